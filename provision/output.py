@@ -1,0 +1,61 @@
+"""All that reaches the terminal: reports go to stdout, progress and errors to stderr."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+# Markup is off because most text comes from drivers, compilers and users.
+stdout = Console(markup=False, highlight=False, emoji=False)
+stderr = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def say(text: str) -> None:
+    stdout.print(text, soft_wrap=True)
+
+
+def note(text: str) -> None:
+    stderr.print(text, soft_wrap=True)
+
+
+def error(text: str) -> None:
+    stderr.print(Text.assemble(("error: ", "bold red"), text), soft_wrap=True)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def say_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
+    """The last column wraps; the others stay whole, so that names can be copied."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in headings[:-1]:
+        table.add_column(heading, no_wrap=True)
+    table.add_column(headings[-1], overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    stdout.print(table)
+
+
+@contextmanager
+def step(title: str) -> Iterator[None]:
+    """Shows that a step is under way: a spinner on a terminal, a line anywhere else."""
+    if not stderr.is_terminal:
+        note(f"{title} ...")
+        yield
+        return
+    started = time.monotonic()
+    with stderr.status(Text(title)):
+        yield
+    note(f"{title} ({time.monotonic() - started:.0f} s)")
+
+
+def download_bar() -> Progress:
+    columns = (BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    return Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal)

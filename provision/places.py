@@ -1,0 +1,30 @@
+"""Where stanforge finds its own data, and where it keeps the user's."""
+
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel holds images/ and templates/ inside the package; a checkout holds them beside it.
+CHECKOUT = None if (_PACKAGE / "images").is_dir() else _PACKAGE.parent
+IMAGES = (CHECKOUT or _PACKAGE) / "images"
+TEMPLATES = (CHECKOUT or _PACKAGE) / "templates"
+
+
+def cache() -> Path:
+    """Packages, kernels and compiled models: all can be made again."""
+    return platformdirs.user_cache_path("stanforge")
+
+
+def state() -> Path:
+    """The list of built environments, and build logs."""
+    return platformdirs.user_state_path("stanforge")
+
+
+def config() -> Path:
+    """The user's own settings, which `clean` never removes."""
+    return platformdirs.user_config_path("stanforge")
+
+
+def default_prefix() -> Path:
+    return platformdirs.user_data_path("stanforge")

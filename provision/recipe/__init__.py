@@ -1,0 +1,1 @@
+"""From the data in images/ and templates/ to a build folder."""

@@ -1,0 +1,94 @@
+"""Lock files: every package by file name and SHA-256."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from provision import files
+from provision.errors import RequestError
+from provision.recipe import tables
+
+FORMAT = 1
+CHANNEL = "conda-forge"
+
+_FILE = re.compile(r"(linux-64|noarch)/\w[\w.+!-]*-[\w.+!]+-[\w.+]+\.(conda|tar\.bz2)", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a lock is solved from. `provided` packages count as installed elsewhere."""
+
+    lock_path: Path
+    specs: tuple[str, ...]
+    provided: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Package:
+    file: str
+    sha256: str
+    size: int
+    license: str
+
+    @property
+    def file_name(self) -> str:
+        return self.file.partition("/")[2]
+
+    @property
+    def name(self) -> str:
+        return self.file_name.rsplit("-", 2)[0]
+
+    @property
+    def version(self) -> str:
+        return self.file_name.rsplit("-", 2)[1]
+
+
+@dataclass(frozen=True)
+class Lock:
+    format: int
+    channel: str
+    specs: tuple[str, ...]
+    provided: tuple[str, ...]
+    packages: tuple[Package, ...]
+
+    def package(self, name: str) -> Package:
+        return next(package for package in self.packages if package.name == name)
+
+    def to_toml(self) -> str:
+        # JSON's strings, integers and arrays are also TOML's.
+        def pairs(table: dict[str, object]) -> list[str]:
+            return [f"{key} = {json.dumps(value)}" for key, value in table.items()]
+
+        head = asdict(self)
+        rows = [f"    {{ {', '.join(pairs(package))} }}," for package in head.pop("packages")]
+        title = "# Written by `stanforge lock`. Packages are in the order of installation."
+        return "\n".join([title, *pairs(head), "packages = [", *rows, "]", ""])
+
+
+def write_lock(lock: Lock, path: Path) -> None:
+    with files.replacing(path) as partial:
+        partial.write_text(lock.to_toml(), encoding="utf-8")
+
+
+def read_lock(request: Request) -> Lock:
+    """Refuses a lock that was not solved from this request."""
+    path = request.lock_path
+    relock = f"Run `stanforge lock --target {path.parent.name}`."
+    if not path.exists():
+        raise RequestError(f"There is no lock at {path}.", relock)
+    lock = tables.load(Lock, path)
+    if lock.format != FORMAT:
+        raise RequestError(
+            f"{path} has format {lock.format}, and this stanforge reads format {FORMAT}.",
+            "Upgrade stanforge.",
+        )
+    changed = {*lock.specs} ^ {*request.specs} | {*lock.provided} ^ {*request.provided}
+    if changed:
+        raise RequestError(
+            f"{path} is out of date: it differs in {', '.join(sorted(changed))}.", relock
+        )
+    for package in lock.packages:
+        if not (_FILE.fullmatch(package.file) and re.fullmatch("[0-9a-f]{64}", package.sha256)):
+            raise RequestError(f"{path} has a malformed entry for {package.file!r}.", relock)
+    return lock

@@ -1,0 +1,110 @@
+"""The package cache: each file is fetched once, and named by its SHA-256."""
+
+import hashlib
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import requests
+from rattler.package_streaming import extract
+
+from provision import files, output, places
+from provision.errors import StanforgeError
+from provision.recipe import channel
+from provision.recipe.locks import Lock, Package
+
+_ATTEMPTS = 3
+
+
+def cache_folder() -> Path:
+    return places.cache() / "packages"
+
+
+def cached(package: Package) -> Path:
+    return cache_folder() / package.sha256
+
+
+def fetch(lock: Lock) -> None:
+    """Afterwards every package is in the cache, and whole."""
+    missing = [package for package in lock.packages if not _is_whole(cached(package), package)]
+    if not missing:
+        return
+    address = channel.locate(lock.channel).base_url.rstrip("/")
+    size = sum(package.size for package in missing)
+    output.note(f"Fetching {len(missing)} packages ({size / 1e6:.0f} MB) ...")
+    stopped = threading.Event()
+    with output.download_bar() as bar, ThreadPoolExecutor(6) as pool:
+        task = bar.add_task("", total=size)
+
+        def advance(count: int) -> None:
+            if stopped.is_set():
+                raise KeyboardInterrupt  # only the main thread sees Ctrl-C or another's failure
+            bar.advance(task, count)
+
+        try:
+            list(pool.map(lambda package: _download(address, package, advance), missing))
+        finally:
+            stopped.set()
+
+
+def stage(lock: Lock, folder: Path) -> None:
+    """Fills a part's packages/ folder, with the installer unpacked if the lock has it."""
+    fetch(lock)
+    folder.mkdir()
+    for package in lock.packages:
+        shutil.copyfile(cached(package), folder / package.file_name)
+        if package.name == "micromamba":
+            with tempfile.TemporaryDirectory(dir=folder) as unpacked:
+                extract(folder / package.file_name, Path(unpacked))
+                Path(unpacked, "bin/micromamba").rename(folder / "micromamba")
+
+
+def _is_whole(path: Path, package: Package) -> bool:
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == package.sha256
+
+
+def _download(address: str, package: Package, advance: Callable[[int], None]) -> None:
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        advance(0)
+        try:
+            with files.replacing(cached(package)) as partial:
+                _save(f"{address}/{package.file}", partial, advance)
+                if not _is_whole(partial, package):
+                    raise StanforgeError(
+                        "it arrived corrupt: its SHA-256 differs from the lock's",
+                        "A proxy or mirror may be altering it. " + channel.NETWORK_REMEDY,
+                    )
+            return
+        except StanforgeError as error:
+            if not attempts_left:
+                raise StanforgeError(
+                    f"Could not fetch {package.file_name}: {error.problem}.", error.remedy
+                ) from error
+
+
+def _save(url: str, path: Path, advance: Callable[[int], None]) -> None:
+    # The URL stays out of the messages: a mirror's may hold a password or a token.
+    try:
+        with requests.get(url, stream=True, timeout=(10, 60)) as reply, path.open("wb") as file:
+            if not reply.ok:
+                raise StanforgeError(
+                    f"the server answered {reply.status_code} {reply.reason}",
+                    f"{channel.NETWORK_REMEDY} If the file was withdrawn, run `stanforge lock`.",
+                )
+            for chunk in reply.iter_content(1 << 18):
+                advance(file.write(chunk))
+    except requests.exceptions.ChunkedEncodingError as error:
+        raise StanforgeError("the download was cut short", channel.NETWORK_REMEDY) from error
+    except requests.exceptions.SSLError as error:
+        raise StanforgeError(
+            "the server's certificate is not trusted",
+            "Behind a proxy that inspects TLS, set REQUESTS_CA_BUNDLE to its certificate file.",
+        ) from error
+    except requests.RequestException as error:
+        raise StanforgeError("the server did not answer", channel.NETWORK_REMEDY) from error

@@ -1,0 +1,120 @@
+"""Renders a target to the files of a build folder. Equal inputs give equal bytes."""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import jinja2
+
+from provision import places
+from provision.recipe import packages
+from provision.recipe.changes import load_change
+from provision.recipe.locks import Lock, read_lock
+from provision.recipe.targets import Target, Toolchain
+
+DEFAULT_BASE = "debian:trixie-slim"
+
+# Variables with which a shell profile sends OpenCL to another driver.
+REDIRECTING_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
+
+
+@dataclass(frozen=True)
+class Part:
+    """The toolchain or the runtime: a folder with an install script and all that it reads."""
+
+    kind: str
+    lock: Lock
+    files: Mapping[str, bytes]
+
+    @cached_property
+    def name(self) -> str:
+        """The name of the installed folder, which holds the hash of the inputs."""
+        sums = {path: hashlib.sha256(data).hexdigest() for path, data in self.files.items()}
+        return f"{self.kind}-{digest(json.dumps(sums, sort_keys=True))}"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    target: Target
+    stock: bool
+    toolchain: Part
+    runtime: Part
+
+    def render(self, template: str) -> bytes:
+        """A file that stands beside the two parts, such as the Dockerfile."""
+        return _render(template, {"recipe": self})
+
+    def write(self, folder: Path, with_packages: Iterable[Part] = ()) -> None:
+        contents = {name: self.render(f"{name}.j2") for name in ("Dockerfile", "install.sh")}
+        for part in (self.toolchain, self.runtime):
+            contents |= {f"{part.kind}/{path}": data for path, data in part.files.items()}
+        for name, data in contents.items():
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+            path.chmod(0o755 if data.startswith(b"#!") else 0o644)
+        for part in with_packages:
+            packages.stage(part.lock, folder / part.kind / "packages")
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def make_recipe(target: Target, toolchain: Toolchain) -> Recipe:
+    stock = toolchain.name == "stock"
+    name = f"{target.name}-stock" if stock else target.name
+    lower = _part("toolchain", toolchain, {"toolchain": toolchain, "stock": stock})
+    context = {
+        "name": name,
+        "target": target,
+        "stock": stock,
+        "toolchain": toolchain,
+        "toolchain_part": lower,
+    }
+    return Recipe(name, target, stock, lower, _part("runtime", target, context))
+
+
+def _part(kind: str, source: Target | Toolchain, context: dict[str, object]) -> Part:
+    lock = read_lock(source.request)
+    changes = [load_change(name) for name in source.changes]
+    context = {**context, "lock": lock, "changes": changes}
+    contents = {"lock.toml": lock.to_toml().encode()}
+    variant = "stock" if context["stock"] else "forged"
+    root = places.TEMPLATES
+    for folder in (root / "common", root / kind, root / f"{kind}-{variant}"):
+        for path in folder.rglob("*"):
+            if not path.is_file() or "__pycache__" in path.parts:
+                continue
+            name = path.relative_to(folder).as_posix()
+            if path.suffix == ".j2":
+                contents[name.removesuffix(".j2")] = _render(str(path.relative_to(root)), context)
+            else:
+                contents[name] = path.read_bytes()
+    for change in changes:
+        for name in change.files:
+            contents[f"changes/{change.name}/{name}"] = (change.folder / name).read_bytes()
+    return Part(kind, lock, contents)
+
+
+def _render(template: str, context: Mapping[str, object]) -> bytes:
+    jinja = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(places.TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    jinja.filters.update(quote=shlex.quote, glob=_quote_glob)
+    jinja.globals.update(default_base=DEFAULT_BASE, redirecting=REDIRECTING_VARIABLES)
+    return jinja.get_template(template).render(context).encode()
+
+
+def _quote_glob(pattern: str) -> str:
+    """Quotes a path for the shell, but leaves each * its meaning."""
+    return "*".join(piece and shlex.quote(piece) for piece in pattern.split("*"))

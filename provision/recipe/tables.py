@@ -1,0 +1,60 @@
+"""Reads TOML into frozen dataclasses, and refuses what does not fit them."""
+
+import dataclasses
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from provision.errors import RequestError, suggest
+
+T = TypeVar("T")
+
+_TOML_NAMES = {str: "a string", int: "an integer", bool: "true or false"}
+_TOML_NAMES |= {list: "an array", dict: "a table"}
+
+
+def load(kind: type[T], path: Path, **given: object) -> T:
+    """`given` fills the fields that do not come from the file."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise RequestError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise RequestError(f"{path} is not valid TOML: {error}.", "Correct that line.") from error
+    return _record(kind, table, path, given)
+
+
+def _record(kind: type[T], table: dict[str, Any], path: Path, given: dict[str, object]) -> T:
+    types = {key: hint for key, hint in get_type_hints(kind).items() if key not in given}
+    for key in table:
+        if key not in types:
+            raise RequestError(f"{path} has an unknown key '{key}'.", suggest(key, types))
+    for field in dataclasses.fields(kind):  # type: ignore[arg-type]
+        required = field.default is field.default_factory is dataclasses.MISSING
+        if required and field.name in types and field.name not in table:
+            raise RequestError(f"{path} lacks the key '{field.name}'.", "Add it.")
+    return kind(**given, **{key: _value(types[key], table[key], path, key) for key in table})
+
+
+def _value(hint: Any, value: Any, path: Path, key: str) -> Any:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Literal:
+        if value not in arguments:
+            raise RequestError(
+                f"In {path}, '{key}' cannot be {value!r}.", suggest(str(value), arguments)
+            )
+        return value
+    is_record = dataclasses.is_dataclass(hint)
+    expected: Any = dict if is_record else list if origin is tuple else origin or hint
+    if type(value) is not expected:
+        raise RequestError(
+            f"In {path}, '{key}' needs {_TOML_NAMES[expected]} where it has {value!r}.",
+            "Correct that value.",
+        )
+    if is_record:
+        return _record(hint, value, path, {})
+    if origin is tuple:
+        return tuple(_value(arguments[0], item, path, key) for item in value)
+    if origin is dict:
+        return {name: _value(arguments[1], item, path, name) for name, item in value.items()}
+    return value

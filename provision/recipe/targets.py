@@ -1,0 +1,102 @@
+"""The toolchains and targets that images/ describes."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from provision import places
+from provision.errors import RequestError, suggest
+from provision.host import Host, HostKind
+from provision.recipe import tables
+from provision.recipe.locks import Request
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    folder: Path
+    packages: tuple[str, ...]
+    c_compiler: str
+    remove: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    precompile: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def request(self) -> Request:
+        return Request(self.folder / "lock.toml", self.packages)
+
+
+@dataclass(frozen=True)
+class Driver:
+    library: str
+    paths: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def from_host(self) -> bool:
+        """A bare name is the host's library; a path is one inside the environment."""
+        return "/" not in self.library
+
+
+@dataclass(frozen=True)
+class _SharedRuntime:
+    packages: tuple[str, ...]
+    provided: tuple[str, ...]
+    remove: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Target:
+    folder: Path
+    shared: _SharedRuntime
+    summary: str
+    device: Literal["CPU", "GPU"]
+    driver: Driver
+    hosts: tuple[HostKind, ...] = ()
+    default_on: tuple[HostKind, ...] = ()
+    packages: tuple[str, ...] = ()
+    remove: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    notice: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def request(self) -> Request:
+        packages = self.shared.packages + self.packages
+        return Request(self.folder / "lock.toml", packages, self.shared.provided)
+
+
+def toolchain_names() -> list[str]:
+    return sorted(path.parent.name for path in places.IMAGES.glob("*/toolchain.toml"))
+
+
+def load_toolchain(name: str) -> Toolchain:
+    folder = places.IMAGES / name
+    return tables.load(Toolchain, folder / "toolchain.toml", folder=folder)
+
+
+def target_names() -> list[str]:
+    return sorted(path.parent.name for path in places.IMAGES.glob("*/target.toml"))
+
+
+def load_target(name: str) -> Target:
+    if name not in target_names():
+        raise RequestError(f"There is no target '{name}'.", suggest(name, target_names()))
+    folder = places.IMAGES / name
+    shared = tables.load(_SharedRuntime, places.IMAGES / "runtime.toml")
+    return tables.load(Target, folder / "target.toml", folder=folder, shared=shared)
+
+
+def default_target(host: Host) -> Target:
+    for target in map(load_target, target_names()):
+        if host.kind in target.default_on:
+            return target
+    raise RequestError(
+        f"No target is the default on {host.description}.",
+        "Name one with --target; `stanforge targets` lists them.",
+    )
