@@ -1,0 +1,1 @@
+"""The two places an environment can be: a Docker image, or a plain directory (a prefix)."""

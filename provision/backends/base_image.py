@@ -1,0 +1,71 @@
+"""The image that a Docker environment starts from: found, pulled or bootstrapped."""
+
+import os
+import shutil
+
+import docker
+from docker.errors import APIError, NotFound
+from docker.models.images import Image
+
+from provision import files, output, places
+from provision.backends.log import open_log
+from provision.backends.processes import run_logged
+from provision.backends.staging import scratch_folder
+from provision.errors import RequestError, UnavailableError
+from provision.recipe.render import DEFAULT_BASE
+
+_SUITE = "trixie"
+
+
+def repository(name: str) -> str:
+    """Users who share an engine keep their images apart with STANFORGE_IMAGE_PREFIX."""
+    return f"{os.environ.get('STANFORGE_IMAGE_PREFIX') or 'stanforge'}/{name}"
+
+
+def find(client: docker.DockerClient, reference: str) -> Image | None:
+    try:
+        return client.images.get(reference)
+    except NotFound:
+        return None
+    except APIError as error:
+        if not error.is_client_error():
+            raise
+        raise RequestError(
+            f"'{reference}' is not the name of an image.", f"Give one like {DEFAULT_BASE}."
+        ) from error
+
+
+def obtain(client: docker.DockerClient, named: str | None) -> Image:
+    wanted = named or DEFAULT_BASE
+    bootstrapped = f"{repository('base')}:{_SUITE}"
+    with files.locked(places.state() / "base.lock"):
+        # Ours first: pulling Debian's later must not cost a rebuild of the toolchain.
+        for reference in [named] if named else [bootstrapped, DEFAULT_BASE]:
+            if image := find(client, reference):
+                return image
+        try:
+            with output.step(f"Pulling {wanted}"):
+                return client.images.pull(wanted)
+        except APIError as error:
+            if named or not shutil.which("mmdebstrap"):
+                instead = "" if named else "install mmdebstrap, "
+                raise UnavailableError(
+                    f"The base image {wanted} could not be pulled: {error.explanation}",
+                    f"Check the name and the network, {instead}"
+                    "or run `stanforge build --backend prefix`.",
+                ) from error
+        _bootstrap(client)
+        return client.images.get(bootstrapped)
+
+
+def _bootstrap(client: docker.DockerClient) -> None:
+    with scratch_folder() as folder, open_log("base") as log:
+        log.step(f"No registry answers: bootstrapping Debian {_SUITE} with mmdebstrap")
+        archive = str(folder / "base.tar")
+        run_logged(["mmdebstrap", "--variant=minbase", _SUITE, archive], log)
+        client.api.import_image_from_file(
+            archive,
+            repository=repository("base"),
+            tag=_SUITE,
+            changes=[f"LABEL org.stanforge.base={_SUITE}"],
+        )

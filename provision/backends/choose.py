@@ -1,0 +1,72 @@
+"""Choosing a back end, and building with it."""
+
+import time
+from pathlib import Path
+
+import docker
+from docker.models.images import Image
+
+from provision import output, places
+from provision.backends import base_image, engine, image, prefix, records
+from provision.backends.records import Record
+from provision.errors import RequestError, StanforgeError, UnavailableError, suggest
+from provision.host import Host
+from provision.recipe.render import Recipe, digest
+
+BACKENDS = ("docker", "prefix")
+
+
+def requested_backend(backend: str | None, folder: str | None, base: str | None) -> str | None:
+    """--prefix and --base each belong to one back end, and so choose it."""
+    if backend is not None and backend not in BACKENDS:
+        raise RequestError(f"There is no back end '{backend}'.", suggest(backend, BACKENDS))
+    if folder == "":
+        raise RequestError("--prefix is empty.", "Give it a folder.")
+    implied = {name for name in (backend, folder and "prefix", base and "docker") if name}
+    if len(implied) > 1:
+        raise RequestError(
+            "--prefix belongs to the prefix back end, and --base to Docker.",
+            "Give the options of one back end.",
+        )
+    return implied.pop() if implied else None
+
+
+def build(
+    recipe: Recipe, host: Host, backend: str | None, folder: str | None, base: str | None
+) -> tuple[Record, bool]:
+    """Returns the environment, and whether there was anything to do."""
+    backend = requested_backend(backend, folder, base)
+    docker_parts = None
+    if backend == "docker":
+        client = engine.connect()
+        docker_parts = client, base_image.obtain(client, base)
+    elif backend is None:
+        try:
+            docker_parts = _docker_if_suitable(recipe, host)
+            output.note("Using Docker, because an engine answers.")
+        except StanforgeError as reason:
+            output.note(f"Using a plain directory. {reason.problem}")
+
+    used: records.BackendName = "docker" if docker_parts else "prefix"
+    name = f"{recipe.name}-{used}"
+    if docker_parts:
+        location, changed = image.build(docker_parts[0], recipe, docker_parts[1])
+    else:
+        host.require_glibc()
+        default = places.default_prefix().resolve()
+        root = Path(folder).expanduser().resolve() if folder else default
+        name += "" if root == default else f"-{digest(str(root))[:6]}"
+        location, changed = prefix.build(recipe, root)
+    record = Record(name, recipe.target.name, recipe.stock, used, location, time.time())
+    records.save(record)
+    return record, changed
+
+
+def _docker_if_suitable(recipe: Recipe, host: Host) -> tuple[docker.DockerClient, Image]:
+    client = engine.connect()
+    if host.kind in recipe.target.hosts and engine.gpu_options(host, client.info()) is None:
+        raise UnavailableError(
+            "Docker cannot reach the GPU without the NVIDIA Container Toolkit.",
+            engine.TOOLKIT_REMEDY,
+        )
+    return client, base_image.obtain(client, None)

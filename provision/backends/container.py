@@ -1,0 +1,103 @@
+"""The Docker back end: running commands in an image."""
+
+import getpass
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import docker
+from docker.errors import APIError
+from docker.models.containers import Container
+from docker.models.images import Image
+from docker.types import Mount
+
+from provision import places
+from provision.backends import engine
+from provision.backends.environment import Environment, Result
+from provision.errors import StanforgeError
+from provision.host import Host
+
+_CACHE = "/var/cache/user"
+_PASSED_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
+
+
+def cache_folder() -> Path:
+    """Where containers keep kernels and compiled models between runs."""
+    return places.cache() / "containers"
+
+
+def container_options(client: docker.DockerClient, image: Image, folder: Path) -> dict[str, Any]:
+    """How to start this image in `folder`, as the calling user, with the GPU if it uses one."""
+    info = client.info()
+    name = image.labels["org.stanforge.name"]
+    wants_gpu = image.labels["org.stanforge.device"] == "GPU"
+    options = (wants_gpu and engine.gpu_options(Host.here(), info)) or {}
+    shared = {
+        _CACHE: cache_folder(),
+        f"/opt/stanforge/settings/{name}": places.config() / "settings" / name,
+        str(folder): folder,
+    }
+    for path in shared.values():
+        path.mkdir(parents=True, exist_ok=True)
+    mounts = [Mount(inside, str(path), type="bind") for inside, path in shared.items()]
+    passed = {key: os.environ[key] for key in _PASSED_VARIABLES if key in os.environ}
+    return options | {
+        "image": image.id,
+        "mounts": [*options.get("mounts", ()), *mounts],
+        "working_dir": str(folder),
+        "user": engine.calling_user(info),
+        "environment": {"HOME": "/tmp", "USER": getpass.getuser(), "XDG_CACHE_HOME": _CACHE}
+        | passed,
+        "labels": {"org.stanforge.container": name},
+        "auto_remove": True,
+        "init": True,
+    }
+
+
+class ContainerEnvironment(Environment):
+    def __init__(self, container: Container, root: str, folder: Path) -> None:
+        super().__init__(root, folder)
+        self._container = container
+
+    def run(
+        self, argv: Sequence[str], seconds: float, variables: Mapping[str, str] | None = None
+    ) -> Result:
+        finished: Any = self._container.exec_run(
+            ["timeout", "--kill-after=5", str(seconds), *argv],
+            environment=dict(variables or {}),
+            demux=True,
+        )
+        stdout, stderr = ((data or b"").decode(errors="replace") for data in finished.output)
+        return Result(finished.exit_code, stdout, stderr)
+
+
+@contextmanager
+def open_container(
+    client: docker.DockerClient, image: Image, folder: Path
+) -> Iterator[Environment]:
+    # cat reads from our socket, so the container ends and is removed even if we are killed.
+    container = client.containers.create(
+        command=["cat"],
+        stdin_open=True,
+        network_mode="none",
+        **container_options(client, image, folder),
+    )
+    try:
+        with closing(container.attach_socket(params={"stdin": 1, "stream": 1})):
+            try:
+                container.start()
+            except APIError as error:
+                about_gpu = any(word in str(error.explanation) for word in ("nvidia", "[[gpu]]"))
+                raise StanforgeError(
+                    f"Docker could not start the environment: {error.explanation}",
+                    engine.TOOLKIT_REMEDY
+                    if about_gpu
+                    else "Try `stanforge build --backend prefix`.",
+                ) from error
+            root = f"/opt/stanforge/{image.labels['org.stanforge.runtime']}"
+            yield ContainerEnvironment(container, root, folder)
+    finally:
+        with suppress(APIError):  # it may have removed itself
+            container.remove(force=True)

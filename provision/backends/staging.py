@@ -1,0 +1,34 @@
+"""Temporary folders for builds and checks."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from provision import files, places
+from provision.recipe.render import Part, Recipe
+
+
+def scratch_root() -> Path:
+    """In the cache, because /tmp is often small, mounted noexec, or hidden from the engine."""
+    return places.cache() / "scratch"
+
+
+def cache_lock() -> Path:
+    """Shared by all who use the cache; `clean` takes it alone."""
+    return places.cache() / "lock"
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with files.locked(cache_lock(), shared=True):
+        scratch_root().mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=scratch_root()) as folder:
+            yield Path(folder).resolve()
+
+
+@contextmanager
+def build_folder(recipe: Recipe, with_packages: Iterable[Part]) -> Iterator[Path]:
+    with scratch_folder() as folder:
+        recipe.write(folder, with_packages)
+        yield folder
