@@ -1,0 +1,17 @@
+"""The Invoke tasks. Each parses its arguments, calls one function and prints the result."""
+
+from invoke import Collection
+
+from provision import places
+from provision.commands import building, checkout, verifying
+
+namespace = Collection(
+    building.build,
+    building.render,
+    building.lock,
+    building.targets,
+    building.clean,
+    verifying.verify,
+)
+if places.CHECKOUT:
+    namespace.add_task(checkout.test)

@@ -1,0 +1,122 @@
+"""build, render, lock, targets and clean."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from invoke import Context
+
+from provision import output
+from provision.backends import choose, cleaning, records
+from provision.commands.options import JSON_HELP, task
+from provision.errors import RequestError
+from provision.host import Host
+from provision.recipe import relock
+from provision.recipe.render import Recipe, make_recipe
+from provision.recipe.targets import default_target, load_target, load_toolchain, target_names
+
+_RECIPE_HELP = {
+    "target": "What to build; `targets` lists them. By default, the one for this machine.",
+    "stock": "Use conda-forge's CmdStan as it comes, as a baseline.",
+}
+
+
+def _recipe(name: str | None, stock: bool, host: Host) -> Recipe:
+    target = default_target(host) if name is None else load_target(name)
+    if name is None:
+        output.note(f"Choosing {target.name}, because this machine is {host.description}.")
+    return make_recipe(target, load_toolchain("stock" if stock else "toolchain"))
+
+
+@task(
+    help={
+        **_RECIPE_HELP,
+        "backend": "docker or prefix. By default, Docker where it can be used.",
+        "prefix": "The folder for the prefix back end: new, empty, or one that stanforge made.",
+        "base": "The Docker image to start from, by tag or digest.",
+    }
+)
+def build(
+    _: Context,
+    target: str | None = None,
+    backend: str | None = None,
+    prefix: str | None = None,
+    base: str | None = None,
+    stock: bool = False,
+) -> records.Record:
+    """Build an environment in which Stan runs through OpenCL."""
+    host = Host.here()
+    host.require_supported()
+    recipe = _recipe(target, stock, host)
+    record, changed = choose.build(recipe, host, backend, prefix, base)
+    output.note(f"{record.name} is {'built' if changed else 'up to date'}: {record.location}")
+    if changed and recipe.target.notice:
+        output.note(recipe.target.notice)
+    return record
+
+
+@task(
+    help={
+        **_RECIPE_HELP,
+        "out": "A new or empty folder.",
+        "packages": "Add the packages, so that the folder builds with no network.",
+    }
+)
+def render(
+    _: Context,
+    target: str | None = None,
+    out: str | None = None,
+    packages: bool = False,
+    stock: bool = False,
+) -> None:
+    """Write a target's Dockerfile and install scripts to a folder."""
+    if not out:
+        raise RequestError("render needs a folder.", "Run `stanforge render --out DIR`.")
+    folder = Path(out).expanduser()
+    recipe = _recipe(target, stock, Host.here())
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise RequestError(f"{folder} is not an empty folder.", "Give --out a new one.")
+    recipe.write(folder, (recipe.toolchain, recipe.runtime) if packages else ())
+    output.note(f"Wrote {recipe.name} to {folder}.")
+
+
+@task(help={"target": "Only this folder of images/: a target or a toolchain."})
+def lock(_: Context, target: str | None = None) -> None:
+    """Pin the newest packages that fit, in images/*/lock.toml."""
+    for name, request in relock.requests(target).items():
+        with output.step(f"Solving {name}"):
+            differences = relock.update(request)
+        output.say("\n  ".join([f"{name}:", *differences]) if differences else f"{name}: no change")
+
+
+@task(help=JSON_HELP)
+def targets(_: Context, json: bool = False) -> None:
+    """List the targets, and the environments that are built."""
+    known = [load_target(name) for name in target_names()]
+    built = records.all_records()
+    if json:
+        listed = [{"name": t.name, "device": t.device, "summary": t.summary} for t in known]
+        output.say_json({"targets": listed, "environments": [asdict(each) for each in built]})
+        return
+    output.say_table(("target", "device", "driver"), [(t.name, t.device, t.summary) for t in known])
+    output.say("" if built else "\nNothing is built yet. Run `stanforge build`.")
+    if built:
+        rows = [
+            (each.name, time.strftime("%F %R", time.localtime(each.built_at)), each.location)
+            for each in built
+        ]
+        output.say_table(("environment", "built", "where"), rows)
+
+
+@task(
+    help={
+        "env": "Also remove the environment with this name.",
+        "all": "Also remove every environment and every cache.",
+        "prefix": "Also look in this folder, where a first build may have failed.",
+    }
+)
+def clean(_: Context, env: str | None = None, all: bool = False, prefix: str | None = None) -> None:
+    """Remove superseded and half-made builds, and logs."""
+    record = records.select(name=env) if env else None
+    removed = cleaning.clean(record, all, Path(prefix).expanduser().resolve() if prefix else None)
+    output.say("\n".join(f"Removed {each}" for each in removed) or "Nothing to remove.")

@@ -1,0 +1,31 @@
+"""test, which exists only in a checkout."""
+
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from invoke import Context
+
+from provision import output, places
+from provision.commands.options import task
+from provision.errors import StanforgeError, UnavailableError
+
+
+@task(help={"all": "Add the slow tests."})
+def test(_: Context, all: bool = False) -> None:
+    """Run the linters, the type checker, the unit tests and the system tests."""
+    if not find_spec("ruff"):
+        raise UnavailableError("The test tools are not installed.", "Run `./stanforge test`.")
+    commands = [
+        ["ruff", "check"],
+        ["ruff", "format", "--check"],
+        ["mypy"],
+        ["pytest", "tests/unit", "tests/system", *([] if all else ["-m", "not slow"])],
+    ]
+    variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for command in commands:
+        output.note(" ".join(command))
+        if subprocess.call([sys.executable, "-m", *command], cwd=places.CHECKOUT, env=variables):
+            raise StanforgeError(f"{command[0]} failed.", "Its output is above.")

@@ -1,0 +1,28 @@
+"""What several tasks have in common."""
+
+from collections.abc import Callable
+from typing import Any
+
+import invoke
+
+from provision import output
+from provision.backends import records
+from provision.backends.records import Record
+
+JSON_HELP = {"json": "Print only JSON on stdout."}
+ENVIRONMENT_HELP = {
+    "target": "Use the environment built last for this target.",
+    "env": "Use the environment with this name; `targets` lists them.",
+    "stock": "Use the stock environment.",
+}
+
+
+def task(**options: Any) -> Callable[[Callable[..., Any]], invoke.Task[Any]]:
+    """Invoke's decorator, without the short flags that it would invent."""
+    return lambda body: invoke.Task(body, auto_shortflags=False, **options)
+
+
+def chosen_environment(target: str | None, env: str | None, stock: bool) -> Record:
+    record = records.select(target, env, stock)
+    output.note(f"Using {record.name} ({record.location}).")
+    return record

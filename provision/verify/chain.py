@@ -1,0 +1,32 @@
+"""The chain of probes, from the host's driver to a sampled posterior."""
+
+from provision.backends.environment import Environment
+from provision.backends.opening import open_environment
+from provision.backends.records import Record
+from provision.backends.staging import scratch_folder
+from provision.host import Host
+from provision.recipe.targets import Target, load_target
+from provision.verify.checks import Outcome, Report, run_probes
+from provision.verify.driver import DriverProbes
+from provision.verify.inquiry import Inquiry
+from provision.verify.stan import StanProbes
+
+
+def verify(record: Record) -> Report:
+    with scratch_folder() as folder, open_environment(record, folder) as environment:
+        return verify_open(environment, record, load_target(record.target), Host.here())
+
+
+def verify_open(environment: Environment, record: Record, target: Target, host: Host) -> Report:
+    rebuild = (
+        f"Build it afresh: `stanforge clean --env {record.name}`, then "
+        f"`stanforge build --target {record.target}`."
+    )
+    outcomes: dict[str, Outcome] = {}
+    inquiry = Inquiry(environment)
+    driver = DriverProbes(inquiry, target, host, outcomes, rebuild)
+    run_probes(driver.probes(), outcomes)
+    device = driver.device and {key: driver.device[key] for key in ("name", "type")}
+    stan = StanProbes(inquiry, device["name"] if device else "", record.stock, rebuild)
+    run_probes(stan.probes(), outcomes)
+    return Report(record.target, record.name, device, outcomes)
