@@ -1,0 +1,59 @@
+"""Real builds. They are kept between runs, so each toolchain is built once for each hash."""
+
+import functools
+import os
+from pathlib import Path
+
+import pytest
+
+from provision.backends import engine, records
+from provision.errors import UnavailableError
+from tests.cli import Stanforge
+
+
+@pytest.fixture(scope="session")
+def home():
+    default = f"/var/tmp/stanforge-tests-{os.getuid()}"
+    path = Path(os.environ.get("STANFORGE_TEST_HOME", default))
+    path.mkdir(exist_ok=True)
+    assert path.lstat().st_uid == os.getuid(), f"{path} is someone else's"
+    return path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def stanforge(home, tmp_path_factory):
+    """Calls within this process see the same folders as the command does."""
+    cli = Stanforge.at(home, STANFORGE_IMAGE_PREFIX=home.name).with_variables(
+        XDG_STATE_HOME=tmp_path_factory.mktemp("state")
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in cli.variables.items():
+            patch.setenv(name, value)
+        yield cli
+
+
+@pytest.fixture(scope="session")
+def client():
+    try:
+        return engine.connect()
+    except UnavailableError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(error.problem)
+
+
+@pytest.fixture(scope="session", params=["prefix", pytest.param("docker", marks=pytest.mark.slow)])
+def backend(request):
+    if request.param == "docker":
+        request.getfixturevalue("client")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def built(stanforge):
+    """built(target, backend, *options) is the record of that environment."""
+
+    @functools.cache
+    def build(target="pocl-cpu", backend="prefix", *options):
+        stanforge("build", "--target", target, "--backend", backend, *options)
+        return records.all_records()[0]
+
+    return build
