@@ -10,9 +10,12 @@ class StanforgeError(Exception):
     exit_status = 1
 
     def __init__(self, problem: str, remedy: str) -> None:
-        super().__init__(f"{problem}\n{remedy}")
+        super().__init__(problem, remedy)
         self.problem = problem
         self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.problem}\n{self.remedy}"
 
 
 class RequestError(StanforgeError):

@@ -14,6 +14,7 @@ from provision.verify import chain, formats
     help={
         **ENVIRONMENT_HELP,
         **JSON_HELP,
+        "full": "Add the conformance suite, which takes some minutes.",
         "junit": "Also write the checks to this file, as JUnit XML.",
         "markdown": "Also append the checks to this file, as a Markdown table.",
     }
@@ -23,12 +24,13 @@ def verify(
     target: str | None = None,
     env: str | None = None,
     stock: bool = False,
+    full: bool = False,
     json: bool = False,
     junit: str | None = None,
     markdown: str | None = None,
 ) -> None:
     """Prove that Stan runs on the device, and gets the CPU's answers there."""
-    report = chain.verify(chosen_environment(target, env, stock))
+    report = chain.verify(chosen_environment(target, env, stock), full)
     if json:
         output.say_json(formats.as_json(report))
     else:

@@ -1,9 +1,11 @@
 """conda-forge: where it is, and solving a request against it."""
 
 import asyncio
+import multiprocessing
 import os
 import re
 from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
 
 import rattler
 from rattler.exceptions import GatewayError, InvalidMatchSpecError, SolverError
@@ -32,6 +34,13 @@ def locate(name: str) -> rattler.Channel:
 
 
 def solve(request: Request) -> Lock:
+    # rattler's threads crash Python if it exits soon after a solve. A forked child exits
+    # without shutting Python down.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        return child.submit(_solve, request).result()
+
+
+def _solve(request: Request) -> Lock:
     virtual = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
@@ -54,7 +63,8 @@ def solve(request: Request) -> Lock:
             "Check their names and versions.",
         ) from error
     except GatewayError as error:
-        raise StanforgeError(f"{CHANNEL} did not answer: {error}", NETWORK_REMEDY) from error
+        cause = re.sub(r"\w+://\S+", "its address", str(error).splitlines()[-1])
+        raise StanforgeError(f"{CHANNEL} did not answer. {cause}", NETWORK_REMEDY) from error
     by_name = {record.name.normalized: record for record in records}
     needed: dict[str, Package] = {}
     seen = set(request.provided)

@@ -9,7 +9,7 @@ from provision.errors import RequestError, suggest
 
 T = TypeVar("T")
 
-_TOML_NAMES = {str: "a string", int: "an integer", bool: "true or false"}
+_TOML_NAMES = {str: "a string", int: "an integer", float: "a decimal", bool: "true or false"}
 _TOML_NAMES |= {list: "an array", dict: "a table"}
 
 

@@ -7,17 +7,21 @@ from provision.backends.staging import scratch_folder
 from provision.host import Host
 from provision.recipe.targets import Target, load_target
 from provision.verify.checks import Outcome, Report, run_probes
+from provision.verify.conformance.cases import load_suite
+from provision.verify.conformance.probes import ConformanceProbes
 from provision.verify.driver import DriverProbes
 from provision.verify.inquiry import Inquiry
 from provision.verify.stan import StanProbes
 
 
-def verify(record: Record) -> Report:
+def verify(record: Record, full: bool = False) -> Report:
     with scratch_folder() as folder, open_environment(record, folder) as environment:
-        return verify_open(environment, record, load_target(record.target), Host.here())
+        return verify_open(environment, record, load_target(record.target), Host.here(), full)
 
 
-def verify_open(environment: Environment, record: Record, target: Target, host: Host) -> Report:
+def verify_open(
+    environment: Environment, record: Record, target: Target, host: Host, full: bool = False
+) -> Report:
     rebuild = (
         f"Build it afresh: `stanforge clean --env {record.name}`, then "
         f"`stanforge build --target {record.target}`."
@@ -29,4 +33,7 @@ def verify_open(environment: Environment, record: Record, target: Target, host: 
     device = driver.device and {key: driver.device[key] for key in ("name", "type")}
     stan = StanProbes(inquiry, device["name"] if device else "", record.stock, rebuild)
     run_probes(stan.probes(), outcomes)
+    if full:
+        suite = ConformanceProbes(inquiry, load_suite(), record.stock, rebuild)
+        run_probes(suite.probes(), outcomes)
     return Report(record.target, record.name, device, outcomes)

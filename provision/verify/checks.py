@@ -1,12 +1,16 @@
 """Checks, the report they make up, and the rule by which one waits for another."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
 from provision import output
 
 Status = Literal["pass", "fail", "not-checked"]
+
+TOLERANCE = 1e-10
+"""The most that |device - cpu| / max(1, |cpu|) may be."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ def run_probes(probes: Iterable[Probe], outcomes: dict[str, Outcome]) -> None:
             outcomes[probe.name] = waiting_for(unmet, outcomes[unmet])
             continue
         try:
-            with output.step(probe.title):
+            with output.step(probe.title) if probe.title else nullcontext():
                 outcomes[probe.name] = probe.run()
         except ProbeError as error:
             outcomes[probe.name] = failed(str(error), probe.remedy)

@@ -7,8 +7,15 @@ from typing import Any
 from provision.backends.engine import TOOLKIT_REMEDY
 from provision.host import Host
 from provision.recipe.targets import Target
-from provision.verify.agreement import TOLERANCE
-from provision.verify.checks import Outcome, Probe, failed, not_checked, passed, waiting_for
+from provision.verify.checks import (
+    TOLERANCE,
+    Outcome,
+    Probe,
+    failed,
+    not_checked,
+    passed,
+    waiting_for,
+)
 from provision.verify.inquiry import Inquiry
 
 _SCRIPT = "ask_opencl.py"

@@ -12,10 +12,11 @@ _SHOWN_LINES = 4
 
 
 def _gist(printed: str) -> str:
-    """A compiler's first errors say most; of anything else, the last lines do."""
+    """A compiler's first errors say most; of anything else, the last lines up to make's do."""
     lines = [line.strip()[:240] for line in printed.splitlines() if line.strip()]
-    errors = [line for line in lines if "error:" in line or ": *** " in line]
-    return "\n".join(errors[:_SHOWN_LINES] or lines[-_SHOWN_LINES:])
+    last = next((at for at, line in enumerate(lines) if ": *** " in line), len(lines))
+    errors = [line for line in lines if "error:" in line]
+    return "\n".join(errors[:_SHOWN_LINES] or lines[: last + 1][-_SHOWN_LINES:])
 
 
 class Inquiry:

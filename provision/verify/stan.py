@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from provision.verify.agreement import TOLERANCE, worst_error
-from provision.verify.checks import Outcome, Probe, failed, passed
+from provision.verify.checks import TOLERANCE, Outcome, Probe, failed, passed
 from provision.verify.inquiry import Inquiry
 
 _SCRIPT = "ask_stan.py"
@@ -16,7 +15,7 @@ WRONG_ANSWER = "Do not use results from this environment."
 
 
 def judge_agreement(found: Mapping[str, Any], kernels: Sequence[str], rebuild: str) -> Outcome:
-    error = worst_error(found["opencl"], found["cpu"])
+    error = found["error"]
     if error > TOLERANCE:
         return failed(
             f"log density and gradient differ from the CPU's by {error:.1e} (limit {TOLERANCE})",

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyopencl as cl
+from agreement import worst_error
 from answering import answer
 
 _WSL_LIBCUDA = Path("/usr/lib/wsl/lib/libcuda.so.1")
@@ -86,9 +87,7 @@ def kernel() -> dict[str, float]:
     program.softplus(queue, x.shape, None, values)
     found = np.empty_like(x)
     cl.enqueue_copy(queue, found, values)
-    expected = np.logaddexp(0, x)
-    error = np.max(np.abs(found - expected) / np.maximum(1, expected))
-    return {"count": len(x), "error": float(error)}
+    return {"count": len(x), "error": worst_error(found, np.logaddexp(0, x))}
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """Facts about Stan's runs. Runs inside the environment."""
 
-import time
 from typing import Any
 
 import cmdstanpy
 import numpy as np
+from agreement import worst_error
 from answering import answer
-from programs import BUILDS, compile_all, logged_launches, program_path
+from programs import BUILDS, Program, compile_all, logged_launches, program_path
 
 # Rows of data. Above 256, Stan's Cholesky works in blocks and uses its other kernels too.
 _ROWS = {"linear_algebra": 300, "logistic": 4000}
@@ -31,18 +31,18 @@ def _sample(**options: object) -> Any:
 
 
 def compile_() -> dict[str, float]:
-    programs = [(model, build) for build in BUILDS for model in _ROWS]
-    started = time.monotonic()
-    compile_all(programs)
-    return {"count": len(programs), "seconds": time.monotonic() - started}
+    return compile_all(
+        [Program(model, build, model == "linear_algebra") for build in BUILDS for model in _ROWS]
+    )
 
 
 def start() -> dict[str, object]:
     with logged_launches() as launched:
         fit = _sample(iter_warmup=0, iter_sampling=10, adapt_engaged=False, step_size=0.01, inits=0)
+        launches = len(launched())
     return {
         "device": str(fit.metadata.cmdstan_config.get("opencl_device_name", "")).strip(),
-        "launches": len(launched),
+        "launches": launches,
         "gradients": int(fit.method_variables()["n_leapfrog__"].sum()),
     }
 
@@ -55,7 +55,8 @@ def compare(model: str) -> dict[str, object]:
 
     with logged_launches() as launched:
         opencl = evaluate("opencl")
-    return {"opencl": opencl, "cpu": evaluate("cpu"), "kernels": sorted(set(launched))}
+        kernels = sorted(set(launched()))
+    return {"error": worst_error(opencl, evaluate("cpu")), "kernels": kernels}
 
 
 def recover() -> dict[str, object]:

@@ -1,5 +1,5 @@
 // A matrix product and a Cholesky factor. stanc would leave both on the CPU, so
-// linear_algebra_functions.hpp calls Stan Math's OpenCL versions in the OpenCL build.
+// device_functions.hpp calls Stan Math's OpenCL versions in the OpenCL build.
 functions {
   matrix device_product(matrix a, matrix b);
   matrix device_cholesky(matrix a);

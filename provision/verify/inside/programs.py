@@ -5,53 +5,72 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cmdstanpy
 
 BUILDS = ("opencl", "cpu")
 
+_BYTES_TO_COMPILE = 3 << 30
+
 cmdstanpy.utils.get_logger().setLevel(logging.ERROR)
+
+
+@dataclass(frozen=True)
+class Program:
+    model: str
+    build: str
+    uses_header: bool = False
+    main: str | None = None
+    options: Mapping[str, str] = field(default_factory=dict)
 
 
 def program_path(model: str, build: str) -> Path:
     return Path(build, model).resolve()
 
 
-def _compile(model: str, build: str) -> None:
-    Path(build).mkdir(exist_ok=True)
-    # cmdstanpy copes with a space in a model's path but not in a header's, so copy it out.
+def workers() -> int:
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return max(1, min(len(os.sched_getaffinity(0)), memory // _BYTES_TO_COMPILE))
+
+
+def _compile(program: Program) -> None:
+    Path(program.build).mkdir(exist_ok=True)
+    # Empty is the one way to say off that stock CmdStan also understands.
+    options = {"STAN_OPENCL": program.build == "opencl" or "", **program.options}
+    # cmdstanpy copes with a space in a model's path, but make does not in any other.
     with tempfile.TemporaryDirectory() as plain:
-        header = Path(f"{model}_functions.hpp")
+        if program.main:
+            options["CMDSTAN_MAIN"] = shutil.copy(program.main, plain)
         cmdstanpy.CmdStanModel(
-            stan_file=shutil.copy(f"{model}.stan", build),
-            cpp_options={"STAN_OPENCL": True} if build == "opencl" else {"STAN_OPENCL": ""},
-            user_header=shutil.copy(header, plain) if header.exists() else None,
+            stan_file=shutil.copy(f"{program.model}.stan", program.build),
+            cpp_options=options,
+            user_header=shutil.copy("device_functions.hpp", plain) if program.uses_header else None,
         )
 
 
-def compile_all(programs: Sequence[tuple[str, str]]) -> None:
-    """Compiles (model, build) pairs, as many at once as cores and memory allow."""
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    workers = max(1, min(len(os.sched_getaffinity(0)), memory // (3 << 30)))
-    with ProcessPoolExecutor(workers) as pool:  # cmdstanpy changes folder, so not threads
-        list(pool.map(_compile, *zip(*programs, strict=True)))
+def compile_all(programs: Sequence[Program]) -> dict[str, float]:
+    started = time.monotonic()
+    with ProcessPoolExecutor(workers()) as pool:  # cmdstanpy changes folder, so not threads
+        list(pool.map(_compile, programs))
+    return {"count": len(programs), "seconds": time.monotonic() - started}
 
 
 @contextmanager
-def logged_launches() -> Iterator[list[str]]:
-    """Afterwards, the list names each kernel that programs started in the block launched."""
-    launched: list[str] = []
+def logged_launches() -> Iterator[Callable[[], list[str]]]:
+    """Watches programs started in the block. Each call names the launches since the last."""
     before = dict(os.environ)
     with tempfile.NamedTemporaryFile("r") as log:
         os.environ["STANFORGE_LAUNCH_LOG"] = log.name
-        os.environ["LD_PRELOAD"] = f"{sys.prefix}/lib/stanforge/log-launches.so"
+        logger = f"{sys.prefix}/lib/stanforge/log-launches.so"
+        os.environ["LD_PRELOAD"] = f"{logger} {before.get('LD_PRELOAD', '')}"
         try:
-            yield launched
+            yield lambda: log.read().split()
         finally:
             os.environ.clear()
             os.environ.update(before)
-        launched += log.read().split()

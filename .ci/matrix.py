@@ -1,0 +1,28 @@
+"""Turns `stanforge targets --json`, on stdin, into the workflow's matrix."""
+
+import json
+import os
+import sys
+
+ORDINARY_RUNNER = "ubuntu-24.04"
+
+
+def main() -> None:
+    jobs = []
+    for target in json.load(sys.stdin)["targets"]:
+        on_cpu = target["device"] == "CPU"
+        places = [
+            (ORDINARY_RUNNER, "prefix", "full" if on_cpu else "no-gpu"),
+            (ORDINARY_RUNNER, "docker", "chain" if on_cpu else "no-gpu"),
+        ]
+        if not on_cpu and (runner := os.environ.get("GPU_RUNNER")):
+            places.append((runner, "prefix", "full"))
+        jobs += [
+            {"target": target["name"], "runner": runner, "backend": backend, "depth": depth}
+            for runner, backend, depth in places
+        ]
+    print(f"matrix={json.dumps(jobs)}")
+
+
+if __name__ == "__main__":
+    main()

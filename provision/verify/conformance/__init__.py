@@ -1,0 +1,1 @@
+"""`verify --full`: everything that can run on the device, against the CPU."""

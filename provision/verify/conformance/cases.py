@@ -1,0 +1,118 @@
+"""From suite.toml to cases: a Stan statement each, over variables that they share."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from provision.recipe import tables
+
+SUITE = Path(__file__).with_name("suite.toml")
+
+
+@dataclass(frozen=True)
+class Domain:
+    range: tuple[float, ...]
+    edges: tuple[float, ...]
+    form: Literal["plain", "integer", "sorted", "dominant"] = "plain"
+
+
+@dataclass(frozen=True)
+class Function:
+    arguments: tuple[str, ...]
+    shapes: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Suite:
+    sizes: tuple[int, ...]
+    orders: tuple[int, ...]
+    domains: dict[str, Domain]
+    distributions: dict[str, Function]
+    expressions: dict[str, Function]
+
+
+@dataclass(frozen=True)
+class Argument:
+    variable: str
+    type: str
+    is_parameter: bool
+    dimensions: tuple[str, ...]
+    domain: Domain
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    statement: str
+    arguments: tuple[Argument, ...]
+
+
+def load_suite() -> Suite:
+    return tables.load(Suite, SUITE)
+
+
+def distribution_cases(suite: Suite) -> list[Case]:
+    cases = []
+    for name, function in suite.distributions.items():
+        shapes = (function.shapes or _usual_shapes(suite, function)) + function.also
+        for index, shape in enumerate(shapes):
+            arguments = _arguments(suite, function, shape)
+            first, *rest = (argument.variable for argument in arguments)
+            # `~` is compiled both with and without its constants, at twice the cost.
+            if index == 0:
+                statement = f"target += {name}({first}{' | ' * bool(rest)}{', '.join(rest)});"
+            else:
+                statement = f"{first} ~ {name.rpartition('_')[0]}({', '.join(rest)});"
+            cases.append(Case(f"{name}({shape})", statement, arguments))
+    return cases
+
+
+def expression_cases(suite: Suite) -> list[Case]:
+    cases = []
+    for name, function in suite.expressions.items():
+        for shape in function.shapes or ["V" * len(function.arguments)]:
+            arguments = _arguments(suite, function, shape)
+            text = function.text
+            for position, argument in enumerate(arguments, 1):
+                text = text.replace(f"${position}", argument.variable)
+            cases.append(Case(name, f"target += weighted_sum({text});", arguments))
+    return cases
+
+
+def _usual_shapes(suite: Suite, function: Function) -> tuple[str, ...]:
+    vectors, scalars = "", ""
+    for position, text in enumerate(function.arguments):
+        domain, dimensions = _parse(suite, text)
+        integer = domain.form == "integer"
+        vectors += "v" if integer else "V"
+        is_data = integer or position == 0 or "n" in dimensions
+        scalars += "v" if is_data else "V" if dimensions else "S"
+    return vectors, scalars
+
+
+def _parse(suite: Suite, text: str) -> tuple[Domain, tuple[str, ...]]:
+    domain, *dimensions = re.findall(r"\w+", text)
+    return suite.domains[domain], tuple(dimensions)
+
+
+def _arguments(suite: Suite, function: Function, shape: str) -> tuple[Argument, ...]:
+    arguments = []
+    for position, (text, letter) in enumerate(zip(function.arguments, shape, strict=True), 1):
+        domain, declared = _parse(suite, text)
+        dimensions = declared or ("n",)
+        element = "int" if domain.form == "integer" else "real"
+        match letter.upper():
+            case "S":
+                kind, dimensions = element, ()
+            case "R":
+                kind, dimensions = "row_vector", dimensions[-1:]
+            case "V" if element == "real":
+                kind = "matrix" if len(dimensions) == 2 else "vector"
+            case _:
+                kind = f"{element}s"
+        variable = f"{'parameter' if letter.isupper() else 'data'}_{kind}_{position}"
+        arguments.append(Argument(variable, kind, letter.isupper(), dimensions, domain))
+    return tuple(arguments)

@@ -1,0 +1,79 @@
+"""The inputs on which a conformance case is tried: each size, and then each edge."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+_PREDICTORS = 3
+_EDGE_SIZE = 65
+
+
+@dataclass(frozen=True)
+class Input:
+    label: str
+    values: Mapping[str, Any]
+    valid: bool = False
+    empty: bool = False
+
+
+def _draw(argument: Mapping[str, Any], sizes: Mapping[str, int], random: Any) -> Any:
+    shape = [int(each) if each.isdigit() else sizes[each] for each in argument["dimensions"]]
+    low, high = argument["domain"]["range"]
+    form = argument["domain"]["form"]
+    if form == "integer":
+        return np.asarray(random.integers(int(low), int(high), shape, endpoint=True))
+    values = np.asarray(random.uniform(low, high, shape).round(6))  # short, for quick JSON
+    if form == "sorted":
+        return np.sort(values)
+    if form == "dominant":  # well conditioned as a covariance, and as a triangle
+        return (values / max(1, shape[0])).round(9) + 2 * np.eye(shape[0])
+    return values
+
+
+def inputs(
+    arguments: Sequence[Mapping[str, Any]], sizes: Sequence[Sequence[int]]
+) -> Iterator[Input]:
+    random = np.random.default_rng(1)
+    used = {dimension for argument in arguments for dimension in argument["dimensions"]}
+
+    def draw(n: int, order: int, k: int = _PREDICTORS) -> dict[str, Any]:
+        given = {"n": n, "o": order, "k": k}
+        return {argument["variable"]: _draw(argument, given, random) for argument in arguments}
+
+    for n, order in sizes:
+        yield Input(f"size {n if 'n' in used else order}", draw(n, order), True, n == 0)
+    if "k" in used:
+        for k in (0, 1, 70):
+            yield Input(f"{k} predictors", draw(_EDGE_SIZE, _EDGE_SIZE, k), True, k == 0)
+
+    for position, argument in enumerate(arguments, 1):
+        name = argument["variable"]
+        for edge in argument["domain"]["edges"]:
+            values = draw(_EDGE_SIZE, _EDGE_SIZE)
+            values[name].flat[-1] = edge
+            yield Input(f"argument {position} = {edge:g}", values)
+        if argument["dimensions"] == ["n"]:
+            for length in (0, 1, _EDGE_SIZE - 1):
+                values = draw(_EDGE_SIZE, _EDGE_SIZE)
+                values[name] = values[name][:length]
+                yield Input(f"argument {position} of length {length}", values)
+
+
+def stan_data(
+    which: int, values: Mapping[str, Any], variables: Sequence[Mapping[str, Any]]
+) -> dict[str, object]:
+    """What group.stan declares, with the parameters as one `point` in Stan's order."""
+    point: list[float] = []
+    data: dict[str, object] = {"which": which, "point": point}
+    for variable in variables:
+        name = variable["variable"]
+        value = values.get(name, np.zeros([0] * len(variable["dimensions"]), int))
+        if value.ndim:
+            data[f"{name}_size"] = value.shape
+        if variable["is_parameter"]:
+            point += value.ravel(order="F").tolist()
+        else:
+            data[name] = value.tolist() if value.size else []
+    return data

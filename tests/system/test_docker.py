@@ -1,0 +1,66 @@
+"""What is particular to the Docker back end."""
+
+import io
+import time
+
+import pytest
+
+from provision.backends.base_image import repository
+from provision.backends.opening import open_environment
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("client")]
+
+
+def test_the_image_needs_no_root_and_no_activation(built, client):
+    tag = built("pocl-cpu", "docker").location
+    script = "id -un; clinfo --list; cat /opt/stanforge/base-id"
+    printed = client.containers.run(tag, ["sh", "-c", script], remove=True).decode()
+    assert printed.startswith("stan\nPlatform #0: Portable Computing Language\n `-- Device #0")
+    assert printed.split()[-1] in [layer["Id"] for layer in client.images.get(tag).history()]
+
+
+def test_no_layer_holds_a_package_archive(built, client, tmp_path):
+    record = built("pocl-cpu", "docker")
+    steps = [layer["CreatedBy"] for layer in client.images.get(record.location).history()]
+    assert not [step for step in steps if "/recipe" in step]
+    with open_environment(record, tmp_path) as environment:
+        find = ["find", "/opt", "-type", "f", "-name", "*.conda", "-o", "-name", "*.tar.bz2"]
+        found = environment.run(find, 600)
+    assert (found.status, found.stdout) == (0, "")
+    stages = client.images.list(filters={"label": "org.stanforge.scratch"})
+    assert not [s for s in stages if s.labels["org.stanforge.scratch"].startswith(repository(""))]
+
+
+def test_a_killed_verify_leaves_no_container(stanforge, built, client):
+    record = built("pocl-cpu", "docker")
+    with stanforge.start("verify", "--env", record.name) as process:
+        next(line for line in process.stderr if "Checking the device" in line)
+        process.kill()
+    deadline = time.monotonic() + 120
+    while client.containers.list(all=True, sparse=True, filters={"ancestor": record.location}):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def test_clean_takes_old_images_and_not_the_users(stanforge, built, client):
+    current = built("pocl-cpu", "docker").location
+
+    def derive(tag, line):
+        dockerfile = io.BytesIO(f"FROM {current}\n{line}".encode())
+        return client.images.build(fileobj=dockerfile, tag=tag, rm=True)[0]
+
+    old, theirs = f"{repository('pocl-cpu')}:old", f"analysis-{repository('mine')}:latest"
+    derive(old, "LABEL age=old")
+    derive(theirs, "LABEL owner=user")
+    try:
+        assert f"Removed {old}" in stanforge("clean").stdout
+        assert client.images.get(theirs).labels["owner"] == "user"
+        assert (
+            "up to date" in stanforge("build", "--target", "pocl-cpu", "--backend", "docker").stderr
+        )
+    finally:
+        client.images.remove(theirs)
+
+
+def test_a_base_that_is_no_image_is_refused(stanforge):
+    assert "not the name of an image" in stanforge("build", "--base", "Not One", status=2).stderr

@@ -1,0 +1,137 @@
+import math
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from provision.recipe.targets import load_target
+from provision.verify import checks, driver, formats, stan
+from provision.verify.checks import Probe, Report
+from provision.verify.conformance import offloaded
+from provision.verify.conformance.judging import Trial, judge_case, judge_coverage
+from provision.verify.inside.agreement import worst_error
+from tests.hosts import LINUX, NVIDIA_LINUX, WSL2
+
+GPU = {"name": "RTX", "type": "GPU", "fp64": True, "version": "OpenCL 3.0 CUDA"}
+
+
+@pytest.mark.parametrize(
+    ("target", "host", "status"),
+    [
+        ("nvidia", NVIDIA_LINUX, "pass"),
+        ("nvidia", WSL2, "fail"),
+        ("nvidia", LINUX, "not-checked"),
+        ("wsl-cuda", WSL2, "pass"),
+        ("wsl-cuda", NVIDIA_LINUX, "pass"),
+    ],
+)
+def test_host(target, host, status):
+    assert driver.judge_host(load_target(target), host).status == status
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "words"),
+    [
+        ({}, "pass", "RTX"),
+        ({"type": "CPU"}, "fail", "not a GPU"),
+        ({"fp64": False}, "fail", "double precision"),
+        ({"version": "OpenCL 1.1 Mesa"}, "fail", "needs OpenCL 1.2"),
+    ],
+)
+def test_device(change, status, words):
+    outcome = driver.judge_device(GPU | change, "GPU", "")
+    assert (outcome.status, words in outcome.detail) == (status, True)
+
+
+@pytest.mark.parametrize(
+    ("device", "cpu", "error"),
+    [
+        ([1e-3, 101], [0, 100], 0.01),
+        ([math.nan], [math.nan], math.inf),
+        ([1, math.nan], [1, 2], math.inf),
+        ([1], [1, 1], math.inf),
+        ([], [], math.inf),
+    ],
+)
+def test_worst_error(device, cpu, error):
+    assert worst_error(device, cpu) == error
+
+
+def test_agreement_needs_the_kernel_to_have_run():
+    found = {"error": 0.0, "kernels": ["a"]}
+    assert stan.judge_agreement(found, ["a"], "").status == "pass"
+    assert stan.judge_agreement(found, ["a", "b"], "").status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("mean", "sd", "status"),
+    [(1.1, 0.05, "pass"), (1.3, 0.05, "fail"), (0, 1, "fail"), (1, 0, "fail")],
+)
+def test_recovery(mean, sd, status):
+    assert stan.judge_recovery({"truth": [1], "mean": [mean], "sd": [sd]}, "").status == status
+
+
+def test_the_first_failure_is_the_cause():
+    def crash():
+        raise checks.ProbeError("crashed")
+
+    outcomes = {}
+    checks.run_probes(
+        [
+            Probe("absent", "", lambda: checks.not_checked("no GPU", ""), ""),
+            Probe("first", "", crash, "mend it"),
+            Probe("second", "", crash, "", ("first",)),
+            Probe("apart", "", lambda: checks.passed(""), ""),
+        ],
+        outcomes,
+    )
+    report = Report("t", "e", None, outcomes)
+    assert [o.status for o in outcomes.values()] == ["not-checked", "fail", "not-checked", "pass"]
+    assert (report.cause, report.exit_status) == ("first", 1)
+    assert outcomes["second"].remedy == "mend it"
+
+
+def test_a_drivers_text_stays_text_in_reports(tmp_path):
+    outcomes = {"a": checks.failed("<b>|\x1b[0m\n&", "mend"), "b": checks.not_checked("x", "y")}
+    report = Report("t", "e", None, outcomes)
+    formats.write_junit(report, tmp_path / "r.xml")
+    suite = ElementTree.parse(tmp_path / "r.xml").getroot()
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["2", "1", "1"]
+    assert suite.find("testcase/failure").get("message") == "<b>|[0m\n&"
+    formats.append_markdown(report, tmp_path / "r.md")
+    assert r"| a | fail | \<b\>\|" in (tmp_path / "r.md").read_text()
+
+
+GOOD = Trial("size 1", True, False, "", "", 1e-15, 3)
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({}, "pass"),
+        ({"error": 2e-10}, "fail"),
+        ({"error": math.nan}, "fail"),
+        ({"launches": 0}, "fail"),
+        ({"launches": 0, "empty": True}, "pass"),
+        ({"valid": False, "cpu_problem": "refused"}, "fail"),
+        ({"valid": False, "device_problem": "refused"}, "fail"),
+        ({"valid": False, "cpu_problem": "refused", "device_problem": "refused"}, "pass"),
+        ({"valid": False, "cpu_problem": "refused", "device_problem": "failed"}, "fail"),
+        ({"cpu_problem": "refused", "device_problem": "refused"}, "fail"),
+    ],
+)
+def test_case(change, status):
+    assert judge_case([GOOD, replace(GOOD, **change)]).status == status
+
+
+def test_an_offloaded_function_without_a_case_fails():
+    assert judge_coverage({"a_lpdf"}, {"a_lpdf"}).status == "pass"
+    assert "a_lcdf" in judge_coverage({"a_lpdf", "a_lcdf"}, {"a_lpdf"}).detail
+    assert judge_coverage(set(), {"a_lpdf"}).status == "fail"
+
+
+def test_every_function_is_called_with_containers():
+    listed = "f_lcdf(real, real) => real\nf_lcdf(vector, vector) => real\ng(matrix) => matrix\n"
+    model = offloaded.calling_model(listed)
+    assert "f_lcdf(column | column)" in model
+    assert "g(grid)" in model

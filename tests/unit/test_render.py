@@ -1,0 +1,63 @@
+import shutil
+
+import pytest
+
+from provision import places
+from provision.recipe import targets
+from provision.recipe.render import make_recipe
+
+
+def recipe(name="pocl-cpu", toolchain="toolchain"):
+    return make_recipe(targets.load_target(name), targets.load_toolchain(toolchain))
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.fixture
+def templates(tmp_path, monkeypatch):
+    copy = shutil.copytree(places.TEMPLATES, tmp_path / "templates")
+    monkeypatch.setattr(places, "TEMPLATES", copy)
+    return copy
+
+
+@pytest.mark.parametrize("name", targets.target_names())
+def test_equal_inputs_give_equal_bytes(stanforge, tmp_path, name):
+    for seed in ("1", "2"):
+        cli = stanforge.with_variables(PYTHONHASHSEED=seed, XDG_DATA_HOME=tmp_path / f"data{seed}")
+        cli("render", "--target", name, "--out", tmp_path / seed)
+    rendered = contents(tmp_path / "1")
+    assert rendered == contents(tmp_path / "2")
+    assert {"Dockerfile", "install.sh", "runtime/lock.toml"} <= set(map(str, rendered))
+
+
+def test_all_targets_share_one_toolchain():
+    recipes = [recipe(name) for name in targets.target_names()]
+    assert len({each.toolchain.name for each in recipes}) == 1
+    assert len({each.runtime.name for each in recipes}) == len(recipes)
+
+
+@pytest.mark.parametrize(
+    ("path", "toolchain_changes"),
+    [("runtime/c/cache.c", False), ("changes/kernel-strings/edit.sed", True)],
+)
+def test_an_edit_renames_just_the_parts_that_it_reaches(templates, path, toolchain_changes):
+    before = recipe()
+    with (templates / path).open("a") as file:
+        file.write("\n")
+    assert recipe().runtime.name != before.runtime.name
+    assert (recipe().toolchain.name != before.toolchain.name) == toolchain_changes
+
+
+def test_stock_has_none_of_our_changes_to_stan():
+    stock = recipe(toolchain="stock")
+    assert not [path for path in stock.toolchain.files if path.startswith("changes/")]
+    assert "makefile" not in stock.runtime.files
+    assert stock.name != recipe().name
+
+
+def test_render_leaves_a_used_folder_alone(stanforge, tmp_path):
+    (tmp_path / "Dockerfile").write_text("mine")
+    assert "not an empty folder" in stanforge("render", "--out", tmp_path, status=2).stderr
+    assert (tmp_path / "Dockerfile").read_text() == "mine"
