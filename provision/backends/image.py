@@ -17,22 +17,23 @@ from provision.recipe.render import Part, Recipe, digest
 
 _SCRATCH_LABEL = "org.stanforge.scratch"
 _TOOLCHAIN_LABEL = "org.stanforge.toolchain"
-_BASE_ID_LABEL = "org.stanforge.base-id"
 
 
 def _lock() -> Path:
     return places.state() / "images.lock"
 
 
-def _tag(name: str, part: str, base_id: str) -> str:
-    return f"{repository(name)}:{part.partition('-')[2]}-{digest(base_id)[:6]}"
+def _tag(name: str, recipe: Recipe, part: Part, below: str) -> str:
+    """The part's hash, then one of its Dockerfile and of the image that it is built on."""
+    around = digest(below + recipe.render(f"docker/{part.kind}.j2").decode())
+    return f"{repository(name)}:{part.name.partition('-')[2]}-{around[:6]}"
 
 
 def build(client: docker.DockerClient, recipe: Recipe, base: Image) -> tuple[str, bool]:
     """Returns the published tag, and whether there was anything to do."""
     base_id = str(base.id)
-    toolchain = _tag("toolchain", recipe.toolchain.name, base_id)
-    runtime = _tag(recipe.name, recipe.runtime.name, base_id)
+    toolchain = _tag("toolchain", recipe, recipe.toolchain, base_id)
+    runtime = _tag(recipe.name, recipe, recipe.runtime, toolchain.rpartition(":")[2])
     arguments = {"BASE": base_id, "BASE_ID": base_id, "TOOLCHAIN": toolchain}
     with files.locked(_lock()):
         parts = {toolchain: recipe.toolchain, runtime: recipe.runtime}
@@ -56,17 +57,17 @@ def _build_part(
     log: BuildLog,
 ) -> None:
     """Builds that part's half of the Dockerfile: the classic builder would run every stage."""
+    build_id = f"{repository(part.kind)}/{uuid.uuid4().hex}"
     source = "BASE" if part is recipe.toolchain else "TOOLCHAIN"
-    half = f"ARG {source}\n".encode() + recipe.render(f"docker/{part.kind}.j2")
+    half = f"ARG {source}\n".encode() + recipe.render(f"docker/{part.kind}.j2", build_id)
     (folder / "Dockerfile").write_bytes(half)
     (folder / ".dockerignore").write_text(f"*\n!{part.kind}\n")
-    build_id = f"{repository(part.kind)}/{uuid.uuid4().hex}"
     log.step(f"Sending the {part.kind}'s packages to Docker")
     try:
         for event in client.api.build(
             path=str(folder),
             tag=tag,
-            buildargs={**arguments, "BUILD_ID": build_id},
+            buildargs=arguments,
             network_mode="none",
             use_config_proxy=False,  # a proxy's password would stay in the image's history
             nocache=True,
@@ -103,12 +104,10 @@ def clean(client: docker.DockerClient, unpublish: Collection[str], everything: b
             if tag.startswith(repository(""))
             and {_TOOLCHAIN_LABEL, "org.stanforge.base"} & set(image.labels)
         }
-        used = set()
+        used: set[str] = set()
         for tag, image in ours.items():
             if tag.endswith(":latest") and tag not in unpublish and not everything:
-                base_id = image.labels[_BASE_ID_LABEL]
-                toolchain = _tag("toolchain", image.labels[_TOOLCHAIN_LABEL], base_id)
-                used |= {image.id, base_id, ours.get(toolchain, image).id}
+                used |= {ancestor["Id"] for ancestor in image.history()}
         for tag in sorted(ours, key=lambda tag: ours[tag].attrs["Created"], reverse=True):
             if ours[tag].id not in used or tag in unpublish:
                 with suppress(APIError):  # a container still uses it

@@ -45,9 +45,9 @@ class Recipe:
     toolchain: Part
     runtime: Part
 
-    def render(self, template: str) -> bytes:
+    def render(self, template: str, build_id: str = "manual") -> bytes:
         """A file that stands beside the two parts, such as the Dockerfile."""
-        return _render(template, {"recipe": self})
+        return _render(template, {"recipe": self, "build_id": build_id})
 
     def write(self, folder: Path, with_packages: Iterable[Part] = ()) -> None:
         contents = {name: self.render(f"{name}.j2") for name in ("Dockerfile", "install.sh")}

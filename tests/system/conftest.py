@@ -3,12 +3,15 @@
 import functools
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from provision.backends import engine, records
 from provision.errors import UnavailableError
 from tests.cli import Stanforge
+from tests.system.jobs import FULL_JOB, run_job
+from tests.system.native import shared_library
 
 
 @pytest.fixture(scope="session")
@@ -57,3 +60,13 @@ def built(stanforge):
         return records.all_records()[0]
 
     return build
+
+
+@pytest.fixture(scope="session")
+def full_run(stanforge, built, tmp_path_factory):
+    """The one run of `verify --full`, as the workflow makes it, with every kernel it built."""
+    folder, kernels = tmp_path_factory.mktemp("full"), tmp_path_factory.mktemp("kernels")
+    saver = folder / "save-kernels.so"
+    shared_library(built(), "cuda/save_kernels.c", saver, f'-DSAVE_TO="{kernels}"', "-ldl")
+    run_job(stanforge.with_variables(LD_PRELOAD=saver), FULL_JOB, folder)
+    return SimpleNamespace(folder=folder, kernels=kernels)

@@ -3,13 +3,13 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from provision.recipe.targets import load_target, target_names
 from tests.cli import CHECKOUT
+from tests.system.jobs import FULL_JOB, run_job
 
 
 def matrix(**variables):
@@ -37,18 +37,11 @@ def test_every_target_has_jobs_and_gpu_targets_get_the_gpu_runner(stanforge):
 def test_job(stanforge, request, tmp_path, job):
     if job["backend"] == "docker":
         request.getfixturevalue("client")
-    variables = {key.upper(): value for key, value in job.items()}
-    variables["STANFORGE"] = Path(sys.executable).with_name("stanforge")
-    variables["GITHUB_STEP_SUMMARY"] = tmp_path / "summary.md"
-    done = subprocess.run(
-        ["sh", CHECKOUT / ".ci/verify-target"],
-        env=stanforge.with_variables(**variables).environ,
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    suite = ElementTree.parse(tmp_path / "junit.xml").getroot()
+    if job == FULL_JOB:
+        folder = request.getfixturevalue("full_run").folder
+    else:
+        folder = run_job(stanforge, job, tmp_path)
+    suite = ElementTree.parse(folder / "junit.xml").getroot()
     assert suite.get("failures") == "0"
     assert (suite.find("*[@name='normal_lpdf(VVV)']") is not None) == (job["depth"] == "full")
-    assert "| compile | pass |" in (tmp_path / "summary.md").read_text()
+    assert "| compile | pass |" in (folder / "summary.md").read_text()

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from provision.backends import records
 from provision.backends.opening import open_environment
 from provision.host import Host
-from tests.system.breaking import broken
+from tests.system.breaking import broken, listed
 
 CHAIN = ["device", "kernel", "compile", "stan-device", "launches", "gradient", "sampling"]
 
@@ -40,8 +39,8 @@ def test_a_sound_environment_passes_whatever_the_shell_exports(stanforge, built,
         ("wrong-gradient", "gradient", "differ from the CPU's", "Do not use results"),
     ],
 )
-def test_a_breakage_is_named(stanforge, built, backend, breakage, probe, evidence, remedy):
-    with broken(built("pocl-cpu", backend), breakage) as name:
+def test_a_breakage_is_named(stanforge, built, breakage, probe, evidence, remedy):
+    with broken(built(), breakage) as name:
         report = stanforge.json("verify", "--env", name, status=1)
     cause = first_failure(report)
     assert cause["name"] == probe
@@ -52,12 +51,9 @@ def test_a_breakage_is_named(stanforge, built, backend, breakage, probe, evidenc
 
 def test_a_gpu_target_never_passes_on_a_cpu_device(stanforge, built, backend):
     """The runtime under wsl-cuda's name is one whose PoCL offers the CPU."""
-    impostor = replace(built("pocl-cpu", backend), name="impostor", target="wsl-cuda", built_at=0)
-    records.save(impostor)
-    try:
-        report = stanforge.json("verify", "--env", "impostor", status=1)
-    finally:
-        records.forget(impostor)
+    impostor = replace(built("pocl-cpu", backend), name="impostor", target="wsl-cuda")
+    with listed(impostor) as name:
+        report = stanforge.json("verify", "--env", name, status=1)
     cause = first_failure(report)
     assert (cause["name"], report["device"]["type"]) == ("device", "CPU")
     assert "not a GPU" in cause["detail"]

@@ -117,6 +117,7 @@ GOOD = Trial("size 1", True, False, "", "", 1e-15, 3)
         ({"valid": False, "device_problem": "refused"}, "fail"),
         ({"valid": False, "cpu_problem": "refused", "device_problem": "refused"}, "pass"),
         ({"valid": False, "cpu_problem": "refused", "device_problem": "failed"}, "fail"),
+        ({"valid": False, "cpu_problem": "refused", "device_problem": "stopped"}, "fail"),
         ({"cpu_problem": "refused", "device_problem": "refused"}, "fail"),
     ],
 )

@@ -12,7 +12,8 @@ _REMEDY = "Do not use this function with OpenCL on this device. Please report th
 class Trial:
     """One input, given to both builds.
 
-    A problem begins "refused" (Stan's own check, or a result that is not finite) or "failed".
+    A problem begins "refused" (a sampler would step back), "stopped" (Stan's check of sizes,
+    which ends a run) or "failed" (anything else).
     """
 
     label: str
@@ -28,7 +29,10 @@ def _fault(trial: Trial) -> str | None:
     for side, problem in (("device", trial.device_problem), ("CPU", trial.cpu_problem)):
         if problem.startswith("failed"):
             return f"the {side} {problem}"
-    if trial.device_problem and not trial.cpu_problem:
+    device_stopped, cpu_stopped = (
+        each.startswith("stopped") for each in (trial.device_problem, trial.cpu_problem)
+    )
+    if (trial.device_problem and not trial.cpu_problem) or (device_stopped and not cpu_stopped):
         return f"only the device {trial.device_problem}"
     if trial.cpu_problem and not trial.device_problem:
         return f"only the CPU {trial.cpu_problem}"

@@ -48,8 +48,7 @@ class Evaluator:
             self._start()
         if reply.strip():
             return reply.strip()[:300], None
-        numbers = np.fromfile(f"{path}.{self._build}")
-        return ("" if np.isfinite(numbers).all() else "refused as not finite"), numbers
+        return "", np.fromfile(f"{path}.{self._build}")
 
     def close(self) -> None:
         self._process.communicate()
@@ -71,6 +70,9 @@ def _trials(model: str, plan: Mapping[str, Any]) -> Iterator[tuple[str, dict[str
                 device_problem, found = device.collect(path)
                 cpu_problem, expected = cpu.collect(path)
                 agreeable = not (device_problem or cpu_problem)
+                if agreeable and not given.valid:
+                    either = ~(np.isnan(found) & np.isnan(expected))
+                    found, expected = found[either], expected[either]
                 yield (
                     case["name"],
                     {

@@ -38,7 +38,9 @@ auto send_vector(const T& matrix) {
 
 template <typename T>
 std::vector<Eigen::VectorXd> send_points(const T& columns) {
-  return {columns.colwise().begin(), columns.colwise().end()};
+  std::vector<Eigen::VectorXd> points;
+  for (int i = 0; i < columns.cols(); ++i) points.push_back(columns.col(i));
+  return points;
 }
 
 template <typename... Ts, typename R>

@@ -10,24 +10,40 @@
 
 stan::model::model_base& new_model(stan::io::var_context&, unsigned int, std::ostream*);
 
-// The three ways in which CmdStan evaluates a density: to sample, to optimise, and in
-// generated quantities. Each has kernels of its own.
+using stan::math::var;
+using stan::model::model_base;
+
+// The density and its gradient. Like a sampler, it refuses what is not finite.
+std::vector<double> differentiate(model_base& model, const std::vector<double>& point, bool propto) {
+  stan::math::nested_rev_autodiff tape;
+  std::vector<var> parameters(point.begin(), point.end());
+  std::vector<int> none;
+  var density = propto ? model.log_prob_propto(parameters, none, nullptr)
+                       : model.log_prob(parameters, none, nullptr);
+  density.grad();
+  std::vector<double> numbers{density.val()};
+  for (const var& parameter : parameters) numbers.push_back(parameter.adj());
+  stan::math::check_finite("evaluate", "the density or its gradient", numbers);
+  return numbers;
+}
+
+// CmdStan evaluates a density in three ways, and each has kernels of its own: without its
+// constants, with them, and with no gradient. The first, the sampler's, decides whether the
+// input is refused. If only a later one refuses it, its numbers are NaN.
 std::vector<double> evaluate(const std::string& path) {
   std::ifstream file(path);
   stan::json::json_data input(file);
-  std::unique_ptr<stan::model::model_base> model(&new_model(input, 0, nullptr));
+  std::unique_ptr<model_base> model(&new_model(input, 0, nullptr));
   std::vector<double> point = input.vals_r("point");
-  std::vector<int> none;
 
-  std::vector<double> numbers{model->log_prob(point, none, nullptr)};
-  for (bool drop_constants : {true, false}) {
-    stan::math::nested_rev_autodiff tape;
-    std::vector<stan::math::var> parameters(point.begin(), point.end());
-    stan::math::var density = drop_constants ? model->log_prob_propto(parameters, none, nullptr)
-                                             : model->log_prob(parameters, none, nullptr);
-    density.grad();
-    numbers.push_back(density.val());
-    for (const auto& parameter : parameters) numbers.push_back(parameter.adj());
+  std::vector<double> numbers = differentiate(*model, point, true);
+  const size_t count = 2 * numbers.size() + 1;
+  try {
+    for (double number : differentiate(*model, point, false)) numbers.push_back(number);
+    std::vector<int> none;
+    numbers.push_back(model->log_prob(point, none, nullptr));
+  } catch (const std::domain_error&) {
+    numbers.resize(count, stan::math::NOT_A_NUMBER);
   }
   return numbers;
 }
@@ -43,7 +59,7 @@ int main(int, char** argv) {
     } catch (const std::domain_error& refusal) {
       error = std::string("refused ") + refusal.what();
     } catch (const std::invalid_argument& refusal) {
-      error = std::string("refused ") + refusal.what();
+      error = std::string("stopped at ") + refusal.what();
     } catch (const std::exception& fault) {
       error = std::string("failed ") + fault.what();
     }

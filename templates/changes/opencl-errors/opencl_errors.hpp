@@ -32,7 +32,9 @@ inline void require_device(int platform_id, int device_id) {
                                               : "CL_INVALID_DEVICE")
           << ": OpenCL platform " << platform_id << ", device " << device_id << " was asked for, ";
   if (found.str().empty()) {
-    message << "but the driver shows no device.\nRun `stanforge verify` to see why.";
+    // PoCL hides a GPU on which it cannot make a context, as happens when the GPU is full.
+    message << "but the driver shows no device.\nIf other chains are running, the device may be "
+               "out of memory: run fewer at once. If not, run `stanforge verify` to see why.";
   } else {
     message << "but the devices are:\n"
             << found.str() << "Use platform 0, device 0: opencl_ids = c(0, 0) in R.";

@@ -1,0 +1,26 @@
+/* Preload this to save each OpenCL program that is built, in the folder SAVE_TO (a macro).
+ * A file's first line is the build options, and the rest is the source. */
+#define _GNU_SOURCE
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* pyopencl loads the loader privately, where RTLD_NEXT would not find it. */
+#define REAL(function) ((__typeof__(&function))dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #function))
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                      const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
+                      void *data) {
+  size_t size = 0;
+  REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+  char *source = calloc(size + 1, 1), path[] = SAVE_TO "/XXXXXX";
+  REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, size, source, NULL);
+  int file = mkstemp(path);
+  dprintf(file, "%s\n%s", options ? options : "", source);
+  close(file);
+  free(source);
+  return REAL(clBuildProgram)(program, count, devices, options, notify, data);
+}

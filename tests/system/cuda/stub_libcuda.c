@@ -1,0 +1,88 @@
+/* Stands in for NVIDIA's driver, as far as PoCL needs to compile a kernel. It runs nothing.
+ * Like the real driver, it refuses PTX that calls a function which the PTX does not define. */
+#define _GNU_SOURCE
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SUCCESS = 0, NOT_FOUND = 500, INVALID_PTX = 218, NOT_SUPPORTED = 801 };
+
+static char handle;
+
+#define SUCCEEDS(name) int name() { return SUCCESS; }
+#define UNSUPPORTED(name) int name() { return NOT_SUPPORTED; }
+#define GIVES(name, type, value) int name(type *out) { *out = value; return SUCCESS; }
+
+GIVES(cuDeviceGet, int, 0)
+GIVES(cuDeviceGetCount, int, 1)
+GIVES(cuDriverGetVersion, int, 13000)
+GIVES(cuCtxCreate_v2, void *, &handle)
+GIVES(cuEventCreate, void *, &handle)
+GIVES(cuStreamCreate, void *, &handle)
+GIVES(cuModuleGetFunction, void *, &handle)
+
+int cuDeviceGetName(char *name, int size) {
+  snprintf(name, size, "Stub GPU");
+  return SUCCESS;
+}
+
+/* An RTX 3060, by the numbers of CUdevice_attribute. */
+int cuDeviceGetAttribute(int *value, int attribute) {
+  static const int known[] = {[1] = 1024,  [2] = 1024, [3] = 1024, [4] = 64, [8] = 49152,
+                              [9] = 65536, [10] = 32,  [16] = 28,  [75] = 8, [76] = 6};
+  *value = attribute < (int)(sizeof known / sizeof *known) ? known[attribute] : 0;
+  return SUCCESS;
+}
+
+int cuMemGetInfo_v2(size_t *available, size_t *total) {
+  *available = *total = 12UL << 30;
+  return SUCCESS;
+}
+
+int cuGetErrorName(int error, const char **name) {
+  *name = error == INVALID_PTX ? "CUDA_ERROR_INVALID_PTX" : "CUDA_ERROR_STUB";
+  return SUCCESS;
+}
+
+int cuGetErrorString(int error, const char **text) { return cuGetErrorName(error, text); }
+
+int cuModuleGetGlobal_v2() { return NOT_FOUND; }
+
+int cuModuleLoadData(void **module, const char *ptx) {
+  *module = &handle;
+  for (const char *at = ptx; (at = strstr(at, ".extern .func")); ++at) {
+    int length = strcspn(at, "\n");
+    if (!memmem(at, length, "vprintf", 7)) { /* the one function that the driver supplies */
+      fprintf(stderr, "unresolved: %.*s\n", length, at);
+      return INVALID_PTX;
+    }
+  }
+  return SUCCESS;
+}
+
+int cuModuleLoadDataEx(void **module, const char *ptx) { return cuModuleLoadData(module, ptx); }
+
+int cuModuleLoad(void **module, const char *path) {
+  char *ptx = NULL;
+  size_t size = 0;
+  FILE *file = fopen(path, "r");
+  int status = file && getdelim(&ptx, &size, '\0', file) > 0 ? cuModuleLoadData(module, ptx) : NOT_FOUND;
+  free(ptx);
+  if (file) fclose(file);
+  return status;
+}
+
+SUCCEEDS(cuInit) SUCCEEDS(cuCtxSetCurrent) SUCCEEDS(cuCtxDestroy_v2) SUCCEEDS(cuModuleUnload)
+SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventSynchronize) SUCCEEDS(cuEventDestroy_v2)
+SUCCEEDS(cuStreamSynchronize) SUCCEEDS(cuStreamDestroy_v2)
+
+UNSUPPORTED(cuCtxEnablePeerAccess) UNSUPPORTED(cuDeviceCanAccessPeer)
+UNSUPPORTED(cuEventElapsedTime) UNSUPPORTED(cuLaunchKernel) UNSUPPORTED(cuMemAllocManaged)
+UNSUPPORTED(cuMemAlloc_v2) UNSUPPORTED(cuMemFreeHost) UNSUPPORTED(cuMemFree_v2)
+UNSUPPORTED(cuMemHostAlloc) UNSUPPORTED(cuMemHostGetDevicePointer_v2)
+UNSUPPORTED(cuMemHostRegister_v2) UNSUPPORTED(cuMemHostUnregister) UNSUPPORTED(cuMemcpy)
+UNSUPPORTED(cuMemcpy3DAsync_v2) UNSUPPORTED(cuMemcpyAsync) UNSUPPORTED(cuMemcpyDtoDAsync_v2)
+UNSUPPORTED(cuMemcpyDtoHAsync_v2) UNSUPPORTED(cuMemcpyDtoH_v2) UNSUPPORTED(cuMemcpyHtoDAsync_v2)
+UNSUPPORTED(cuMemcpyHtoD_v2) UNSUPPORTED(cuMemcpyPeerAsync) UNSUPPORTED(cuMemsetD16Async)
+UNSUPPORTED(cuMemsetD32Async) UNSUPPORTED(cuMemsetD8Async) UNSUPPORTED(cuStreamWaitEvent)
+UNSUPPORTED(cuStreamWaitValue32_v2)

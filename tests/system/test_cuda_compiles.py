@@ -1,0 +1,58 @@
+"""PoCL's CUDA path with no GPU. These show that kernels compile to PTX, not that they run."""
+
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.system.breaking import runtime_copy
+from tests.system.native import HERE, shared_library
+
+ERF = "\n__kernel void f(__global double *x) { x[0] = erf(x[0]) + erfc(x[1]); }"
+
+
+@pytest.fixture(scope="module")
+def stub(built, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stub")
+    shared_library(built(), "cuda/stub_libcuda.c", folder / "libcuda.so.1")
+    return {"LD_LIBRARY_PATH": str(folder)}
+
+
+def compile_to_ptx(record, stub, files):
+    argv = [f"{record.location}/bin/python", HERE / "cuda/compile_kernels.py", *files]
+    return subprocess.run(argv, env=os.environ | stub, capture_output=True, text=True)
+
+
+def test_erf_compiles_with_our_change_and_not_without(built, stub, tmp_path):
+    (tmp_path / "erf").write_text(ERF)
+    done = compile_to_ptx(built("wsl-cuda"), stub, [tmp_path / "erf"])
+    assert done.returncode == 0, done.stderr
+    with runtime_copy(built("wsl-cuda"), changes=()) as unchanged:
+        done = compile_to_ptx(unchanged, stub, [tmp_path / "erf"])
+    assert "unresolved: .extern .func" in done.stderr
+    assert "erf" in done.stderr.partition("unresolved")[2].splitlines()[0]
+
+
+def test_a_gpu_that_runs_nothing_does_not_pass(stanforge, built, stub):
+    name = built("wsl-cuda").name
+    report = stanforge.with_variables(**stub).json("verify", "--env", name, status=1)
+    statuses = {check["name"]: check["status"] for check in report["checks"]}
+    assert report["device"] == {"name": "Stub GPU", "type": "GPU"}
+    assert (statuses["device"], statuses["kernel"]) == ("pass", "fail")
+
+
+@pytest.mark.slow
+def test_every_kernel_of_the_suite_compiles(built, stub, full_run):
+    programs = list({path.read_text(): path for path in full_run.kernels.iterdir()}.values())
+    sources = "".join(path.read_text() for path in programs)
+    assert all(word in sources for word in ("erfc(", "cholesky_decompose", "ordered_logistic_glm"))
+    record = built("wsl-cuda")
+    with ThreadPoolExecutor() as pool:
+        halves = pool.map(lambda half: compile_to_ptx(record, stub, programs[half::2]), (0, 1))
+    compiled = 0
+    for done in halves:
+        assert done.returncode == 0, done.stderr
+        compiled += len(done.stdout.split())
+    assert compiled == len(programs)
+    print(f"{compiled} kernels compile to PTX")

@@ -1,0 +1,93 @@
+"""Our changes to Stan, as a user meets them, and stock CmdStan's faults that call for them."""
+
+import json
+import math
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.system.native import HERE, program
+
+
+@pytest.fixture(scope="module")
+def location(built, tmp_path_factory):
+    return program(built(), "location", tmp_path_factory.mktemp("ours"), "STAN_OPENCL=true")
+
+
+def log_prob(executable, n, *arguments, **variables):
+    """Returns what was printed, and the log density at mu = 0 if there is one."""
+    folder = executable.parent
+    (folder / "data.json").write_text(json.dumps({"n": n}))
+    (folder / "point.json").write_text(json.dumps({"mu": 0}))
+    line = "log_prob constrained_params=point.json data file=data.json output sig_figs=18"
+    done = subprocess.run(
+        [executable, *line.split(), *arguments],
+        env=os.environ | variables,
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert done.returncode in (0, 1), done.stdout
+    if done.returncode:
+        return done.stdout, None
+    return done.stdout, float((folder / "output.csv").read_text().split()[-1].split(",")[0])
+
+
+def test_no_data_adds_nothing(location):
+    assert log_prob(location, 0)[1] == 0
+    assert log_prob(location, 1)[1] == pytest.approx(-0.5 - 0.5 * math.log(2 * math.pi), 1e-14)
+
+
+@pytest.mark.parametrize(
+    ("platform", "device", "code"), [(0, 1, "CL_INVALID_DEVICE"), (2, 0, "CL_INVALID_PLATFORM")]
+)
+def test_wrong_ids_get_the_list_of_devices(location, platform, device, code):
+    printed, _ = log_prob(location, 1, "opencl", f"platform={platform}", f"device={device}")
+    assert f"{code}: OpenCL platform {platform}, device {device} was asked for" in printed
+    assert "platform 0, device 0: cpu-" in printed
+    assert "Unknown error" not in printed
+
+
+def test_a_full_device_says_so(location):
+    printed, _ = log_prob(location, 140_000_000, POCL_MEMORY_LIMIT="1")
+    assert "out of memory" in printed
+    assert "parallel_chains = 1" in printed
+
+
+@pytest.mark.parametrize("variable", ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH", "POCL_DEVICES"])
+def test_a_program_cannot_be_sent_to_another_driver(location, tmp_path, variable):
+    assert "opencl_device_name = cpu-" in log_prob(location, 1, **{variable: str(tmp_path)})[0]
+
+
+def test_a_program_runs_with_no_home_that_it_can_write(location):
+    assert log_prob(location, 2, HOME="/dev/null", XDG_CACHE_HOME="/dev/null")[1] < 0
+
+
+@pytest.mark.slow
+def test_chains_as_threads_are_right(built, tmp_path):
+    python = Path(built().location, "bin/python")
+    argv = [python, HERE / "sample_threads.py", HERE / "models/location.stan", "20"]
+    subprocess.run(argv, cwd=tmp_path, check=True)
+    y = np.arange(1, 501) / 500
+    runs = np.load(tmp_path / "draws.npy")
+    assert runs.shape == (20, 40, 4, 2)
+    lp, mu = runs[..., 0], runs[..., 1]
+    each = -0.5 * (y - mu[..., None]) ** 2 - 0.5 * math.log(2 * math.pi)
+    np.testing.assert_allclose(lp, each.sum(axis=-1) - 0.5 * mu**2, rtol=1e-10)
+    assert mu.mean() == pytest.approx(y.sum() / 501, abs=0.01)
+
+
+@pytest.mark.slow
+def test_stock_has_the_faults_that_we_mend(built, tmp_path):
+    stock = built("pocl-cpu", "prefix", "--stock")
+    assert stock.location != built().location
+    location = program(
+        stock, "location", tmp_path, "STAN_OPENCL=true", "O=0", "STANCFLAGS=--use-opencl"
+    )
+    assert log_prob(location, 0)[1] == pytest.approx(-0.5 * math.log(2 * math.pi))
+    printed, _ = log_prob(location, 1, "opencl", "platform=0", "device=1")
+    assert "CL_INVALID_DEVICE: Unknown error -1" in printed
