@@ -1,0 +1,1 @@
+"""Reading clinfo's output as people paste it."""

@@ -1,0 +1,59 @@
+"""Reading the text that users hand over, and making it safe to show."""
+
+import re
+import sys
+from pathlib import Path
+
+from provision.errors import RequestError
+
+LARGEST_BYTES = 5_000_000
+
+# C0 and C1 controls but for tab and newline, the marks that reorder text, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spells out each character that a terminal would obey."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def name_of(source: str) -> str:
+    return "Standard input" if source == "-" else printable(source)
+
+
+def read_start(source: str, count: int) -> bytes:
+    """At most `count` bytes of a file, or of standard input for "-"."""
+    if source == "-":
+        return sys.stdin.buffer.read(count)
+    try:
+        with Path(source).expanduser().open("rb") as file:
+            return file.read(count)
+    except OSError as error:
+        raise RequestError(
+            f"{name_of(source)} cannot be read: {error.strerror}.", "Check the path."
+        ) from error
+
+
+def as_text(data: bytes, source: str) -> str:
+    if b"\0" in data:
+        raise RequestError(
+            f"{name_of(source)} is not UTF-8 text: it is binary, or saved as UTF-16 "
+            "(as PowerShell's `>` and Notepad's \"Unicode\" do).",
+            "Save it as plain UTF-8 text.",
+        )
+    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_limited(source: str, wanted: str) -> str:
+    """`wanted` names what the file should hold, for the message when it does not."""
+    data = read_start(source, LARGEST_BYTES + 1)
+    if len(data) > LARGEST_BYTES:
+        raise RequestError(f"{name_of(source)} is over 5 MB.", f"Give only {wanted}.")
+    return as_text(data, source)
+
+
+def read_text(source: str, wanted: str) -> str:
+    text = read_limited(source, wanted)
+    if not text.strip():
+        raise RequestError(f"{name_of(source)} is empty.", f"Give {wanted}.")
+    return text
