@@ -3,7 +3,7 @@
 from invoke import Collection
 
 from provision import places
-from provision.commands import building, checkout, verifying
+from provision.commands import building, checkout, diagnosing, verifying
 
 namespace = Collection(
     building.build,
@@ -12,6 +12,9 @@ namespace = Collection(
     building.targets,
     building.clean,
     verifying.verify,
+    diagnosing.devices,
+    diagnosing.doctor,
+    diagnosing.explain,
 )
 if places.CHECKOUT:
     namespace.add_task(checkout.test)
