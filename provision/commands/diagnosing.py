@@ -24,11 +24,17 @@ def _width() -> int:
     return min(output.stdout.width, 100)
 
 
+def _say(text: str) -> None:
+    """A paste may hold characters that the terminal's encoding lacks."""
+    encoding = output.stdout.encoding
+    output.say(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
 def _show(found: diagnosis.Diagnosis, json: bool, verbose: bool = False) -> None:
     if json:
         output.say_json(formats.as_json(found, verbose))
     else:
-        output.say("\n\n".join(formats.paragraphs(found, _width(), verbose).values()))
+        _say("\n\n".join(formats.paragraphs(found, _width(), verbose).values()))
 
 
 def _require_values(**options: object) -> None:
@@ -98,7 +104,7 @@ def doctor(
     else:
         found = pasted or diagnosis.of_facts(gather.facts())
     if report_to_stdout:
-        output.say(forum.markdown(found, forum.own_names()).rstrip())
+        _say(forum.markdown(found, forum.own_names()).rstrip())
     else:
         if isinstance(report, str):
             forum.save(forum.markdown(found, forum.own_names()), Path(report).expanduser())
@@ -144,4 +150,4 @@ def explain(
     if json:
         output.say_json(shown[0])
     else:
-        output.say(shown[1])
+        _say(shown[1])

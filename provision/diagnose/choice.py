@@ -11,6 +11,7 @@ Verdict = Literal["gpu", "no-gpu", "unknown"]
 
 OLDEST_OPENCL = (1, 2)
 
+_MOST_APU_UNITS = 16
 _CPU_NAME = re.compile(
     r"^(cpu|pthread|basic)\b|\b(CPU|Processor|Xeon|EPYC|Ryzen|Core\(TM\)|llvmpipe|GenuineIntel)"
 )
@@ -55,8 +56,10 @@ def suits_stan(device: Device) -> bool | None:
 
 
 def integrated(device: Device) -> bool:
-    """ROCm says that an APU has memory of its own, so the name counts too."""
-    return bool(device.shares_host_memory or _INTEGRATED_NAME.search(device.title))
+    """ROCm says that an APU has memory of its own, so the name counts too. It also calls any
+    card that it does not know "Radeon Graphics", so the name counts only for a small chip."""
+    small = (device.compute_units or 0) <= _MOST_APU_UNITS
+    return bool(device.shares_host_memory or (small and _INTEGRATED_NAME.search(device.title)))
 
 
 def _rank(device: Device) -> tuple[bool, bool, int]:

@@ -87,8 +87,8 @@ def _empty(platform: Platform, inventory: Inventory, choice: Choice) -> Finding:
     remedy = "Remove that driver's file from /etc/OpenCL/vendors; the ids after it then go down."
     if "Portable Computing" in name:
         remedy = (
-            "PoCL shows no device when it cannot write its cache: "
-            f"`export POCL_CACHE_DIR=$(mktemp -d)`. Or: {remedy}"
+            "PoCL shows no device when it cannot write its cache, so first try "
+            f"`export POCL_CACHE_DIR=$(mktemp -d)`. Failing that, {remedy[0].lower()}{remedy[1:]}"
         )
     elif choice.verdict == "no-gpu":
         remedy = (

@@ -47,7 +47,8 @@ def of_facts(facts: Facts) -> Diagnosis:
 def of_host_devices() -> Diagnosis:
     opencl, inventory = gather.devices()
     no_gpu = choose(inventory).verdict != "gpu"
-    found = of_inventory(inventory, loading.judge_loader(opencl, no_gpu))
+    more = [*loading.judge_loader(opencl, no_gpu), *judge.built(gather.environments())]
+    found = of_inventory(inventory, more)
     return replace(found, layers={"loader": opencl.loader.path} if opencl.loader else {})
 
 
@@ -55,7 +56,10 @@ def of_environment(record: Record) -> Diagnosis:
     """An environment has one driver and no settings, so advice about a host's does not apply."""
     found = of_inventory(probe.in_environment(record))
     remedy = f"Run `stanforge verify --env {record.name}`."
-    findings = [replace(each, remedy=remedy) if each.problem else each for each in found.findings]
+    findings = [
+        replace(each, remedy=remedy) if each.problem and each.code != "cpu-only" else each
+        for each in found.findings
+    ]
     return replace(found, findings=findings)
 
 

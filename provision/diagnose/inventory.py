@@ -10,6 +10,8 @@ from provision.diagnose.reading import printable
 DeviceType = Literal["CPU", "GPU", "accelerator", "unknown"]
 Ids = tuple[int, int]
 
+MOST_DEVICES = 256
+
 # CPU first: a simulator that claims every type is not taken for a GPU.
 _TYPES: tuple[DeviceType, ...] = ("CPU", "GPU", "accelerator")
 _LONGEST_NAME = 200

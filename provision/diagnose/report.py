@@ -44,9 +44,8 @@ def _names_in(text: str) -> dict[str, str]:
 
 
 def _anonymous(text: str, names: Mapping[str, str]) -> str:
+    names = {**names, "<user>": "<user>", "<host>": "<host>"}  # a user may be called "user"
     longest_first = sorted(filter(None, names), key=len, reverse=True)
-    if not longest_first:
-        return text
     pattern = rf"(?<![^\W_])(?:{'|'.join(map(re.escape, longest_first))})(?![^\W_])"
     return re.sub(pattern, lambda found: names[found[0]], text)
 

@@ -81,7 +81,8 @@ _LABELS = {
 _KEYS = {label: key for key, labels in _LABELS.items() for label in labels}
 
 _OMITTED = "(?i:snip|cut|trimmed|truncated|continued|omitted|removed|skipped)"
-GAP = re.compile(rf"\[\.\.+\]|\(\.\.+\)|\.\.\.+|[<\[(]{_OMITTED}[a-z ]{{0,30}}[>\])]")
+_MARK = rf"\[\.\.+\]|\(\.\.+\)|\.\.\.+|\. \. \.|\u22ee|[<\[(]{_OMITTED}[a-z ]{{0,30}}[>\])]"
+GAP = re.compile(rf"(?:(?:{_MARK}|\n[ >]{{0,4}}\.\.?(?= ?\n))\s*+)++")
 _LABEL = re.compile(
     "(" + "|".join(map(re.escape, sorted(_KEYS, key=len, reverse=True))) + r")(?:(?<=:)|(?!\S))"
 )

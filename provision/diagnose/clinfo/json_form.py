@@ -4,7 +4,14 @@ import json
 import re
 from typing import Any
 
-from provision.diagnose.inventory import Inventory, Platform, make_device, shown
+from provision.diagnose.inventory import (
+    MOST_DEVICES,
+    Device,
+    Inventory,
+    Platform,
+    make_device,
+    shown,
+)
 
 _START = re.compile(r'\{\s*"(?:platforms|devices)"\s*:\s*\[')
 _STRUCTURE = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{},]', re.DOTALL)
@@ -44,13 +51,15 @@ def _text(value: Any) -> str:
         return " ".join(_text(part) for part in value.values() if isinstance(part, list))
     if isinstance(value, list):
         return " ".join(str(part) for part in value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return "" if value is None or re.match(r"<.*error", str(value)) else str(value)
 
 
 def parse(text: str) -> Inventory | None:
     if '"platforms"' not in text:
         return None
-    text = re.sub(r"(?m)^[ >]+", "", text)
+    text = re.sub(r"(?<!\S)>+", "", text)  # quote marks
     start = _START.search(text)
     try:
         document, depth = _decode(text[start.start() :]) if start else ({}, 0)
@@ -61,14 +70,15 @@ def parse(text: str) -> Inventory | None:
         empty = document.get("platforms") == [] and not depth
         return Inventory(complete=True) if empty else None
 
-    platforms, devices = [], []
-    for index, heading in enumerate(headings):
+    platforms: list[Platform] = []
+    devices: list[Device] = []
+    for index, heading in enumerate(headings[: MOST_DEVICES + 1]):
         name = shown(_text(heading.get("CL_PLATFORM_NAME")))
         entry = entries[index] if index < len(entries) else {}
         online = _objects(entry, "online")
         whole = "online" in entry and (index < len(entries) - 1 or depth < _IN_PLATFORM)
         platforms.append(Platform(index, name, len(online) if whole else None))
-        for number, described in enumerate(online):
+        for number, described in enumerate(online[: MOST_DEVICES + 1 - len(devices)]):
             answers = {
                 re.sub("^CL_(DEVICE_)?", "", key): answer
                 for key, value in described.items()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from provision.diagnose.clinfo.fields import GAP, MOST_FIELDS
-from provision.diagnose.inventory import Device, Inventory, Platform, shown
+from provision.diagnose.inventory import MOST_DEVICES, Device, Inventory, Platform, shown
 
 _ENTRY = re.compile(r"(Platform|Offline [Dd]evice|Device) \\?#(\d{1,4}):")
 _RAW_DEVICE = re.compile(r"(?m)^[ >]*(\d{1,2})\.(\d{1,3}): ")
@@ -43,8 +43,8 @@ def parse(text: str) -> Inventory | None:
             ids = None if index is None else (index, number)
             devices.append(Device(ids, name, platform=platforms[-1].name if ids else None))
         cut = cut or bool(GAP.search(rest))
-        if len(platforms) + len(devices) > 1000:
-            break  # far past the number that `paste` refuses
+        if len(devices) > MOST_DEVICES or len(platforms) > MOST_DEVICES:
+            break  # enough to be refused
     platforms, devices = listings[-1]
     # Other programs print "Device #0:" too, but not under clinfo's branch.
     if not platforms and not re.search("-- Device #", text):

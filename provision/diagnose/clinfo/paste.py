@@ -4,10 +4,8 @@ import re
 
 from provision.diagnose import reading
 from provision.diagnose.clinfo import full_form, json_form, list_form
-from provision.diagnose.inventory import Inventory
+from provision.diagnose.inventory import MOST_DEVICES, Inventory
 from provision.errors import RequestError
-
-MOST_DEVICES = 256
 
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
 _INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff\u00ad]")

@@ -100,7 +100,7 @@ class Adviser:
             )
         if step.loop and one_by_one:
             return self._in_loop(call, step)
-        types = ", ".join(f"{'data ' if arg.data else ''}{arg.type}" for arg in call.args)
+        types = ", ".join(f"{'data' if arg.data else 'parameter'} {arg.type}" for arg in call.args)
         by_row = "_glm_" in call.name and call.args[1].type == "row_vector"
         return (
             f"stanc keeps {call.name} on the CPU for these types of argument: {types}.",

@@ -19,6 +19,7 @@ from provision.diagnose.host.files import entries, kind_of, text_of
 from provision.diagnose.inventory import Inventory
 from provision.errors import StanforgeError
 from provision.host import Host
+from provision.recipe.render import REDIRECTING_VARIABLES
 
 _ENGINE_SECONDS = 0.7
 _PCI_VENDORS = {"0x10de": "NVIDIA", "0x1002": "AMD", "0x8086": "Intel"}
@@ -26,6 +27,8 @@ _PCI_GPU_CLASSES = ("0x03", "0x12")  # display controllers, and accelerators suc
 
 
 def _devices(variables: Mapping[str, str], stan: CmdStan | None) -> tuple[OpenCL, Inventory]:
+    if stan and stan.ours:  # its programs clear these as they start
+        variables = {k: v for k, v in variables.items() if k not in REDIRECTING_VARIABLES}
     opencl = libraries.find_opencl(variables, stan)
     if opencl.loader is None:
         return opencl, Inventory(complete=True, form="live")
@@ -73,7 +76,7 @@ def _ask_engine(host: Host) -> Callable[[], Engine]:
     return answer
 
 
-def _environments() -> tuple[str, ...]:
+def environments() -> tuple[str, ...]:
     with suppress(StanforgeError):  # a damaged record is for `targets` to report
         return tuple(record.name for record in records.all_records())
     return ()
@@ -103,5 +106,5 @@ def facts() -> Facts:
         without_exports=second.result()[1] if second else None,
         cmdstan=stan,
         engine=engine_answer(),
-        environments=_environments(),
+        environments=environments(),
     )

@@ -21,12 +21,16 @@ def judge(facts: Facts, choice: Choice) -> Iterator[Finding]:
     elif facts.host.kind != "no-gpu" and not facts.engine.reaches_gpu:
         detail = "Docker answers, but has no NVIDIA runtime, so its containers see no GPU."
         yield Finding("engine-no-gpu", detail, TOOLKIT_REMEDY, problem=False)
-    if facts.environments:
+    yield from built(facts.environments)
+
+
+def built(environments: tuple[str, ...]) -> Iterator[Finding]:
+    if environments:
         yield Finding(
             "environment-built",
-            "These findings are about the host's own OpenCL. The environments that stanforge "
-            f"built have their own: {', '.join(facts.environments)}.",
-            "To check one, run `stanforge verify`.",
+            "This is about the host's own OpenCL. The environments that stanforge "
+            f"built have their own: {', '.join(environments)}.",
+            f"Run `stanforge devices --env {environments[0]}`, or `stanforge verify`.",
             problem=False,
         )
 
