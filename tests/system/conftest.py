@@ -70,3 +70,11 @@ def full_run(stanforge, built, tmp_path_factory):
     shared_library(built(), "cuda/save_kernels.c", saver, f'-DSAVE_TO="{kernels}"', "-ldl")
     run_job(stanforge.with_variables(LD_PRELOAD=saver), FULL_JOB, folder)
     return SimpleNamespace(folder=folder, kernels=kernels)
+
+
+@pytest.fixture(scope="session")
+def stub(built, tmp_path_factory):
+    """Variables that put a stub in the place of NVIDIA's driver."""
+    folder = tmp_path_factory.mktemp("stub")
+    shared_library(built(), "cuda/stub_libcuda.c", folder / "libcuda.so.1")
+    return {"LD_LIBRARY_PATH": str(folder)}

@@ -7,16 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.system.breaking import runtime_copy
-from tests.system.native import HERE, shared_library
+from tests.system.native import HERE
 
 ERF = "\n__kernel void f(__global double *x) { x[0] = erf(x[0]) + erfc(x[1]); }"
-
-
-@pytest.fixture(scope="module")
-def stub(built, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stub")
-    shared_library(built(), "cuda/stub_libcuda.c", folder / "libcuda.so.1")
-    return {"LD_LIBRARY_PATH": str(folder)}
 
 
 def compile_to_ptx(record, stub, files):

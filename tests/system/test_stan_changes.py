@@ -58,6 +58,12 @@ def test_a_full_device_says_so(location):
     assert "parallel_chains = 1" in printed
 
 
+def test_a_gpu_too_full_to_start_says_so(built, stub, tmp_path):
+    on_cuda = program(built("wsl-cuda"), "location", tmp_path, "STAN_OPENCL=true")
+    printed, _ = log_prob(on_cuda, 1, STUB_IS_FULL="1", **stub)
+    assert "the device may be out of memory" in printed
+
+
 @pytest.mark.parametrize("variable", ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH", "POCL_DEVICES"])
 def test_a_program_cannot_be_sent_to_another_driver(location, tmp_path, variable):
     assert "opencl_device_name = cpu-" in log_prob(location, 1, **{variable: str(tmp_path)})[0]

@@ -9,7 +9,7 @@ namespace stanforge {
 
 // Throws unless these ids name a device, and then lists the devices that there are.
 inline void require_device(int platform_id, int device_id) {
-  cl_uint count = 0;
+  cl_uint count = 0, device_count = 0;
   clGetPlatformIDs(0, nullptr, &count);
   std::vector<cl::Platform> platforms;
   if (count > 0) cl::Platform::get(&platforms);
@@ -17,7 +17,8 @@ inline void require_device(int platform_id, int device_id) {
   std::ostringstream found;
   for (size_t p = 0; p < platforms.size(); ++p) {
     std::vector<cl::Device> devices;
-    platforms[p].getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    if (clGetDeviceIDs(platforms[p](), CL_DEVICE_TYPE_ALL, 0, nullptr, &device_count) == CL_SUCCESS)
+      platforms[p].getDevices(CL_DEVICE_TYPE_ALL, &devices);
     for (size_t d = 0; d < devices.size(); ++d) {
       if (p == size_t(platform_id) && d == size_t(device_id)) return;
       found << "  platform " << p << ", device " << d << ": "

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SUCCESS = 0, NOT_FOUND = 500, INVALID_PTX = 218, NOT_SUPPORTED = 801 };
+enum { SUCCESS = 0, OUT_OF_MEMORY = 2, NOT_FOUND = 500, INVALID_PTX = 218, NOT_SUPPORTED = 801 };
 
 static char handle;
 
@@ -16,10 +16,14 @@ static char handle;
 GIVES(cuDeviceGet, int, 0)
 GIVES(cuDeviceGetCount, int, 1)
 GIVES(cuDriverGetVersion, int, 13000)
-GIVES(cuCtxCreate_v2, void *, &handle)
 GIVES(cuEventCreate, void *, &handle)
 GIVES(cuStreamCreate, void *, &handle)
 GIVES(cuModuleGetFunction, void *, &handle)
+
+int cuCtxCreate_v2(void **context) {
+  *context = &handle;
+  return getenv("STUB_IS_FULL") ? OUT_OF_MEMORY : SUCCESS;
+}
 
 int cuDeviceGetName(char *name, int size) {
   snprintf(name, size, "Stub GPU");
