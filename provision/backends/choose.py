@@ -1,6 +1,7 @@
 """Choosing a back end, and building with it."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import docker
@@ -11,7 +12,9 @@ from provision.backends import base_image, engine, image, prefix, records
 from provision.backends.records import Record
 from provision.errors import RequestError, StanforgeError, UnavailableError, suggest
 from provision.host import Host
-from provision.recipe.render import Recipe, digest
+from provision.recipe.channel import spec_name
+from provision.recipe.locks import digest
+from provision.recipe.render import Recipe
 
 BACKENDS = ("docker", "prefix")
 
@@ -57,9 +60,36 @@ def build(
         root = Path(folder).expanduser().resolve() if folder else default
         name += "" if root == default else f"-{digest(str(root))[:6]}"
         location, changed = prefix.build(recipe, root)
-    record = Record(name, recipe.target.name, recipe.stock, used, location, time.time())
+    project = recipe.project
+    record = Record(
+        name,
+        recipe.target.name,
+        recipe.stock,
+        used,
+        location,
+        time.time(),
+        recipe.extras.addon_names,
+        recipe.extras.added,
+        str(project.folder) if project else "",
+        project.state(recipe.target.name) if project else "",
+    )
+    if not project:
+        _note_dropped(record)
     records.save(record)
     return record, changed
+
+
+def _note_dropped(record: Record) -> None:
+    before = [
+        spec for each in records.all_records() if each.name == record.name for spec in each.added
+    ]
+    kept = set(map(spec_name, record.added))
+    if dropped := tuple(spec for spec in before if spec_name(spec) not in kept):
+        both = replace(record, added=(*record.added, *dropped))
+        output.note(
+            f"This build leaves out {', '.join(dropped)}, which the last one had. "
+            f"To have it all, run `{both.build_command}`."
+        )
 
 
 def _docker_if_suitable(recipe: Recipe, host: Host) -> tuple[docker.DockerClient, Image]:

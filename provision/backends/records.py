@@ -1,12 +1,14 @@
 """The list of built environments: one JSON file each, in the user's state folder."""
 
 import json
+import shlex
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Literal
 
 from provision import files, places
 from provision.errors import RequestError, suggest
+from provision.recipe.project import Project
 from provision.recipe.targets import load_target
 
 FORMAT = 1
@@ -23,6 +25,21 @@ class Record:
     location: str
     """The image's tag, or the path of the published link."""
     built_at: float
+    addons: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    project: str = ""
+    """The folder of the project that it was built for."""
+    project_state: str = ""
+
+    @property
+    def build_command(self) -> str:
+        """What to type to build it again."""
+        words = ["stanforge", "build", "--target", self.target, *["--stock"] * self.stock]
+        if self.project:
+            return f"cd {shlex.quote(self.project)} && {shlex.join(words)}"
+        for option, values in (("--with", self.addons), ("--add", self.added)):
+            words += [word for value in values for word in (option, value)]
+        return shlex.join(words)
 
 
 def _folder() -> Path:
@@ -43,7 +60,8 @@ def _read(path: Path) -> Record:
         stored = json.loads(path.read_text())
         if stored["format"] != FORMAT:
             raise RequestError(f"{path} was written by a newer stanforge.", "Upgrade stanforge.")
-        return Record(**{field.name: stored[field.name] for field in fields(Record)})
+        known = {field.name: stored[field.name] for field in fields(Record) if field.name in stored}
+        return Record(**known | {key: tuple(known.get(key, ())) for key in ("addons", "added")})
     except (ValueError, KeyError, TypeError) as error:
         raise RequestError(
             f"{path} is damaged.", "Delete it, then run `stanforge build` again."
@@ -55,7 +73,13 @@ def all_records() -> list[Record]:
     return sorted(map(_read, _folder().glob("*.json")), key=lambda record: -record.built_at)
 
 
-def select(target: str | None = None, name: str | None = None, stock: bool = False) -> Record:
+def select(
+    target: str | None = None,
+    name: str | None = None,
+    stock: bool = False,
+    project: Project | None = None,
+) -> Record:
+    """In a project, only a name reaches an environment that is not the project's."""
     if target:
         load_target(target)
     records = all_records()
@@ -72,8 +96,18 @@ def select(target: str | None = None, name: str | None = None, stock: bool = Fal
             )
         return named
     for record in records:
-        if record.stock == stock and target in (None, record.target):
+        if record.stock != stock or target not in (None, record.target):
+            continue
+        if project is None:
+            return record
+        if record.project == str(project.folder):
+            if record.project_state != project.state(record.target):
+                raise RequestError(
+                    f"{project.path} or its lock has changed since {record.name} was built.",
+                    f"Run `{record.build_command}`.",
+                )
             return record
     wanted = " ".join(filter(None, ["stock" if stock else "", target, "environment"]))
     options = (f" --target {target}" if target else "") + (" --stock" if stock else "")
-    raise RequestError(f"No {wanted} has been built.", f"Run `stanforge build{options}`.")
+    whose = f" for {project.path}" if project else ""
+    raise RequestError(f"No {wanted} has been built{whose}.", f"Run `stanforge build{options}`.")

@@ -1,6 +1,7 @@
 """build, render, lock, targets and clean."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,29 +13,56 @@ from provision.commands.options import JSON_HELP, task
 from provision.errors import RequestError
 from provision.host import Host
 from provision.recipe import relock
+from provision.recipe.addons import addon_names, load_addon
+from provision.recipe.extras import Extras
+from provision.recipe.project import Project, create_project, find_project
 from provision.recipe.render import Recipe, make_recipe
-from provision.recipe.targets import default_target, load_target, load_toolchain, target_names
+from provision.recipe.targets import (
+    Target,
+    default_target,
+    load_target,
+    load_toolchain,
+    target_names,
+)
 
+_REPEATABLE = ["with_", "add"]
+_EXTRAS_HELP = {
+    "with_": "An add-on: `--with r` is R, cmdstanr, brms and posterior.",
+    "add": "A further package from conda-forge, such as arviz or 'r-loo>=2.8'. May be repeated.",
+}
 _RECIPE_HELP = {
+    **_EXTRAS_HELP,
     "target": "What to build; `targets` lists them. By default, the one for this machine.",
     "stock": "Use conda-forge's CmdStan as it comes, as a baseline.",
 }
 
 
-def _recipe(name: str | None, stock: bool, host: Host) -> Recipe:
-    target = default_target(host) if name is None else load_target(name)
-    if name is None:
-        output.note(f"Choosing {target.name}, because this machine is {host.description}.")
-    return make_recipe(target, load_toolchain("stock" if stock else "toolchain"))
+def _target(name: str | None, host: Host) -> Target:
+    if name is not None:
+        return load_target(name)
+    target = default_target(host)
+    output.note(f"Choosing {target.name}, because this machine is {host.description}.")
+    return target
+
+
+def _recipe(name: str | None, stock: bool, host: Host, extras: Extras) -> Recipe:
+    project = find_project(Path.cwd())
+    if project:
+        project.require(extras)
+        output.note(f"Following {project.path}.")
+        name = project.target if name is None else name
+    toolchain = load_toolchain("stock" if stock else "toolchain")
+    return make_recipe(_target(name, host), toolchain, project or extras)
 
 
 @task(
+    iterable=_REPEATABLE,
     help={
         **_RECIPE_HELP,
         "backend": "docker or prefix. By default, Docker where it can be used.",
         "prefix": "The folder for the prefix back end: new, empty, or one that stanforge made.",
         "base": "The Docker image to start from, by tag or digest.",
-    }
+    },
 )
 def build(
     _: Context,
@@ -43,11 +71,13 @@ def build(
     prefix: str | None = None,
     base: str | None = None,
     stock: bool = False,
+    with_: Sequence[str] = (),
+    add: Sequence[str] = (),
 ) -> records.Record:
     """Build an environment in which Stan runs through OpenCL."""
     host = Host.here()
     host.require_supported()
-    recipe = _recipe(target, stock, host)
+    recipe = _recipe(target, stock, host, Extras.named(with_, add))
     record, changed = choose.build(recipe, host, backend, prefix, base)
     output.note(f"{record.name} is {'built' if changed else 'up to date'}: {record.location}")
     if changed and recipe.target.notice:
@@ -56,11 +86,25 @@ def build(
 
 
 @task(
+    iterable=_REPEATABLE,
+    help={**_EXTRAS_HELP, "target": "Fix the target. By default, each machine gets its own."},
+)
+def init(
+    _: Context, target: str | None = None, with_: Sequence[str] = (), add: Sequence[str] = ()
+) -> None:
+    """Make this folder a project: write stanforge.toml and its lock."""
+    project = Project(Path.cwd(), target, Extras.named(with_, add))
+    create_project(project, _target(target, Host.here()))
+    output.note(f"Wrote {project.path}. Next, run `stanforge build`.")
+
+
+@task(
+    iterable=_REPEATABLE,
     help={
         **_RECIPE_HELP,
         "out": "A new or empty folder.",
         "packages": "Add the packages, so that the folder builds with no network.",
-    }
+    },
 )
 def render(
     _: Context,
@@ -68,21 +112,26 @@ def render(
     out: str | None = None,
     packages: bool = False,
     stock: bool = False,
+    with_: Sequence[str] = (),
+    add: Sequence[str] = (),
 ) -> None:
     """Write a target's Dockerfile and install scripts to a folder."""
     if not out:
         raise RequestError("render needs a folder.", "Run `stanforge render --out DIR`.")
     folder = Path(out).expanduser()
-    recipe = _recipe(target, stock, Host.here())
+    recipe = _recipe(target, stock, Host.here(), Extras.named(with_, add))
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise RequestError(f"{folder} is not an empty folder.", "Give --out a new one.")
     recipe.write(folder, (recipe.toolchain, recipe.runtime) if packages else ())
     output.note(f"Wrote {recipe.name} to {folder}.")
 
 
-@task(help={"target": "Only this folder of images/: a target or a toolchain."})
+@task(help={"target": "Only this folder of images/: a target, a toolchain or an add-on."})
 def lock(_: Context, target: str | None = None) -> None:
-    """Pin the newest packages that fit, in images/*/lock.toml."""
+    """Pin the newest packages that fit: a project's, or elsewhere those of images/."""
+    if project := find_project(Path.cwd()):
+        project.relock(_target(target or project.target, Host.here()), keep=False)
+        return
     for name, request in relock.requests(target).items():
         with output.step(f"Solving {name}"):
             differences = relock.update(request)
@@ -93,12 +142,17 @@ def lock(_: Context, target: str | None = None) -> None:
 def targets(_: Context, json: bool = False) -> None:
     """List the targets, and the environments that are built."""
     known = [load_target(name) for name in target_names()]
+    addons = [load_addon(name) for name in addon_names()]
     built = records.all_records()
     if json:
         listed = [{"name": t.name, "device": t.device, "summary": t.summary} for t in known]
-        output.say_json({"targets": listed, "environments": [asdict(each) for each in built]})
+        offered = [{"name": each.name, "summary": each.summary} for each in addons]
+        output.say_json(
+            {"targets": listed, "addons": offered, "environments": list(map(asdict, built))}
+        )
         return
     output.say_table(("target", "device", "driver"), [(t.name, t.device, t.summary) for t in known])
+    output.say("".join(f"\n--with {each.name} adds {each.summary}." for each in addons))
     output.say("" if built else "\nNothing is built yet. Run `stanforge build`.")
     if built:
         rows = [

@@ -1,6 +1,7 @@
 """What several tasks have in common."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import invoke
@@ -8,6 +9,7 @@ import invoke
 from provision import output
 from provision.backends import records
 from provision.backends.records import Record
+from provision.recipe.project import find_project
 
 JSON_HELP = {"json": "Print only JSON on stdout."}
 ENVIRONMENT_HELP = {
@@ -23,6 +25,6 @@ def task(**options: Any) -> Callable[[Callable[..., Any]], invoke.Task[Any]]:
 
 
 def chosen_environment(target: str | None, env: str | None, stock: bool) -> Record:
-    record = records.select(target, env, stock)
+    record = records.select(target, env, stock, None if env else find_project(Path.cwd()))
     output.note(f"Using {record.name} ({record.location}).")
     return record

@@ -3,7 +3,8 @@
 import asyncio
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
 
 import rattler
 from rattler.exceptions import GatewayError, InvalidMatchSpecError, SolverError
@@ -18,6 +19,8 @@ NETWORK_REMEDY = (
     f"{CHANNEL} folder), then run the command again."
 )
 
+_PLATFORMS: list[Literal["linux-64", "noarch"]] = ["linux-64", "noarch"]
+
 # A lock must not depend on the machine that solved it.
 _OLDEST_HOST = {"__unix": "0", "__linux": "4.18", "__glibc": OLDEST_GLIBC, "__cuda": "13"}
 
@@ -31,27 +34,37 @@ def locate(name: str) -> rattler.Channel:
     return rattler.Channel(f"{mirror.rstrip('/')}/{name}")
 
 
-def solve(request: Request) -> Lock:
+async def _solve(specs: Sequence[str], keep: Collection[Package]) -> list[rattler.RepoDataRecord]:
+    sources = [locate(CHANNEL)]
+    gateway = rattler.Gateway(cache_dir=places.cache() / "repodata")
+    files = {package.file_name for package in keep}
+    names = [package.name for package in keep]
+    found = await gateway.query(sources, _PLATFORMS, names, recursive=False) if keep else []
     virtual = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
         )
         for name, version in _OLDEST_HOST.items()
     ]
+    return await rattler.solve(
+        sources,
+        specs,
+        gateway=gateway,
+        platforms=_PLATFORMS,
+        virtual_packages=virtual,
+        locked_packages=[each for subdir in found for each in subdir if each.file_name in files],
+    )
+
+
+def solve(request: Request, keep: Collection[Package] = ()) -> Lock:
+    """The newest packages that fit, except that those in `keep` stay if they can."""
     try:
-        records = asyncio.run(
-            rattler.solve(
-                [locate(CHANNEL)],
-                request.specs,
-                gateway=rattler.Gateway(cache_dir=places.cache() / "repodata"),
-                platforms=["linux-64", "noarch"],
-                virtual_packages=virtual,
-            )
-        )
+        records = asyncio.run(_solve(request.specs, keep))
     except (SolverError, InvalidMatchSpecError) as error:
         raise RequestError(
-            f"These packages cannot be had from {CHANNEL}: {error}",
-            "Check their names and versions.",
+            f"These packages cannot be had from {CHANNEL}: {str(error).strip()}",
+            "Check their names and versions (R's are named like r-tidybayes), "
+            "then run the command again.",
         ) from error
     except GatewayError as error:
         raise StanforgeError(f"{CHANNEL} did not answer: {error}", NETWORK_REMEDY) from error

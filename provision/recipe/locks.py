@@ -1,5 +1,6 @@
 """Lock files: every package by file name and SHA-256."""
 
+import hashlib
 import json
 import re
 from dataclasses import asdict, dataclass
@@ -56,14 +57,21 @@ class Lock:
         return next(package for package in self.packages if package.name == name)
 
     def to_toml(self) -> str:
+        title = "# Written by `stanforge lock`. Packages are in the order of installation."
+        return "\n".join([title, *self.toml_lines(), ""])
+
+    def toml_lines(self) -> list[str]:
         # JSON's strings, integers and arrays are also TOML's.
         def pairs(table: dict[str, object]) -> list[str]:
             return [f"{key} = {json.dumps(value)}" for key, value in table.items()]
 
         head = asdict(self)
         rows = [f"    {{ {', '.join(pairs(package))} }}," for package in head.pop("packages")]
-        title = "# Written by `stanforge lock`. Packages are in the order of installation."
-        return "\n".join([title, *pairs(head), "packages = [", *rows, "]", ""])
+        return [*pairs(head), "packages = [", *rows, "]"]
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def write_lock(lock: Lock, path: Path) -> None:
@@ -77,18 +85,23 @@ def read_lock(request: Request) -> Lock:
     relock = f"Run `stanforge lock --target {path.parent.name}`."
     if not path.exists():
         raise RequestError(f"There is no lock at {path}.", relock)
-    lock = tables.load(Lock, path)
-    if lock.format != FORMAT:
-        raise RequestError(
-            f"{path} has format {lock.format}, and this stanforge reads format {FORMAT}.",
-            "Upgrade stanforge.",
-        )
-    changed = {*lock.specs} ^ {*request.specs} | {*lock.provided} ^ {*request.provided}
-    if changed:
+    lock = tables.load_format(Lock, path, FORMAT)
+    if changed := differences(lock, request):
         raise RequestError(
             f"{path} is out of date: it differs in {', '.join(sorted(changed))}.", relock
         )
+    check_entries(lock, path, relock)
+    return lock
+
+
+def differences(lock: Lock, request: Request) -> set[str]:
+    return {*lock.specs} ^ {*request.specs} | {*lock.provided} ^ {*request.provided}
+
+
+def check_entries(lock: Lock, path: Path, remedy: str) -> None:
+    """These strings go into addresses, file names and scripts."""
+    if lock.channel != CHANNEL:
+        raise RequestError(f"{path} names the channel {lock.channel!r}, not {CHANNEL}.", remedy)
     for package in lock.packages:
         if not (_FILE.fullmatch(package.file) and re.fullmatch("[0-9a-f]{64}", package.sha256)):
-            raise RequestError(f"{path} has a malformed entry for {package.file!r}.", relock)
-    return lock
+            raise RequestError(f"{path} has a malformed entry for {package.file!r}.", remedy)

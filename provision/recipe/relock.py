@@ -2,18 +2,24 @@
 
 from provision.errors import RequestError, suggest
 from provision.recipe import channel, tables
+from provision.recipe.addons import addon_names, load_addon
 from provision.recipe.locks import Lock, Request, write_lock
 from provision.recipe.targets import load_target, load_toolchain, target_names, toolchain_names
 
 
 def requests(only: str | None) -> dict[str, Request]:
+    """Every lock, or those in one folder of images/."""
+    targets = [load_target(name) for name in target_names()]
     found = {name: load_toolchain(name).request for name in toolchain_names()}
-    found |= {name: load_target(name).request for name in target_names()}
-    if only is None:
-        return found
-    if only not in found:
-        raise RequestError(f"There is no target or toolchain '{only}'.", suggest(only, found))
-    return {only: found[only]}
+    found |= {target.name: target.request for target in targets}
+    for addon in map(load_addon, addon_names()):
+        found |= {f"{each.name} with {addon.name}": addon.request(each) for each in targets}
+    folders = {name: request.lock_path.parent.name for name, request in found.items()}
+    if only is not None and only not in folders.values():
+        raise RequestError(
+            f"There is no target or toolchain '{only}'.", suggest(only, {*folders.values()})
+        )
+    return {name: found[name] for name in found if only in (None, folders[name])}
 
 
 def update(request: Request) -> list[str]:

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import shlex
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,10 @@ import jinja2
 from provision import places
 from provision.recipe import packages
 from provision.recipe.changes import load_change
+from provision.recipe.extras import Extras
 from provision.recipe.locks import Lock, read_lock
+from provision.recipe.locks import digest as digest
+from provision.recipe.project import Project
 from provision.recipe.targets import Target, Toolchain
 
 DEFAULT_BASE = "debian:trixie-slim"
@@ -44,6 +47,8 @@ class Recipe:
     stock: bool
     toolchain: Part
     runtime: Part
+    extras: Extras = field(default_factory=Extras)
+    project: Project | None = None
 
     def render(self, template: str) -> bytes:
         """A file that stands beside the two parts, such as the Dockerfile."""
@@ -62,32 +67,50 @@ class Recipe:
             packages.stage(part.lock, folder / part.kind / "packages")
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-def make_recipe(target: Target, toolchain: Toolchain) -> Recipe:
+def make_recipe(
+    target: Target, toolchain: Toolchain, wanted: Extras | Project | None = None
+) -> Recipe:
+    """Packages that no lock has yet are solved, which needs the network."""
     stock = toolchain.name == "stock"
-    name = f"{target.name}-stock" if stock else target.name
-    lower = _part("toolchain", toolchain, {"toolchain": toolchain, "stock": stock})
+    if isinstance(wanted, Project):
+        project, extras = wanted, wanted.extras
+        lock, labels = project.lock(target), [project.label]
+    else:
+        project, extras = None, wanted or Extras()
+        lock, labels = extras.remembered_lock(target), [*extras.addon_names]
+    name = "-".join([target.name, *labels, *(["stock"] if stock else [])])
+    variant = "stock" if stock else "forged"
+    lower = _part(
+        "toolchain",
+        [variant],
+        read_lock(toolchain.request),
+        toolchain.changes,
+        {"toolchain": toolchain, "stock": stock},
+    )
     context = {
         "name": name,
         "target": target,
         "stock": stock,
         "toolchain": toolchain,
         "toolchain_part": lower,
+        "addons": extras.addons,
     }
-    return Recipe(name, target, stock, lower, _part("runtime", target, context))
+    upper = _part("runtime", [variant, *extras.addon_names], lock, target.changes, context)
+    return Recipe(name, target, stock, lower, upper, extras, project)
 
 
-def _part(kind: str, source: Target | Toolchain, context: dict[str, object]) -> Part:
-    lock = read_lock(source.request)
-    changes = [load_change(name) for name in source.changes]
+def _part(
+    kind: str,
+    variants: Sequence[str],
+    lock: Lock,
+    change_names: Sequence[str],
+    context: dict[str, object],
+) -> Part:
+    changes = [load_change(name) for name in change_names]
     context = {**context, "lock": lock, "changes": changes}
     contents = {"lock.toml": lock.to_toml().encode()}
-    variant = "stock" if context["stock"] else "forged"
     root = places.TEMPLATES
-    for folder in (root / "common", root / kind, root / f"{kind}-{variant}"):
+    for folder in (root / "common", root / kind, *(root / f"{kind}-{each}" for each in variants)):
         for path in folder.rglob("*"):
             if not path.is_file() or "__pycache__" in path.parts:
                 continue

@@ -44,6 +44,7 @@ class Driver:
 class _SharedRuntime:
     packages: tuple[str, ...]
     provided: tuple[str, ...]
+    reserved: tuple[str, ...]
     remove: tuple[str, ...]
 
 

@@ -1,0 +1,47 @@
+"""Add-ons: the sets of packages that `--with` names, each with a lock for every target."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from provision import places
+from provision.errors import RequestError, suggest
+from provision.recipe import tables
+from provision.recipe.locks import Request
+from provision.recipe.targets import Target
+
+
+@dataclass(frozen=True)
+class Addon:
+    folder: Path
+    summary: str
+    packages: tuple[str, ...]
+    serves: str = ""
+    """A pattern for the names of packages that are of no use without this add-on."""
+    remove: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def request(self, target: Target) -> Request:
+        """The whole runtime is solved as one, because the add-on shares its libraries."""
+        base = target.request
+        path = self.folder / f"{target.name}.lock.toml"
+        return Request(path, base.specs + self.packages, base.provided)
+
+
+def addon_names() -> list[str]:
+    return sorted(path.parent.name for path in places.IMAGES.glob("*/addon.toml"))
+
+
+def load_addon(name: str) -> Addon:
+    if name not in addon_names():
+        always = "Python is in every environment. " if name.lower() == "python" else ""
+        raise RequestError(f"There is no add-on '{name}'.", always + suggest(name, addon_names()))
+    folder = places.IMAGES / name
+    return tables.load(Addon, folder / "addon.toml", folder=folder)
+
+
+def load_addons(names: Iterable[str]) -> tuple[Addon, ...]:
+    return tuple(map(load_addon, sorted({name.strip().lower() for name in names})))

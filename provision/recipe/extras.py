@@ -1,0 +1,96 @@
+"""What a user asks for beyond a target: add-ons, and further packages from conda-forge."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+
+from provision import output, places
+from provision.errors import RequestError
+from provision.recipe import channel
+from provision.recipe.addons import Addon, addon_names, load_addon, load_addons
+from provision.recipe.locks import CHANNEL, Lock, Request, digest, read_lock, write_lock
+from provision.recipe.targets import Target
+
+MOST_PACKAGES = 500
+
+# A name, and perhaps versions. A match spec could also name a channel, a URL or a file.
+_SPEC = re.compile(r"(\w[\w.-]{0,99})(?: *((?:[=<>]|[!~]=| \d)[\w.*+=<>!~,| ]{0,99}))?", re.ASCII)
+
+
+def clean_spec(typed: str) -> str:
+    found = _SPEC.fullmatch(typed.strip().removeprefix(f"{CHANNEL}::"))
+    if not found:
+        raise RequestError(
+            f"{typed[:80]!r} is not the name of one {CHANNEL} package.",
+            "Give each package by itself, like `--add arviz --add 'r-loo>=2.8'`.",
+        )
+    return found[1].lower() + (found[2] or "")
+
+
+@dataclass(frozen=True)
+class Extras:
+    addons: tuple[Addon, ...] = ()
+    added: tuple[str, ...] = ()
+
+    @classmethod
+    def named(cls, addons: Iterable[str], packages: Iterable[str]) -> "Extras":
+        """The order and the case in which they were typed make no difference."""
+        added = tuple(sorted(set(map(clean_spec, packages))))
+        if len(added) > MOST_PACKAGES:
+            raise RequestError(
+                f"{len(added)} packages are named, and the limit is {MOST_PACKAGES}.",
+                "Leave out those that others depend on: they come by themselves.",
+            )
+        implied = [
+            name
+            for name in addon_names()
+            if any(fnmatch(channel.spec_name(spec), load_addon(name).serves) for spec in added)
+        ]
+        return cls(load_addons([*addons, *implied]), added)
+
+    @property
+    def addon_names(self) -> tuple[str, ...]:
+        return tuple(addon.name for addon in self.addons)
+
+    def nearest_shipped(self, target: Target) -> Request:
+        return self.addons[0].request(target) if self.addons else target.request
+
+    def request(self, target: Target) -> Request:
+        shipped = self.nearest_shipped(target)
+        further = [spec for addon in self.addons[1:] for spec in addon.packages]
+        return replace(shipped, specs=(*shipped.specs, *further, *self.added))
+
+    def solve(self, target: Target, earlier: Lock | None = None) -> Lock:
+        """Keeps the pins of the earlier lock, and then of the shipped one, where it can."""
+        shipped = read_lock(self.nearest_shipped(target))
+        request = self.request(target)
+        if request.specs == shipped.specs:
+            return shipped
+        _refuse_reserved(map(channel.spec_name, self.added), request.provided)
+        kept = {each.name: each for lock in (shipped, earlier) if lock for each in lock.packages}
+        with output.step(f"Solving for {target.name}"):
+            lock = channel.solve(request, kept.values())
+        new = {each.name for each in lock.packages} - {each.name for each in shipped.packages}
+        _refuse_reserved(new, target.shared.reserved)
+        return lock
+
+    def remembered_lock(self, target: Target) -> Lock:
+        """The same command gives the same packages again, with no network."""
+        shipped = read_lock(self.nearest_shipped(target))
+        request = self.request(target)
+        if request.specs == shipped.specs:
+            return shipped
+        path = places.state() / "locks" / f"{digest(repr((shipped, request.specs)))}.toml"
+        if not path.exists():
+            write_lock(self.solve(target), path)
+        return read_lock(replace(request, lock_path=path))
+
+
+def _refuse_reserved(names: Iterable[str], patterns: tuple[str, ...]) -> None:
+    for name in sorted(names):
+        if any(fnmatch(name, pattern) for pattern in patterns):
+            raise RequestError(
+                f"{name} cannot be added: the environment's own CmdStan and driver must stay.",
+                "Leave out the package that brings it, and run `stanforge build` again.",
+            )

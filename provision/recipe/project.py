@@ -1,0 +1,164 @@
+"""A project's two files: stanforge.toml, which people write, and stanforge.lock."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from provision import files, output
+from provision.errors import RequestError
+from provision.recipe import tables
+from provision.recipe.extras import Extras
+from provision.recipe.locks import Lock, check_entries, differences, digest
+from provision.recipe.targets import Target, load_target, target_names
+
+FILE_NAME = "stanforge.toml"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class _File:
+    format: int = FORMAT
+    target: str = ""
+    with_: tuple[str, ...] = ()
+    add: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _LockFile:
+    format: int
+    stanforge: str
+    targets: dict[str, Lock]
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    target: str | None
+    extras: Extras
+
+    @property
+    def path(self) -> Path:
+        return self.folder / FILE_NAME
+
+    @property
+    def lock_path(self) -> Path:
+        return self.path.with_suffix(".lock")
+
+    @property
+    def label(self) -> str:
+        """Tells its environments from other projects', in a form that suits an image's name."""
+        words = re.findall("[a-z0-9]+", self.folder.name.lower()[:24])
+        return "-".join([*words, digest(ascii(str(self.folder)))[:6]])
+
+    def require(self, extras: Extras) -> None:
+        """Options cannot add to a project: a colleague would not get what they add."""
+        for key, asked, listed in (
+            ("add", extras.added, self.extras.added),
+            ("with", extras.addon_names, self.extras.addon_names),
+        ):
+            if not {*asked} <= {*listed}:
+                raise RequestError(
+                    f"In this folder, {self.path} says what to build.",
+                    f"Write `{key} = {json.dumps(sorted({*asked, *listed}))}` there, "
+                    "then run `stanforge build`.",
+                )
+
+    def state(self, target: str) -> str:
+        """Changes when the two files come to ask for another environment."""
+        lock = self._locked().targets.get(target)
+        return digest(repr((self.extras.addon_names, self.extras.added, lock and lock.packages)))
+
+    def lock(self, target: Target) -> Lock:
+        """Solves only if the lock does not answer the project file."""
+        stored = self._locked()
+        found = stored.targets.get(target.name)
+        if found is None or differences(found, self.extras.request(target)):
+            return self.relock(target, keep=True)
+        if stored.stanforge != version("stanforge"):
+            output.note(
+                f"The lock is from stanforge {stored.stanforge}. Its packages are used, with "
+                "this release's CmdStan. For the very same CmdStan, install that release."
+            )
+        return found
+
+    def relock(self, wanted: Target, *, keep: bool) -> Lock:
+        """Locks every target, because a colleague's machine may need another."""
+        if not os.access(self.folder, os.W_OK):
+            raise RequestError(
+                f"{self.lock_path} has to be written, and its folder is read-only.",
+                "Copy the project to a folder of your own, and run `stanforge build` there.",
+            )
+        earlier = self._locked().targets if keep else {}
+        locks = {wanted.name: self.extras.solve(wanted, earlier.get(wanted.name))}
+        for name in sorted({*target_names()} - {wanted.name}):
+            target, found = load_target(name), earlier.get(name)
+            try:
+                current = found and not differences(found, self.extras.request(target))
+                locks[name] = found if found and current else self.extras.solve(target, found)
+            except RequestError as error:
+                output.note(f"The lock leaves out {name}. {error.problem}")
+        lines = [
+            f"# Written by stanforge from {FILE_NAME}. Share the two files together.",
+            f"format = {FORMAT}",
+            f"stanforge = {json.dumps(version('stanforge'))}",
+        ]
+        for name in sorted(locks):
+            lines += ["", f"[targets.{json.dumps(name)}]", *locks[name].toml_lines()]
+        with files.replacing(self.lock_path) as partial:
+            partial.write_text("\n".join([*lines, ""]), encoding="utf-8")
+        output.note(f"Wrote {self.lock_path}.")
+        return locks[wanted.name]
+
+    def _locked(self) -> _LockFile:
+        if not self.lock_path.exists():
+            return _LockFile(FORMAT, version("stanforge"), {})
+        afresh = "Restore it from version control, or run `stanforge lock` to pin afresh."
+        try:
+            stored = tables.load_format(_LockFile, self.lock_path, FORMAT)
+        except tables.NewerFormatError:
+            raise
+        except RequestError as error:
+            raise RequestError(error.problem, afresh) from error
+        for lock in stored.targets.values():
+            check_entries(lock, self.lock_path, afresh)
+        return stored
+
+
+def find_project(start: Path) -> Project | None:
+    """The project that this folder is in."""
+    for folder in (start, *start.parents):
+        if os.path.lexists(folder / FILE_NAME):
+            return load_project(folder / FILE_NAME)
+    return None
+
+
+def load_project(path: Path) -> Project:
+    stored = tables.load_format(_File, path, FORMAT)
+    try:
+        target = stored.target.strip().lower()
+        extras = Extras.named(stored.with_, stored.add)
+        return Project(path.parent, load_target(target).name if target else None, extras)
+    except RequestError as error:
+        raise RequestError(f"In {path}: {error.problem}", error.remedy) from error
+
+
+def create_project(project: Project, locked_first: Target) -> None:
+    for path in (project.path, project.lock_path):
+        if os.path.lexists(path):
+            raise RequestError(
+                f"{path} already exists.",
+                f"Edit {FILE_NAME} and run `stanforge build`, or move that file away.",
+            )
+    project.relock(locked_first, keep=False)
+    lines = [
+        "# Run `stanforge build` in this folder, and again after each edit.",
+        f"format = {FORMAT}",
+        *([f"target = {json.dumps(project.target)}"] if project.target else []),
+        f"with = {json.dumps(project.extras.addon_names)}",
+        f"add = {json.dumps(project.extras.added)}",
+    ]
+    with files.replacing(project.path) as partial:
+        partial.write_text("\n".join([*lines, ""]), encoding="utf-8")
