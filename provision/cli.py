@@ -14,6 +14,7 @@ from requests import RequestException
 from provision import output
 from provision.backends.records import Record
 from provision.commands import namespace
+from provision.commands.working import command_after_dashes
 from provision.errors import RequestError, StanforgeError, suggest
 
 _CORE_OPTIONS = {"help", "version", "list", "complete", "print-completion-script"}
@@ -38,6 +39,20 @@ def agree(calls: list[invoke.Call]) -> None:
                     "Give --target once and leave out --env, or run them as two commands.",
                 )
             build.kwargs[option] = ours or theirs
+
+
+def require_run_last(calls: list[invoke.Call], argv: list[str]) -> None:
+    """Checked before any task starts. Invoke reads `run clean` as two tasks."""
+    names = [call.called_as for call in calls]
+    if "run" in names:
+        command_after_dashes(argv)
+    elif "--" in argv:
+        raise RequestError("Only run takes `--`.", "Run `stanforge run -- COMMAND`.")
+    if working := {"run", "shell"} & {*names[:-1]}:
+        raise RequestError(
+            f"Nothing can follow {working.pop()}, and '{names[-1]}' does.",
+            "Run them as two commands.",
+        )
 
 
 class Executor(invoke.Executor):
@@ -65,6 +80,7 @@ class Executor(invoke.Executor):
         return {}
 
     def _execute_in_turn(self, calls: list[invoke.Call]) -> None:
+        require_run_last(calls, sys.argv)
         agree(calls)
         built = None
         for call in calls:
@@ -115,6 +131,8 @@ class Program(invoke.Program):
             word = str(error).split("'")[1]
             known = context.flags if context and word.startswith("-") else namespace.task_names
             message = f"'{word}' is not a command or an option here.\n{suggest(word, known)}"
+            if "run" in self.argv and "--" not in self.argv and not word.startswith("-"):
+                message = f"run needs `--` before the command.\nRun `stanforge run -- {word} ...`."
         output.error(message)
         return invoke.Exit(code=RequestError.exit_status)
 

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from provision import files, output, places
-from provision.backends import container, engine, image, log, prefix, records, staging
+from provision.backends import container, engine, image, jupyter, log, prefix, records, staging
 from provision.backends.records import Record
 from provision.errors import UnavailableError
 from provision.recipe import packages
@@ -27,12 +27,15 @@ def clean(environment: Record | None, everything: bool, folder: Path | None) -> 
             output.note(f"Images were left as they are. {error.problem}")
         doomed = [record for record in doomed if record.backend != "docker"]
     for record in doomed:
+        removed += map(str, jupyter.unregister(record))
         records.forget(record)
 
     caches = [staging.scratch_root(), log.log_folder()]
     if everything:
         caches += [packages.cache_folder(), container.cache_folder()]
-        caches += [places.cache() / name for name in ("repodata", "kernels", "models")]
+        caches += [
+            places.cache() / name for name in ("repodata", "kernels", "models", "r-libraries")
+        ]
     with files.locked(staging.cache_lock()):
         for cache in filter(Path.exists, caches):
             shutil.rmtree(cache)

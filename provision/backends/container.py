@@ -4,6 +4,7 @@ import getpass
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,23 @@ from docker.types import Mount
 from provision import places
 from provision.backends import engine
 from provision.backends.environment import Environment, Result
-from provision.errors import StanforgeError
+from provision.errors import RequestError, StanforgeError
 from provision.host import Host
 
 _CACHE = "/var/cache/user"
 _PASSED_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
+_USERS_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "TZ", "STAN_*", "*_NUM_THREADS", "*_PROXY")
+# A folder mounted on one of these would hide the image's own files.
+_IMAGE_FOLDERS = (
+    "/bin",
+    "/etc",
+    "/lib",
+    "/lib64",
+    "/opt/stanforge",
+    "/usr/bin",
+    "/usr/lib",
+    _CACHE,
+)
 
 
 def cache_folder() -> Path:
@@ -56,6 +69,49 @@ def container_options(client: docker.DockerClient, image: Image, folder: Path) -
     }
 
 
+def working_options(
+    client: docker.DockerClient, image: Image, folder: Path, shared: Sequence[Path]
+) -> dict[str, Any]:
+    """For a user's own command, which has the host's network and a home that lasts."""
+    for path in (folder, *shared):
+        if any(Path(own).is_relative_to(path) for own in _IMAGE_FOLDERS):
+            raise RequestError(
+                f"Under Docker, {path} would hide the environment's own files.",
+                "`cd` to the folder with your work, and run the command there.",
+            )
+    options = container_options(client, image, folder)
+    (cache_folder() / "home").mkdir(exist_ok=True)
+    options["mounts"] += [Mount(str(path), str(path), type="bind") for path in {*shared} - {folder}]
+    options["environment"] |= {
+        name: value
+        for name, value in os.environ.items()
+        if any(fnmatch(name.upper(), pattern) for pattern in _USERS_VARIABLES)
+    }
+    # A signal goes to the command's children too, as Ctrl-C on a terminal does.
+    options["environment"] |= {"HOME": f"{_CACHE}/home", "TINI_KILL_PROCESS_GROUP": "1"}
+    return options | {
+        "auto_remove": False,  # the exit status has to be read first
+        "network_mode": "host",
+        "log_config": {"type": "none"},
+        "shm_size": "2g",
+    }
+
+
+def runtime_root(image: Image) -> str:
+    return f"/opt/stanforge/{image.labels['org.stanforge.runtime']}"
+
+
+def start(container: Container) -> None:
+    try:
+        container.start()
+    except APIError as error:
+        about_gpu = any(word in str(error.explanation) for word in ("nvidia", "[[gpu]]"))
+        raise StanforgeError(
+            f"Docker could not start the environment: {error.explanation}",
+            engine.TOOLKIT_REMEDY if about_gpu else "Try `stanforge build --backend prefix`.",
+        ) from error
+
+
 class ContainerEnvironment(Environment):
     def __init__(self, container: Container, root: str, folder: Path) -> None:
         super().__init__(root, folder)
@@ -86,18 +142,8 @@ def open_container(
     )
     try:
         with closing(container.attach_socket(params={"stdin": 1, "stream": 1})):
-            try:
-                container.start()
-            except APIError as error:
-                about_gpu = any(word in str(error.explanation) for word in ("nvidia", "[[gpu]]"))
-                raise StanforgeError(
-                    f"Docker could not start the environment: {error.explanation}",
-                    engine.TOOLKIT_REMEDY
-                    if about_gpu
-                    else "Try `stanforge build --backend prefix`.",
-                ) from error
-            root = f"/opt/stanforge/{image.labels['org.stanforge.runtime']}"
-            yield ContainerEnvironment(container, root, folder)
+            start(container)
+            yield ContainerEnvironment(container, runtime_root(image), folder)
     finally:
         with suppress(APIError):  # it may have removed itself
             container.remove(force=True)

@@ -3,15 +3,19 @@
 from invoke import Collection
 
 from provision import places
-from provision.commands import building, checkout, verifying
+from provision.commands import building, checkout, verifying, working
 
 namespace = Collection(
     building.build,
+    building.init,
     building.render,
     building.lock,
     building.targets,
     building.clean,
     verifying.verify,
+    working.run,
+    working.shell,
+    working.kernel,
 )
 if places.CHECKOUT:
     namespace.add_task(checkout.test)
