@@ -9,6 +9,7 @@ from provision.recipe.targets import Target, load_target
 from provision.verify.checks import Outcome, Report, run_probes
 from provision.verify.driver import DriverProbes
 from provision.verify.inquiry import Inquiry
+from provision.verify.interfaces import interface_probes
 from provision.verify.stan import StanProbes
 
 
@@ -19,8 +20,7 @@ def verify(record: Record) -> Report:
 
 def verify_open(environment: Environment, record: Record, target: Target, host: Host) -> Report:
     rebuild = (
-        f"Build it afresh: `stanforge clean --env {record.name}`, then "
-        f"`stanforge build --target {record.target}`."
+        f"Build it afresh: `stanforge clean --env {record.name}`, then `{record.build_command}`."
     )
     outcomes: dict[str, Outcome] = {}
     inquiry = Inquiry(environment)
@@ -29,4 +29,5 @@ def verify_open(environment: Environment, record: Record, target: Target, host: 
     device = driver.device and {key: driver.device[key] for key in ("name", "type")}
     stan = StanProbes(inquiry, device["name"] if device else "", record.stock, rebuild)
     run_probes(stan.probes(), outcomes)
+    run_probes(interface_probes(inquiry, record, rebuild), outcomes)
     return Report(record.target, record.name, device, outcomes)
