@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
 
@@ -61,7 +61,8 @@ def _read(path: Path) -> Record:
         if stored["format"] != FORMAT:
             raise RequestError(f"{path} was written by a newer stanforge.", "Upgrade stanforge.")
         known = {field.name: stored[field.name] for field in fields(Record) if field.name in stored}
-        return Record(**known | {key: tuple(known.get(key, ())) for key in ("addons", "added")})
+        record = Record(**known)
+        return replace(record, addons=tuple(record.addons), added=tuple(record.added))
     except (ValueError, KeyError, TypeError) as error:
         raise RequestError(
             f"{path} is damaged.", "Delete it, then run `stanforge build` again."

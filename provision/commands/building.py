@@ -1,7 +1,6 @@
 """build, render, lock, targets and clean."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -71,13 +70,13 @@ def build(
     prefix: str | None = None,
     base: str | None = None,
     stock: bool = False,
-    with_: Sequence[str] = (),
-    add: Sequence[str] = (),
+    with_: list[str] | None = None,
+    add: list[str] | None = None,
 ) -> records.Record:
     """Build an environment in which Stan runs through OpenCL."""
     host = Host.here()
     host.require_supported()
-    recipe = _recipe(target, stock, host, Extras.named(with_, add))
+    recipe = _recipe(target, stock, host, Extras.named(with_ or (), add or ()))
     record, changed = choose.build(recipe, host, backend, prefix, base)
     output.note(f"{record.name} is {'built' if changed else 'up to date'}: {record.location}")
     if changed and recipe.target.notice:
@@ -90,10 +89,13 @@ def build(
     help={**_EXTRAS_HELP, "target": "Fix the target. By default, each machine gets its own."},
 )
 def init(
-    _: Context, target: str | None = None, with_: Sequence[str] = (), add: Sequence[str] = ()
+    _: Context,
+    target: str | None = None,
+    with_: list[str] | None = None,
+    add: list[str] | None = None,
 ) -> None:
     """Make this folder a project: write stanforge.toml and its lock."""
-    project = Project(Path.cwd(), target, Extras.named(with_, add))
+    project = Project(Path.cwd(), target, Extras.named(with_ or (), add or ()))
     create_project(project, _target(target, Host.here()))
     output.note(f"Wrote {project.path}. Next, run `stanforge build`.")
 
@@ -112,14 +114,14 @@ def render(
     out: str | None = None,
     packages: bool = False,
     stock: bool = False,
-    with_: Sequence[str] = (),
-    add: Sequence[str] = (),
+    with_: list[str] | None = None,
+    add: list[str] | None = None,
 ) -> None:
     """Write a target's Dockerfile and install scripts to a folder."""
     if not out:
         raise RequestError("render needs a folder.", "Run `stanforge render --out DIR`.")
     folder = Path(out).expanduser()
-    recipe = _recipe(target, stock, Host.here(), Extras.named(with_, add))
+    recipe = _recipe(target, stock, Host.here(), Extras.named(with_ or (), add or ()))
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise RequestError(f"{folder} is not an empty folder.", "Give --out a new one.")
     recipe.write(folder, (recipe.toolchain, recipe.runtime) if packages else ())

@@ -38,11 +38,11 @@ def run(
     env: str | None = None,
     stock: bool = False,
     device: str | None = None,
-    mount: Sequence[str] = (),
+    mount: list[str] | None = None,
 ) -> None:
     """Run the command that follows `--` in the environment, from this folder."""
     command = command_after_dashes(sys.argv)
-    sys.exit(running.run(chosen_environment(target, env, stock), command, device, mount))
+    sys.exit(running.run(chosen_environment(target, env, stock), command, device, mount or ()))
 
 
 @task(help=_RUN_HELP, iterable=["mount"])
@@ -52,10 +52,10 @@ def shell(
     env: str | None = None,
     stock: bool = False,
     device: str | None = None,
-    mount: Sequence[str] = (),
+    mount: list[str] | None = None,
 ) -> None:
     """Start a shell in the environment, in this folder."""
-    sys.exit(running.run(chosen_environment(target, env, stock), None, device, mount))
+    sys.exit(running.run(chosen_environment(target, env, stock), None, device, mount or ()))
 
 
 @task(help={**_DEVICE_HELP, "remove": "Remove this environment's kernels."})

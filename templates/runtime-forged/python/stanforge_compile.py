@@ -29,13 +29,19 @@ def compile_stan_file(
     user_header: str | Path | None = None,
 ) -> str:
     source = Path(src).resolve()
-    if Path(cmdstanpy.cmdstan_path()).resolve() != _CMDSTAN or not source.exists():
+    log = cmdstanpy.utils.get_logger()
+    foreign = Path(cmdstanpy.cmdstan_path()).resolve() != _CMDSTAN
+    if foreign:
+        log.warning(
+            "set_cmdstan_path() has chosen another CmdStan, which does not use this "
+            "environment's device. Leave that call out."
+        )
+    if foreign or not source.exists():
         return str(_upstream(src, force, stanc_options, cpp_options, user_header))
     options = compilation.CompilerOptions(
         stanc_options=stanc_options, cpp_options=cpp_options, user_header=user_header
     )
     options.validate()
-    log = cmdstanpy.utils.get_logger()
     log.info("compiling stan file %s", source)
 
     # In a copy, because make cannot take every name, and two runs may share the folder.

@@ -1,13 +1,7 @@
-# Mends cmdstanr as it is loaded. `root` and `own_files` come from site.R.
+# Mends cmdstanr as it is loaded. `root`, `own_files` and `replace_function` come from site.R.
 
 cmdstanr <- asNamespace("cmdstanr")
 cmdstan <- file.path(root, "bin", "cmdstan")
-
-replace_function <- function(name, value) {
-  unlockBinding(name, cmdstanr)
-  assign(name, value, cmdstanr)
-  lockBinding(name, cmdstanr)
-}
 
 plain_name <- function(text) gsub("[^A-Za-z0-9_.-]", "_", text, useBytes = TRUE)
 
@@ -20,8 +14,12 @@ compile_as_asked <- function(self, private, given) {
   names_a_program <- is.null(private$last_) && !forced &&
     length(c(given$cpp_options, private$precompile_cpp_options_)) == 0 &&
     isTRUE(file.exists(self$exe_file()))
-  if (length(self$stan_file()) == 0 || names_a_program || isTRUE(given$dry_run) ||
-      normalizePath(cmdstanr$cmdstan_path()) != cmdstan) {
+  foreign <- normalizePath(cmdstanr$cmdstan_path()) != cmdstan
+  if (foreign) {
+    warning("set_cmdstan_path() has chosen another CmdStan, which does not use this ",
+            "environment's device. To come back, call set_cmdstan_path().", call. = FALSE)
+  }
+  if (foreign || names_a_program || length(self$stan_file()) == 0 || isTRUE(given$dry_run)) {
     return(upstream(given))
   }
 
@@ -60,7 +58,13 @@ compile_as_asked <- function(self, private, given) {
   private$exe_file_ <- file.path(scratch, "program")
   given[c("dir", "force_recompile", "stanc_options")] <- list(scratch, TRUE, flags)
   upstream(given)
-  kept <- processx::run(file.path(own_files, "keep-program"), c(private$exe_file_, usual))
+  # brms rebuilds a saved fit's program once the session's temporary one is gone. Were it
+  # kept longer, the fit would go on using the environment that it was first made in.
+  temporary <- startsWith(normalizePath(dirname(usual)), normalizePath(tempdir()))
+  kept <- processx::run(
+    file.path(own_files, "keep-program"),
+    c(private$exe_file_, usual, if (temporary) file.path(tempdir(), "stanforge-programs"))
+  )
   program <- sub("\n$", "", kept$stdout)
   private$last_ <- list(settings = asked, usual = usual)
 
@@ -71,24 +75,28 @@ compile_as_asked <- function(self, private, given) {
   invisible(self)
 }
 
-# R6 gives each method the object's environment, so the method holds our function itself.
+# A saved model object takes its methods along, so the method looks up this session's function.
+options(stanforge.compile = compile_as_asked)
 compile <- upstream_compile <- cmdstanr$CmdStanModel$public_methods$compile
-body(compile) <- bquote(
-  .(compile_as_asked)(self, private, mget(as.character(names(match.call())[-1]), environment()))
-)
+body(compile) <- quote({
+  given <- mget(as.character(names(match.call())[-1]), environment())
+  mended <- getOption("stanforge.compile")
+  if (is.null(mended)) do.call(private$upstream_compile, given) else mended(self, private, given)
+})
 cmdstanr$CmdStanModel$set("private", "upstream_compile", upstream_compile, overwrite = TRUE)
 cmdstanr$CmdStanModel$set("private", "last_", NULL, overwrite = TRUE)
 cmdstanr$CmdStanModel$set("public", "compile", compile, overwrite = TRUE)
 
 # $init_model_methods() compiles the model's C++ again, with no regard to how it was translated.
 upstream_source <- cmdstanr$rcpp_source_stan
-replace_function("rcpp_source_stan", function(code, ...) {
+replace_function(cmdstanr, "rcpp_source_stan", function(code, ...) {
   for_device <- any(grepl("\"stancflags = [^\n]*--use-opencl", code))
   withr::with_envvar(c(STAN_OPENCL = if (for_device) "true" else NA), upstream_source(code, ...))
 })
 
 # Another CmdStan would take this one's place, and not reach the device.
-replace_function("install_cmdstan", function(...) {
+replace_function(cmdstanr, "cmdstan_default_path", function(...) cmdstan)
+replace_function(cmdstanr, "install_cmdstan", function(...) {
   message("This environment has its own CmdStan, so none is installed: ", cmdstan)
   invisible(NULL)
 })
