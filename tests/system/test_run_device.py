@@ -1,0 +1,50 @@
+"""--device on a GPU target, with a stand-in for NVIDIA's libraries."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.system.working import SCRIPTS, Desk
+
+pytestmark = pytest.mark.skipif(Path("/dev/dxg").exists(), reason="WSL2's libcuda comes first")
+
+SHOW = ("sh", "-c", 'echo "${CUDA_VISIBLE_DEVICES-all} ${CUDA_DEVICE_ORDER-}"')
+
+
+@pytest.fixture(scope="module")
+def libraries(built, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    clang = f"{built().location}/bin/cmdstan/toolchain/bin/clang"
+    cuda = folder / "libcuda.so.1"
+    subprocess.run([clang, "-shared", "-fPIC", SCRIPTS / "three_gpus.c", "-o", cuda], check=True)
+    shutil.copy(cuda, folder / "libnvidia-opencl.so.1")
+    return folder
+
+
+@pytest.fixture
+def desk(stanforge, built, libraries, tmp_path, monkeypatch):
+    for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
+        monkeypatch.delenv(name, raising=False)
+    return Desk(stanforge.with_variables(LD_LIBRARY_PATH=libraries), built("nvidia"), tmp_path)
+
+
+@pytest.mark.parametrize(("device", "index"), [("2", 2), ("rtx 3060", 0)])
+def test_only_the_chosen_gpu_is_exposed(desk, device, index):
+    assert desk.run(*SHOW, options=["--device", device]).stdout == f"{index} PCI_BUS_ID\n"
+
+
+def test_a_schedulers_limit_stays(desk, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,0")
+    assert desk.run(*SHOW, options=["--device", "1"]).stdout == "0 \n"
+    assert "1: NVIDIA GeForce" in desk.run(*SHOW, options=["--device", "2"], status=2).stderr
+
+
+def test_a_gpu_that_cannot_be_reached_is_named_first(desk, monkeypatch):
+    assert "cannot reach" not in desk.run(*SHOW).stderr
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    said = desk.run("sh", "-c", "echo started >&2").stderr
+    assert said.index("cannot reach a GPU") < said.index("started")
+    refused = desk.run(*SHOW, options=["--device", "0"], status=3)
+    assert ("CUDA_VISIBLE_DEVICES=''" in refused.stderr, refused.stdout) == (True, "")

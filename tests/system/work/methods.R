@@ -1,0 +1,10 @@
+library(cmdstanr)
+model <- cmdstan_model("logistic.stan", cpp_options = list(stan_opencl = TRUE))
+fit <- model$sample("data.json", chains = 1, iter_warmup = 20, iter_sampling = 5)
+fit$init_model_methods()
+
+data <- jsonlite::fromJSON("data.json")
+residuals <- data$y - plogis(0.1 + 0.2 * data$X[, 1])
+expected <- c(sum(residuals) - 0.1, sum(residuals * data$X[, 1]) - 0.2)
+stopifnot(max(abs(fit$grad_log_prob(c(0.1, 0.2)) - expected)) < 1e-10)
+cat("gradient agrees\n")

@@ -1,0 +1,12 @@
+"""Waits for Ctrl-C, which a child has to get too."""
+
+import subprocess
+import sys
+
+with subprocess.Popen(["sleep", "600"]) as child:
+    try:
+        print("ready", flush=True)
+        child.wait()
+    except KeyboardInterrupt:
+        print("child ended with", child.wait(), flush=True)
+        sys.exit(42)

@@ -1,0 +1,64 @@
+import os
+import runpy
+
+import pytest
+
+from provision import places
+from provision.backends import records
+
+launch = runpy.run_path(str(places.TEMPLATES / "runtime/launch.py"))
+GPUS = ["NVIDIA GeForce RTX 3060", "NVIDIA GeForce RTX 3060 Ti", "NVIDIA A100", "NVIDIA A100"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "index"), [("3", 3), ("3060  TI", 1), ("nvidia geforce rtx 3060", 0)]
+)
+def test_a_device_by_number_or_name(wanted, index):
+    assert launch["choose"](wanted, GPUS) == index
+
+
+@pytest.mark.parametrize(
+    ("wanted", "message"),
+    [("a100", "more than one"), ("3060", "more than one"), ("6", "no device"), ("-1", "no device")],
+)
+def test_a_device_is_never_guessed(wanted, message):
+    with pytest.raises(launch["LaunchError"], match=f"(?s){message}.*3: NVIDIA A100"):
+        launch["choose"](wanted, GPUS)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run", "needs `--`"),
+        ("run --", "needs `--`"),
+        ("run clean", "needs `--`"),
+        ("run python fit.py", "`stanforge run -- python ...`"),
+        ("run R --version", "`stanforge run -- R ...`"),
+        ("run clean -- true", "Nothing can follow run"),
+        ("shell -- true", "Only run takes `--`"),
+        ("run -- true", "Run `stanforge build`"),
+        ("shell --target nvidia", "Run `stanforge build --target nvidia`"),
+    ],
+)
+def test_a_wrong_request_has_status_2(stanforge, line, message):
+    assert message in stanforge(*line.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "`stanforge build --target nvidia --with r --prefix /nowhere`"),
+        (["--device", " "], "--device is empty"),
+        (["--mount", "absent"], "no file or folder 'absent'"),
+    ],
+)
+def test_run_names_what_is_missing(stanforge, options, message):
+    records.save(records.Record("a", "nvidia", False, "prefix", "/nowhere/a", 0, ("r",)))
+    assert message in stanforge("run", *options, "--", "true", status=2).stderr
+
+
+@pytest.mark.skipif(os.access("/sys", os.W_OK), reason="no folder here is read-only")
+def test_a_read_only_folder_is_named(stanforge):
+    records.save(records.Record("a", "nvidia", False, "prefix", "/nowhere/a", 0))
+    assert "/sys is read-only" in stanforge("run", "--", "true", cwd="/sys", status=2).stderr
+    assert "folder is read-only" in stanforge("init", cwd="/sys", status=2).stderr
