@@ -37,6 +37,7 @@ def run_attached(client: docker.DockerClient, argv: Sequence[str], options: dict
         attachment: Any = container.attach_socket(params=streams | {"detachKeys": _DETACH_KEYS})
         connection: socket.socket = getattr(attachment, "_sock", attachment)
         connection.settimeout(None)  # sampling can be silent for hours
+        stack.callback(_hang_up, connection)
         start(container)
         for number in _FORWARDED:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
@@ -108,6 +109,12 @@ def _send_input(connection: socket.socket) -> None:
             connection.sendall(data)
     with suppress(OSError):
         connection.shutdown(socket.SHUT_WR)
+
+
+def _hang_up(connection: socket.socket) -> None:
+    """The engine does not remove a container whose output is waiting to be read."""
+    with suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
 
 
 def _receive(connection: socket.socket, size: int) -> bytes:

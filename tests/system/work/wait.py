@@ -2,11 +2,12 @@
 
 import subprocess
 import sys
+import time
 
 with subprocess.Popen(["sleep", "600"]) as child:
     try:
         print("ready", flush=True)
-        child.wait()
+        time.sleep(600)
     except KeyboardInterrupt:
         print("child ended with", child.wait(), flush=True)
         sys.exit(42)
