@@ -1,6 +1,8 @@
 """All that reaches the terminal: reports go to stdout, progress and errors to stderr."""
 
+import io
 import json
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +16,12 @@ from rich.text import Text
 # Markup is off because most text comes from drivers, compilers and users.
 stdout = Console(markup=False, highlight=False, emoji=False)
 stderr = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def escape_what_cannot_be_encoded() -> None:
+    """A path or a paste may hold characters that the terminal's encoding lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def say(text: str) -> None:

@@ -11,6 +11,7 @@ from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.probes import ConformanceProbes
 from provision.verify.driver import DriverProbes
 from provision.verify.inquiry import Inquiry
+from provision.verify.interfaces import interface_probes
 from provision.verify.stan import StanProbes
 
 
@@ -23,8 +24,7 @@ def verify_open(
     environment: Environment, record: Record, target: Target, host: Host, full: bool = False
 ) -> Report:
     rebuild = (
-        f"Build it afresh: `stanforge clean --env {record.name}`, then "
-        f"`stanforge build --target {record.target}`."
+        f"Build it afresh: `stanforge clean --env {record.name}`, then `{record.build_command}`."
     )
     outcomes: dict[str, Outcome] = {}
     inquiry = Inquiry(environment)
@@ -33,6 +33,7 @@ def verify_open(
     device = driver.device and {key: driver.device[key] for key in ("name", "type")}
     stan = StanProbes(inquiry, device["name"] if device else "", record.stock, rebuild)
     run_probes(stan.probes(), outcomes)
+    run_probes(interface_probes(inquiry, record, rebuild), outcomes)
     if full:
         suite = ConformanceProbes(inquiry, load_suite(), record.stock, rebuild)
         run_probes(suite.probes(), outcomes)

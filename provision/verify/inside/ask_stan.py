@@ -14,7 +14,7 @@ _ALPHA, _BETA = 0.5, [1.5, -1.0, 0.0, 0.25]
 _SEED = 1
 
 
-def _data(model: str) -> dict[str, object]:
+def simulated(model: str) -> dict[str, object]:
     random = np.random.default_rng(_SEED)
     x = random.standard_normal((_ROWS[model], len(_BETA)))
     y = random.logistic(size=len(x)) < _ALPHA + x @ _BETA
@@ -27,7 +27,9 @@ def _program(model: str, build: str) -> Any:
 
 def _sample(**options: object) -> Any:
     program = _program("logistic", "opencl")
-    return program.sample(_data("logistic"), seed=_SEED, chains=1, show_progress=False, **options)
+    return program.sample(
+        simulated("logistic"), seed=_SEED, chains=1, show_progress=False, **options
+    )
 
 
 def compile_() -> dict[str, float]:
@@ -50,7 +52,7 @@ def start() -> dict[str, object]:
 def compare(model: str) -> dict[str, object]:
     def evaluate(build: str) -> list[float]:
         point = {"alpha": -0.3, "beta": [0.7, 0.2, -1.1, 0.4]}
-        table = _program(model, build).log_prob(point, _data(model), sig_figs=18)
+        table = _program(model, build).log_prob(point, simulated(model), sig_figs=18)
         return [float(value) for value in table.iloc[0]]
 
     with logged_launches() as launched:
