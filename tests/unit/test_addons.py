@@ -72,16 +72,17 @@ def test_the_command_to_rebuild_keeps_the_additions():
 
 
 @pytest.mark.parametrize(
-    ("device", "cpu", "detail"),
+    ("device", "cpu", "error", "detail"),
     [
-        ({}, {}, "draws match"),
-        ({"launches": 0}, {}, "computes on the CPU"),
-        ({}, {"launches": 9}, "runs the OpenCL program"),
-        ({"draws": [1 + 1e-8]}, {}, "draws differ"),
+        ({}, {}, 0, "draws match"),
+        ({"launches": 0}, {}, 0, "computes on the CPU"),
+        ({}, {"launches": 9}, 0, "runs the OpenCL program"),
+        ({}, {}, 1e-8, "draws differ"),
     ],
 )
-def test_an_interface_passes_only_on_evidence(device, cpu, detail):
-    sound = {"launches": 0, "gradients": 5, "draws": [1.0]}
-    outcome = judge_interface({"opencl": sound | {"launches": 9} | device, "cpu": sound | cpu}, "")
+def test_an_interface_passes_only_on_evidence(device, cpu, error, detail):
+    sound = {"launches": 0, "gradients": 5}
+    found = {"opencl": sound | {"launches": 9} | device, "cpu": sound | cpu, "error": error}
+    outcome = judge_interface(found, "")
     assert detail in outcome.detail
-    assert (outcome.status == "pass") == (not device and not cpu)
+    assert (outcome.status == "pass") == (not (device or cpu or error))
