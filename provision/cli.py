@@ -55,6 +55,14 @@ def require_run_last(calls: list[invoke.Call], argv: list[str]) -> None:
         )
 
 
+def require_values(argv: list[str]) -> None:
+    """Invoke lets an option that can be repeated go without a value."""
+    own = argv[: argv.index("--")] if "--" in argv else argv
+    for word, following in zip(own, [*own[1:], "--"], strict=True):
+        if word in ("--with", "--add", "--mount") and following.startswith("--"):
+            raise RequestError(f"{word} needs a value.", "Give it one, or leave it out.")
+
+
 class Executor(invoke.Executor):
     """Used by `stanforge`, and by bare `invoke` through invoke.yaml."""
 
@@ -80,6 +88,7 @@ class Executor(invoke.Executor):
         return {}
 
     def _execute_in_turn(self, calls: list[invoke.Call]) -> None:
+        require_values(sys.argv)
         require_run_last(calls, sys.argv)
         agree(calls)
         built = None

@@ -88,11 +88,12 @@ def test_a_shell_on_a_terminal(desk, tmp_path):
     ) as process:
         try:
             until(b"(pocl-cpu) ")
-            os.write(ours, b"python wait.py\n")
+            # Or else Ctrl-C makes the terminal drop output, which can include the next prompt.
+            os.write(ours, b"stty noflsh; python wait.py\n")
             until(b"ready")
             os.write(ours, b"\x03")
             until(b"(pocl-cpu) ")
-            os.write(ours, b"echo $? $(stty size); exit 5\n")
+            os.write(ours, b"echo $? $(stty -noflsh size); exit 5\n")
             until(b"42 31 97")
             assert process.wait(60) == 5
         finally:

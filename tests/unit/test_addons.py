@@ -59,6 +59,7 @@ def test_too_many_packages_are_refused():
     [
         ("render --out x --with rr", "Did you mean 'r'?"),
         ("render --out x --with python", "Python is in every environment"),
+        ("render --out x --with", "--with needs a value"),
         ("render --out x --add cmdstan=2.36", "cmdstan cannot be added"),
     ],
 )

@@ -7,7 +7,8 @@ import time
 with subprocess.Popen(["sleep", "600"]) as child:
     try:
         print("ready", flush=True)
-        time.sleep(600)
+        while True:
+            time.sleep(0.1)
     except KeyboardInterrupt:
         print("child ended with", child.wait(), flush=True)
         sys.exit(42)
