@@ -17,7 +17,7 @@ def cache() -> Path:
 
 
 def state() -> Path:
-    """The list of built environments, and build logs."""
+    """The list of built environments, build logs, and the home of commands under Docker."""
     return platformdirs.user_state_path("stanforge")
 
 

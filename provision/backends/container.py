@@ -20,7 +20,7 @@ from provision.backends.environment import Environment, Result
 from provision.errors import RequestError, StanforgeError
 from provision.host import Host
 
-_CACHE = "/var/cache/user"
+_CACHE, _HOME = "/var/cache/user", "/var/lib/user"
 _PASSED_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 _USERS_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "TZ", "STAN_*", "*_NUM_THREADS", "*_PROXY")
 # A folder mounted on one of these would hide the image's own files.
@@ -33,6 +33,7 @@ _IMAGE_FOLDERS = (
     "/usr/bin",
     "/usr/lib",
     _CACHE,
+    _HOME,
 )
 
 
@@ -80,7 +81,9 @@ def working_options(
                 "`cd` to the folder with your work, and run the command there.",
             )
     options = container_options(client, image, folder)
-    (cache_folder() / "home").mkdir(exist_ok=True)
+    home = places.state() / "home"  # it holds the user's files, so it is not in the cache
+    home.mkdir(parents=True, exist_ok=True)
+    options["mounts"].append(Mount(_HOME, str(home), type="bind"))
     options["mounts"] += [Mount(str(path), str(path), type="bind") for path in {*shared} - {folder}]
     options["environment"] |= {
         name: value
@@ -88,7 +91,7 @@ def working_options(
         if any(fnmatch(name.upper(), pattern) for pattern in _USERS_VARIABLES)
     }
     # A signal goes to the command's children too, as Ctrl-C on a terminal does.
-    options["environment"] |= {"HOME": f"{_CACHE}/home", "TINI_KILL_PROCESS_GROUP": "1"}
+    options["environment"] |= {"HOME": _HOME, "TINI_KILL_PROCESS_GROUP": "1"}
     return options | {
         "auto_remove": False,  # the exit status has to be read first
         "network_mode": "host",

@@ -142,3 +142,11 @@ def test_no_container_is_left(stanforge, built, client, tmp_path, number):
 def test_a_folder_that_would_hide_the_image_is_refused(stanforge, built, client):
     name = built("pocl-cpu", "docker").name
     assert "`cd` to" in stanforge("run", "--env", name, "--", "true", cwd="/", status=2).stderr
+
+
+@pytest.mark.slow
+def test_a_home_under_docker_outlasts_the_cache(stanforge, built, client, tmp_path):
+    desk = Desk(stanforge, built("pocl-cpu", "docker"), tmp_path)
+    desk.run("sh", "-c", "echo kept >~/fit.rds")
+    desk.stanforge = stanforge.with_variables(XDG_CACHE_HOME=tmp_path / "empty")
+    assert desk.run("sh", "-c", "cat ~/fit.rds").stdout == "kept\n"
