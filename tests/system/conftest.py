@@ -2,6 +2,7 @@
 
 import functools
 import os
+import signal
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,6 +13,10 @@ from provision.errors import UnavailableError
 from tests.cli import Stanforge
 from tests.system.jobs import FULL_JOB, run_job
 from tests.system.native import shared_library
+
+
+# A shell starts a background job with Ctrl-C ignored, and every child would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
