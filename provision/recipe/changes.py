@@ -29,8 +29,9 @@ class Change:
         return next(name for name in self.files if name.endswith((".sed", ".py")))
 
     @property
-    def headers(self) -> list[str]:
-        return [name for name in self.files if name.endswith(".hpp")]
+    def sources(self) -> list[str]:
+        """The C++ that is installed beside Stan Math."""
+        return [name for name in self.files if name.endswith((".hpp", ".cpp"))]
 
 
 def change_names() -> list[str]:

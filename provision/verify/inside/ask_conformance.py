@@ -107,6 +107,7 @@ def compile_(compiler: str) -> dict[str, float]:
 
 def run() -> dict[str, list[dict[str, object]]]:
     plans = _plans()
+    os.environ["STANFORGE_HOST_LIMIT"] = "0"  # or small priors would stay on the CPU, untested
     by_case: dict[str, list[dict[str, object]]] = {}
     with ProcessPoolExecutor(workers()) as pool:
         for group in pool.map(_run_group, plans.keys(), plans.values()):

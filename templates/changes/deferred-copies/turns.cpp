@@ -1,0 +1,115 @@
+#include <fcntl.h>
+#include <stan/math.hpp>
+#include <stanforge/turns.hpp>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <chrono>
+#include <thread>
+
+namespace stanforge {
+namespace {
+
+// Times are in microseconds.
+constexpr std::int64_t TURN = 50'000;
+constexpr std::int64_t POLL = 500;
+// A holder that is away for this long loses its turn.
+constexpr std::int64_t GRACE = 1'000;
+// A process that usually spends longer than this on the CPU between calls takes no turns: the
+// others make better use of its pauses.
+constexpr double LONGEST_PAUSE = 200;
+
+std::int64_t now() {
+  const auto since_boot = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::microseconds>(since_boot).count();
+}
+
+void sleep_for(std::int64_t time) { std::this_thread::sleep_for(std::chrono::microseconds(time)); }
+
+// The UUID, since two jobs of a cluster may each know a different GPU as device 0.
+std::string gpu_identity() {
+  constexpr cl_device_info DEVICE_UUID = 0x106A;
+  const cl::Device& device = stan::math::opencl_context.device()[0];
+  const char* wanted = std::getenv("STANFORGE_TAKE_TURNS");
+  std::uint64_t uuid[2] = {};
+  clGetDeviceInfo(device(), DEVICE_UUID, sizeof uuid, uuid, nullptr);
+  const bool is_gpu = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU;
+  if (!is_gpu || !(uuid[0] | uuid[1]) || (wanted && std::string(wanted) == "0")) {
+    return "";
+  }
+  return std::to_string(uuid[0] ^ uuid[1]);
+}
+
+Rota& device_rota() {
+  static Rota rota(gpu_identity());
+  return rota;
+}
+
+}  // namespace
+
+Rota::Rota(const std::string& name) {
+  if (name.empty()) {
+    return;
+  }
+  const std::string path = "/dev/shm/stanforge-" + std::to_string(geteuid()) + "-" + name;
+  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+  if (file < 0) {
+    return;
+  }
+  struct stat status;
+  if (fstat(file, &status) == 0 && status.st_uid == geteuid()
+      && posix_fallocate(file, 0, sizeof(Shared)) == 0) {
+    void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    shared_ = memory == MAP_FAILED ? nullptr : static_cast<Shared*>(memory);
+  }
+  close(file);
+}
+
+void Rota::enter() {
+  if (!shared_) {
+    return;
+  }
+  const std::int64_t time = now();
+  usual_pause_ += (std::min(time - left_, GRACE) - usual_pause_) / 32;
+  if (usual_pause_ > LONGEST_PAUSE) {
+    extend(0);
+  } else if (time >= turn_ends_ || !extend(time + TURN)) {
+    wait_for_turn();
+  }
+}
+
+void Rota::leave() {
+  if (shared_) {
+    left_ = now();
+    extend(left_ + GRACE);
+  }
+}
+
+// Moves the deadline, if this process holds the turn. A deadline of 0 gives the turn up.
+bool Rota::extend(std::int64_t until) {
+  const bool held = shared_->held_until.compare_exchange_strong(written_, until);
+  written_ = held && until ? until : -1;
+  return held;
+}
+
+void Rota::wait_for_turn() {
+  if (extend(0) && now() - shared_->last_asked < TURN) {
+    sleep_for(2 * POLL);
+  }
+  for (;; sleep_for(POLL)) {
+    std::int64_t until = shared_->held_until;
+    const std::int64_t time = now();
+    // A deadline further off than a turn was written by another clock.
+    const bool free = until <= time || until > time + TURN;
+    if (free && shared_->held_until.compare_exchange_strong(until, time + TURN)) {
+      written_ = turn_ends_ = time + TURN;
+      return;
+    }
+    shared_->last_asked = time;
+  }
+}
+
+Turn::Turn() { device_rota().enter(); }
+Turn::~Turn() { device_rota().leave(); }
+
+}  // namespace stanforge

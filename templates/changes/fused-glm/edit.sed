@@ -1,0 +1,1 @@
+/^#include <stan\/io\/serializer.hpp>/a #include <stanforge/glm_overloads.hpp>
