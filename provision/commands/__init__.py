@@ -3,7 +3,7 @@
 from invoke import Collection
 
 from provision import places
-from provision.commands import building, checkout, diagnosing, verifying, working
+from provision.commands import benching, building, checkout, diagnosing, verifying, working
 
 namespace = Collection(
     building.build,
@@ -13,6 +13,7 @@ namespace = Collection(
     building.targets,
     building.clean,
     verifying.verify,
+    benching.bench,
     working.run,
     working.shell,
     working.kernel,

@@ -6,7 +6,13 @@ from pathlib import Path
 from invoke import Context
 
 from provision import output
-from provision.commands.options import ENVIRONMENT_HELP, JSON_HELP, chosen_environment, task
+from provision.commands.options import (
+    ENVIRONMENT_HELP,
+    JSON_HELP,
+    chosen_environment,
+    require_values,
+    task,
+)
 from provision.diagnose import diagnosis, formats, reading
 from provision.diagnose import report as forum
 from provision.diagnose.clinfo import paste
@@ -31,13 +37,6 @@ def _show(found: diagnosis.Diagnosis, json: bool, verbose: bool = False) -> None
         output.say("\n\n".join(formats.paragraphs(found, _width(), verbose).values()))
 
 
-def _require_values(**options: object) -> None:
-    """An unset shell variable must not turn into a question about this machine."""
-    for name, value in options.items():
-        if isinstance(value, str) and not value.strip():
-            raise RequestError(f"--{name} is empty.", "Give it a value, or leave it out.")
-
-
 @task(
     help={
         **_CLINFO_HELP,
@@ -56,7 +55,7 @@ def devices(
     json: bool = False,
 ) -> None:
     """List the OpenCL devices with their opencl_ids, and say which to use."""
-    _require_values(clinfo=clinfo, target=target, env=env)
+    require_values(clinfo=clinfo, target=target, env=env)
     if clinfo and (target or env or stock):
         raise RequestError("--clinfo and an environment are two sources.", "Give one of them.")
     if clinfo:
@@ -85,7 +84,7 @@ def doctor(
     json: bool = False,
 ) -> None:
     """Say why Stan does not use the GPU, and how to mend it. Changes nothing."""
-    _require_values(clinfo=clinfo, error=error, report=report)
+    require_values(clinfo=clinfo, error=error, report=report)
     report_to_stdout = report in (True, "-")
     if clinfo == error == "-":
         raise RequestError("Only one option can read stdin.", "Give --clinfo a file.")
@@ -128,7 +127,7 @@ def explain(
     json: bool = False,
 ) -> None:
     """Say which statements of a model go to the device, or whether a fit used it."""
-    _require_values(model=model, fit=fit)
+    require_values(model=model, fit=fit)
     if bool(model) == bool(fit):
         raise RequestError(
             "explain needs a model or a fit, and takes one at a time.",

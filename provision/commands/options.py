@@ -9,6 +9,7 @@ import invoke
 from provision import output
 from provision.backends import records
 from provision.backends.records import Record
+from provision.errors import RequestError
 from provision.recipe.project import find_project
 
 JSON_HELP = {"json": "Print only JSON on stdout."}
@@ -22,6 +23,13 @@ ENVIRONMENT_HELP = {
 def task(**options: Any) -> Callable[[Callable[..., Any]], invoke.Task[Any]]:
     """Invoke's decorator, without the short flags that it would invent."""
     return lambda body: invoke.Task(body, auto_shortflags=False, **options)
+
+
+def require_values(**options: object) -> None:
+    """An unset shell variable must not stand for the default."""
+    for name, value in options.items():
+        if isinstance(value, str) and not value.strip():
+            raise RequestError(f"--{name} is empty.", "Give it a value, or leave it out.")
 
 
 def chosen_environment(target: str | None, env: str | None, stock: bool) -> Record:

@@ -92,7 +92,7 @@ class StanProbes:
 
     def _gradient(self) -> Outcome:
         found = self._inquiry.ask(_SCRIPT, "compare", "logistic", seconds=300)
-        return judge_agreement(found, ["calculate"], self._rebuild)
+        return judge_agreement(found, ["calculate" if self._stock else "glm_rows"], self._rebuild)
 
     def _sampling(self) -> Outcome:
         return judge_recovery(self._inquiry.ask(_SCRIPT, "recover", seconds=600), self._rebuild)

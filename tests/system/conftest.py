@@ -14,7 +14,6 @@ from tests.cli import Stanforge
 from tests.system.jobs import FULL_JOB, run_job
 from tests.system.native import shared_library
 
-
 # A shell starts a background job with Ctrl-C ignored, and every child would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -55,11 +55,15 @@ def _compile(program: Program) -> None:
         )
 
 
-def compile_all(programs: Sequence[Program]) -> dict[str, float]:
-    started = time.monotonic()
-    # Stock CmdStan makes its main object on first use, and two compiles would both write it.
+def prepare_cmdstan() -> None:
+    """Stock CmdStan makes its main object on first use, and two compiles would both write it."""
     make = [os.environ["MAKE"], "-s", "-C", os.environ["CMDSTAN"], "build", "STAN_OPENCL=true"]
     subprocess.run(make, check=True)
+
+
+def compile_all(programs: Sequence[Program]) -> dict[str, float]:
+    started = time.monotonic()
+    prepare_cmdstan()
     with ProcessPoolExecutor(workers()) as pool:  # cmdstanpy changes folder, so not threads
         list(pool.map(_compile, programs))
     return {"count": len(programs), "seconds": time.monotonic() - started}

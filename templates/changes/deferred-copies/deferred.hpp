@@ -24,7 +24,7 @@ template <typename... Arguments>
 using require_any_deferred = std::enable_if_t<(is_deferred<Arguments> || ...)>;
 
 template <typename T>
-decltype(auto) on_host(const T& argument) {
+decltype(auto) host_value(const T& argument) {
   if constexpr (is_deferred<T>) {
     return std::forward<decltype(argument.value)>(argument.value);
   } else {
@@ -33,9 +33,9 @@ decltype(auto) on_host(const T& argument) {
 }
 
 template <typename T>
-decltype(auto) on_device(const T& argument) {
+decltype(auto) device_value(const T& argument) {
   if constexpr (is_deferred<T>) {
-    return stan::math::to_matrix_cl(on_host(argument));
+    return stan::math::to_matrix_cl(host_value(argument));
   } else {
     return argument;
   }
@@ -43,7 +43,7 @@ decltype(auto) on_device(const T& argument) {
 
 template <typename T>
 constexpr bool is_parameter
-    = stan::is_var<stan::scalar_type_t<decltype(on_host(std::declval<T>()))>>::value;
+    = stan::is_var<stan::scalar_type_t<decltype(host_value(std::declval<T>()))>>::value;
 
 // The type of a log density.
 template <typename... Arguments>

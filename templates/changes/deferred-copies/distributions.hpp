@@ -17,12 +17,12 @@ inline long host_limit() {
 template <typename Distribution, typename... Arguments>
 Density<Arguments...> route(Distribution distribution, const Arguments&... arguments) {
   if constexpr (!(stan::is_matrix_cl<Arguments>::value || ...)) {
-    if (((static_cast<long>(stan::math::size(on_host(arguments))) <= host_limit()) && ...)) {
-      return distribution(on_host(arguments)...);
+    if (((static_cast<long>(stan::math::size(host_value(arguments))) <= host_limit()) && ...)) {
+      return distribution(host_value(arguments)...);
     }
   }
   const Turn turn;
-  return distribution(on_device(arguments)...);
+  return distribution(device_value(arguments)...);
 }
 
 }  // namespace stanforge

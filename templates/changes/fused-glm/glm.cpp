@@ -172,7 +172,7 @@ Result log_density(const Call& call) {
     return 0;
   }
 
-  const Sums sums = sum_on_device(call, rows);
+  const Sums sums = sum_device_value(call, rows);
   if (!std::isfinite(sums.density)) {
     check_rows(name, call, rows);
   }

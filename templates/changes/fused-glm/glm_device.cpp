@@ -219,7 +219,7 @@ Sums run(const Call& call, int rows) {
 
 }  // namespace
 
-Sums sum_on_device(const Call& call, int rows) {
+Sums sum_device_value(const Call& call, int rows) {
   try {
     return run(call, rows);
   } catch (const cl::Error& error) {

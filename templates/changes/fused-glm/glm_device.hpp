@@ -13,7 +13,7 @@ struct Sums {
 };
 
 // The call's sizes must agree, and `rows` be positive.
-Sums sum_on_device(const Call& call, int rows);
+Sums sum_device_value(const Call& call, int rows);
 
 // Whether alpha belongs to the rows, and not to the classes.
 inline bool has_row_intercepts(const Call& call) {

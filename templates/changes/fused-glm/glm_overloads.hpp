@@ -9,9 +9,9 @@ namespace stanforge::glm {
 template <Family family, typename Result, typename Y, typename X, typename A, typename B>
 Result fused(bool propto, const Y& y, const X& x, const A& a, const B& b) {
   if constexpr (family == ORDERED) {
-    return log_density<Result>({family, propto, on_device(x), b, a, on_device(y)});
+    return log_density<Result>({family, propto, device_value(x), b, a, device_value(y)});
   } else {
-    return log_density<Result>({family, propto, on_device(x), a, b, on_device(y)});
+    return log_density<Result>({family, propto, device_value(x), a, b, device_value(y)});
   }
 }
 
@@ -19,12 +19,12 @@ template <Family family, typename Result, typename A, typename B, typename C, ty
           typename E>
 Result fused(bool propto, const A& a, const B& b, const C& c, const D& d, const E& e) {
   if constexpr (family == BINOMIAL) {
-    return log_density<Result>({family, propto, on_device(c), d, e, on_device(a), on_device(b)});
+    return log_density<Result>({family, propto, device_value(c), d, e, device_value(a), device_value(b)});
   } else if constexpr (family == NORMAL) {
-    return log_density<Result>({family, propto, on_device(b), c, d, {}, {}, e, a});
+    return log_density<Result>({family, propto, device_value(b), c, d, {}, {}, e, a});
   } else {
     static_assert(stan::is_stan_scalar<E>::value, "stanc gives this GLM one precision");
-    return log_density<Result>({family, propto, on_device(b), c, d, on_device(a), {}, e});
+    return log_density<Result>({family, propto, device_value(b), c, d, device_value(a), {}, e});
   }
 }
 
@@ -34,12 +34,12 @@ Density<Arguments...> choose(bool propto, Unfused unfused, const Arguments&... a
   using X = std::tuple_element_t<family == BINOMIAL ? 2 : 1, std::tuple<Arguments...>>;
   const Turn turn;
   if constexpr (is_parameter<X>) {
-    return unfused(on_device(arguments)...);
+    return unfused(device_value(arguments)...);
   } else {
     if constexpr (family == ORDERED || family == CATEGORICAL) {
       const auto& by_class = std::get<family == ORDERED ? 3 : 2>(std::tie(arguments...));
-      if (on_host(by_class).size() > MOST_CLASSES) {
-        return unfused(on_device(arguments)...);
+      if (host_value(by_class).size() > MOST_CLASSES) {
+        return unfused(device_value(arguments)...);
       }
     }
     return fused<family, Density<Arguments...>>(propto, arguments...);

@@ -1,0 +1,1 @@
+"""The CPU against the device, on one model."""

@@ -1,0 +1,64 @@
+"""A benchmark as a table, or as JSON."""
+
+import math
+from dataclasses import asdict
+
+from provision import output
+from provision.bench.results import CHAINS, Report, Result
+
+
+def duration(microseconds: float) -> str:
+    if microseconds < 999.5:
+        return f"{microseconds:.3g} us"
+    return (
+        f"{microseconds / 1e3:.3g} ms" if microseconds < 999_500 else f"{microseconds / 1e6:.3g} s"
+    )
+
+
+def _column(result: Result) -> list[str]:
+    least, most = result.us_range
+    cells = [
+        f"{result.compile_s:.0f} s",
+        duration(result.us_per_gradient),
+        f"{duration(least)} to {duration(most)}",
+        "" if result.build == "cpu" else f"{result.gradient_error:.1e}",
+    ]
+    for chains in CHAINS:
+        fit = result.fit(chains)
+        cells += [f"{fit.wall_s:.1f} s", f"{fit.ess_per_s:.1f}"] if fit else ["over budget", ""]
+    return cells
+
+
+def show(report: Report) -> None:
+    cpu, device = report.results[:2]
+    labels = [each.label for each in report.results]
+    output.say(f"Model:  {report.model}\nCPU:    {cpu.device}, {report.cores} cores")
+    output.say(
+        f"Device: {device.device}\nChains: {report.iterations} + {report.iterations} iterations\n"
+    )
+    names = ["compile", "gradient", "  its range", "  error against CPU"]
+    for chains in CHAINS:
+        names += [f"{chains} chain{'s' * (chains > 1)}", "  ESS per second"]
+    output.say_table(["", *labels], zip(names, *map(_column, report.results), strict=True))
+    if cpu.sweep:
+        sizes = zip(*(each.sweep for each in report.results), strict=True)
+        output.say("")
+        output.say_table(
+            ["rows", *labels], [[str(at[0][0]), *(duration(us) for _, us in at)] for at in sizes]
+        )
+        size = report.device_wins_from
+        output.say(
+            f"\nThe device's gradient is faster from {size} rows."
+            if size
+            else "\nThe CPU's gradient is faster at the largest size."
+        )
+    output.say(f"\n{report.verdict}")
+
+
+def as_json(report: Report) -> dict[str, object]:
+    found = asdict(report)
+    for result in found["results"]:
+        result["sweep"] = [{"rows": rows, "us_per_gradient": us} for rows, us in result["sweep"]]
+        if not math.isfinite(result["gradient_error"]):
+            result["gradient_error"] = None
+    return found | {"device_wins_from": report.device_wins_from, "verdict": report.verdict}
