@@ -29,7 +29,6 @@ def simulate(rows: int) -> tuple[Any, Any]:
 def microseconds_a_gradient(rows: int) -> float:
     """In a compiled loop, as its sampler has them, so that Python's dispatch is not counted."""
 
-    @jax.jit
     def descend(point: Any, data: Any) -> Any:
         def step(_: int, at: Any) -> Any:
             slope = jax.grad(lambda it: infer.util.potential_energy(model, data, {}, it))(at)
@@ -37,10 +36,11 @@ def microseconds_a_gradient(rows: int) -> float:
 
         return jax.lax.fori_loop(0, GRADIENTS, step, point)
 
+    compiled = jax.jit(descend)
     arguments = {"alpha": np.float64(0.5), "beta": np.full(COLUMNS, 0.1)}, simulate(rows)
-    jax.block_until_ready(descend(*arguments))
+    jax.block_until_ready(compiled(*arguments))
     started = time.perf_counter()
-    jax.block_until_ready(descend(*arguments))
+    jax.block_until_ready(compiled(*arguments))
     return 1e6 * (time.perf_counter() - started) / GRADIENTS
 
 

@@ -29,8 +29,9 @@ def draw(title: str, series: Mapping[str, Sequence[tuple[int, float]]]) -> str:
     points = [point for line in series.values() for point in line]
     x, across = _axis((rows for rows, _ in points), 70, 560)
     y, up = _axis((time for _, time in points), 370, 50)
-    template = Path(__file__).with_name("plot.svg.j2").read_text()
-    return jinja2.Template(template, autoescape=True, trim_blocks=True).render(
+    source = Path(__file__).with_name("plot.svg.j2").read_text()
+    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
+    return template.render(
         title=title,
         across=[(x(10**power), f"{10**power:,}") for power in across],
         up=[(y(10**power), duration(10**power)) for power in up],

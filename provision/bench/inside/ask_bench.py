@@ -43,6 +43,7 @@ def simulate(path: str, rows: str, columns: str) -> dict[str, Any]:
     return {}
 
 
+@_with_refusal
 def compile_(build: str) -> dict[str, Any]:
     Path(build).mkdir(exist_ok=True)
     for source in Path().glob("source*.stan"):
@@ -64,6 +65,7 @@ def compile_(build: str) -> dict[str, Any]:
     return {"seconds": time.monotonic() - started}
 
 
+@_with_refusal
 def evaluate(build: str, data: str) -> dict[str, Any]:
     """The log density and gradient at the starting point that the seed gives every build."""
     files = (f"file={os.devnull}", "diagnostic_file=point.csv", "sig_figs=18")
@@ -83,10 +85,12 @@ def evaluate(build: str, data: str) -> dict[str, Any]:
     return {"numbers": [float(number) for number in kept], "launches": launches}
 
 
+@_with_refusal
 def time_(build: str, data: str, seconds: str) -> dict[str, Any]:
     return summary(Chain(program_path(_MODEL, build), Path(data), _SEED).time(float(seconds)))
 
 
+@_with_refusal
 def fit(build: str, data: str, chains: str, iterations: str, seconds: str) -> dict[str, Any]:
     """A whole run, started as users start it. The answer is empty if time ran out."""
     model = cmdstanpy.CmdStanModel(exe_file=program_path(_MODEL, build))
@@ -111,4 +115,4 @@ def fit(build: str, data: str, chains: str, iterations: str, seconds: str) -> di
 
 
 if __name__ == "__main__":
-    answer(*map(_with_refusal, (simulate, compile_, evaluate, time_, fit)))
+    answer(simulate, compile_, evaluate, time_, fit)
