@@ -6,6 +6,7 @@ Each PROGRAM is benchmarks/models.stan, compiled in some environment.
 
 import json
 import os
+import random
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +14,13 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "provision/bench/inside"))
 
-from timing import Chain, summary
+from timing import Chain, RefusedError, summary
 
 MODELS = (
     *("bernoulli", "normal", "poisson", "negative binomial", "categorical", "ordered"),
     *("group effects", "Gaussian process"),
 )
+OUTCOMES = dict.fromkeys(MODELS[2:6], (1, 2, 3, 4))
 SIZES = (
     *((rows, 20) for rows in (250_000, 1000, 25_000, 2_500_000)),
     *((rows, columns) for columns in (1, 200) for rows in (1000, 250_000)),
@@ -31,15 +33,20 @@ def measure(programs: dict[str, Path], cases: list[tuple[str, int, int]], folder
     runs = []
     for model, rows, columns in cases:
         data = folder / f"{MODELS.index(model)}.json"
-        data.write_text(json.dumps({"which": MODELS.index(model) + 1, "n": rows, "k": columns}))
+        y = random.Random(1).choices(OUTCOMES.get(model, (0, 1)), k=rows)
+        which = MODELS.index(model) + 1
+        data.write_text(json.dumps({"which": which, "n": rows, "k": columns, "y": y}))
         runs += [
             ({"model": model, "n": rows, "k": columns, "build": label}, program, data)
             for label, program in programs.items()
         ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        chains = list(pool.map(lambda run: Chain(run[1], run[2], seed=1), runs))
+        chains = [pool.submit(Chain, program, data, seed=1) for _, program, data in runs]
     for (case, _, _), chain in zip(runs, chains, strict=True):
-        print(json.dumps(case | summary(chain.time(SECONDS))), flush=True)
+        try:
+            print(json.dumps(case | summary(chain.result().time(SECONDS))), flush=True)
+        except RefusedError as error:
+            print(json.dumps(case | {"failure": str(error).splitlines()[-1]}), flush=True)
 
 
 def main() -> None:

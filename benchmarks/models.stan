@@ -1,16 +1,16 @@
-// Eight models in one program, so that each build compiles once. Each simulates its own data.
+// Eight models in one program, so that each build compiles once. Each makes its own predictors.
 data {
   // 1 bernoulli, 2 normal, 3 poisson, 4 negative binomial, 5 categorical, 6 ordered,
   // 7 group effects as brms writes them, 8 a Hilbert-space Gaussian process on k basis functions
   int<lower=1, upper=8> which;
   int<lower=1> n;
   int<lower=1> k;
+  array[n] int y;
 }
 transformed data {
   int classes = 4;
   int groups = which == 7 ? 100 : 0;
   matrix[n, k] X;
-  array[n] int y;
   vector[which == 2 || which == 8 ? n : 0] y_real;
   array[groups ? n : 0] int group;
   vector[groups ? n : 0] Z = rep_vector(1, groups ? n : 0);
@@ -20,10 +20,6 @@ transformed data {
     for (j in 1 : k) {
       X[ : , j] = sin(frequency[j] * position) / sqrt(which == 8 ? 1.5 : k);
     }
-  }
-  for (i in 1 : n) {
-    y[i] = which == 5 || which == 6 ? 1 + poisson_rng(3) % classes
-           : which == 3 || which == 4 ? poisson_rng(3) : bernoulli_rng(0.6);
   }
   for (i in 1 : size(y_real)) {
     y_real[i] = std_normal_rng();

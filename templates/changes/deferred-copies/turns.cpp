@@ -16,8 +16,8 @@ constexpr std::int64_t POLL = 500;
 // A holder that is away for this long loses its turn.
 constexpr std::int64_t GRACE = 1'000;
 // A process that usually spends longer than this on the CPU between calls takes no turns: the
-// others make better use of its pauses.
-constexpr double LONGEST_PAUSE = 200;
+// others make better use of its pauses. It is about what a switch costs on an H200.
+constexpr double LONGEST_PAUSE = 80;
 
 std::int64_t now() {
   const auto since_boot = std::chrono::steady_clock::now().time_since_epoch();
@@ -26,18 +26,31 @@ std::int64_t now() {
 
 void sleep_for(std::int64_t time) { std::this_thread::sleep_for(std::chrono::microseconds(time)); }
 
-// The UUID, since two jobs of a cluster may each know a different GPU as device 0.
+// Empty if the driver does not answer this query.
+std::string ask(const cl::Device& device, cl_device_info query) {
+  char answer[16] = {};
+  std::size_t size = 0;
+  const bool known = clGetDeviceInfo(device(), query, sizeof answer, answer, &size) == CL_SUCCESS;
+  return {answer, known ? size : 0};
+}
+
+// Not its number, since two jobs of a cluster may each know a different GPU as device 0.
 std::string gpu_identity() {
-  constexpr cl_device_info DEVICE_UUID = 0x106A;
+  constexpr cl_device_info UUID = 0x106A, PCI_BUS = 0x4008, PCI_SLOT = 0x4009, PCI_DOMAIN = 0x400A;
   const cl::Device& device = stan::math::opencl_context.device()[0];
   const char* wanted = std::getenv("STANFORGE_TAKE_TURNS");
-  std::uint64_t uuid[2] = {};
-  clGetDeviceInfo(device(), DEVICE_UUID, sizeof uuid, uuid, nullptr);
-  const bool is_gpu = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU;
-  if (!is_gpu || !(uuid[0] | uuid[1]) || (wanted && std::string(wanted) == "0")) {
+  if (!(device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU)
+      || (wanted && std::string(wanted) == "0")) {
     return "";
   }
-  return std::to_string(uuid[0] ^ uuid[1]);
+  std::string identity = ask(device, UUID);
+  if (identity.find_first_not_of('\0') == std::string::npos) {
+    // PoCL gives only the address, which the MIG slices of one card share.
+    const char* slice = std::getenv("CUDA_VISIBLE_DEVICES");
+    identity = ask(device, PCI_DOMAIN) + ask(device, PCI_BUS) + ask(device, PCI_SLOT);
+    identity += slice && !identity.empty() ? slice : "";
+  }
+  return identity.empty() ? "" : std::to_string(std::hash<std::string>{}(identity));
 }
 
 Rota& device_rota() {

@@ -9,7 +9,6 @@ namespace stanforge::glm {
 namespace {
 
 using stan::math::opencl_context;
-long tune(const char* name, long usual) { const char* v = std::getenv(name); return v ? std::atol(v) : usual; }
 
 // Up to this many coefficients, a work-item has registers for their derivatives.
 constexpr int MOST_FUSED = 32;
@@ -19,23 +18,26 @@ int divide_up(int total, int size) { return (total - 1) / size + 1; }
 
 // How a device likes its work.
 struct Layout {
-  int group;        // work-items in a group
-  int full_groups;  // groups that fill a GPU; 0 for a CPU
+  int group;  // work-items in a group
+  int units;  // a GPU's compute units; 0 for a CPU
 
   static Layout of(const cl::Device& device) {
     if (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) {
       return {4, 0};
     }
-    const int largest = std::min<std::size_t>(tune("T_GROUP", 256), device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
-    return {largest / 4 * 4, (int)tune("T_FILL", 2) * static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>())};
+    const int largest = std::min<std::size_t>(256, device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
+    return {largest / 4 * 4, static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>())};
   }
 
-  // Rows for each group, when `blocks` groups share them. A CPU's should stay in its cache.
-  int chunk(int rows, int blocks, int fills) const {
-    if (!full_groups) {
+  // Rows for each group, when `blocks` groups share each row. A CPU's should stay in its cache.
+  // The host reads every group's sums, so a GPU's units get one group each until there is much
+  // to read: `load` numbers in a row.
+  int chunk(int rows, int load, int blocks) const {
+    if (!units) {
       return 512;
     }
-    return divide_up(divide_up(rows, divide_up(fills * full_groups, blocks)), group) * group;
+    const int waves = std::clamp<long>(long(rows) * load / (256L * group * units), 1, 8);
+    return divide_up(divide_up(rows, divide_up(waves * units, blocks)), group) * group;
   }
 };
 
@@ -74,8 +76,9 @@ struct Kernels {
     if (family == NEGATIVE_BINOMIAL) {
       sources = {stans::digamma_device_function};
     } else if (family == BINOMIAL) {
-      sources = {stans::lgamma_stirling_device_function, stans::lgamma_stirling_diff_device_function,
-                 stans::lbeta_device_function, stans::binomial_coefficient_log_device_function};
+      sources = {stans::lgamma_stirling_device_function,
+                 stans::lgamma_stirling_diff_device_function, stans::lbeta_device_function,
+                 stans::binomial_coefficient_log_device_function};
     }
     sources.insert(sources.end(), {"\n" + defined.str(), source::COMMON, body});
     return kernel = stans::compile_kernel(name, sources, {});
@@ -135,12 +138,12 @@ Sums run(const Call& call, int rows) {
   const int width = call.family == CATEGORICAL ? intercepts : 1;
   const bool fused = columns * width <= MOST_FUSED;
   const int held = fused ? columns : 0, row_sums = BY_INTERCEPT + intercepts + held * width;
-  const int row_chunk = kernels.layout.chunk(rows, 1, fused ? 1 : 4);
+  const int row_chunk = kernels.layout.chunk(rows, std::max(columns, 16), 1);
   const int row_groups = divide_up(rows, row_chunk);
 
   const bool second_pass = !fused && call.beta.is_parameter();
   const int block = std::max(1, 16 / width), blocks = second_pass ? divide_up(columns, block) : 0;
-  const int column_chunk = kernels.layout.chunk(rows, std::max(1, blocks), 4);
+  const int column_chunk = kernels.layout.chunk(rows, columns, std::max(1, blocks));
   const int column_groups = blocks * divide_up(rows, column_chunk);
 
   const bool row_offsets = has_row_intercepts(call) && !call.alpha.is_scalar;
@@ -186,9 +189,10 @@ Sums run(const Call& call, int rows) {
       call.trials.value, by_row(call.alpha, row_offsets), by_row(call.scale, true),
       one_value(call.scale), buffer(&slopes_cl), buffer(&by_scales_cl), buffer(&totals_cl));
   if (second_pass) {
-    kernels.launch(kernels.get("glm_columns", source::COLUMNS, {-1, 0, width, block, block * width}),
-                   column_groups, buffer(&call.x), call.x.rows(), x_step, columns, rows,
-                   column_chunk, buffer(&slopes_cl), buffer(&totals_cl), row_groups * row_sums);
+    kernels.launch(
+        kernels.get("glm_columns", source::COLUMNS, {-1, 0, width, block, block * width}),
+        column_groups, buffer(&call.x), call.x.rows(), x_step, columns, rows, column_chunk,
+        buffer(&slopes_cl), buffer(&totals_cl), row_groups * row_sums);
   }
   transfers.read(slopes_cl, sums.slopes, false);
   transfers.read(by_scales_cl, sums.by_scales, false);
