@@ -42,6 +42,11 @@ def test_no_data_adds_nothing(location):
     assert log_prob(location, 1)[1] == pytest.approx(-0.5 - 0.5 * math.log(2 * math.pi), 1e-14)
 
 
+def test_integers_from_transformed_data_stay_integers(built, tmp_path):
+    counts = program(built(), "counts", tmp_path, "STAN_OPENCL=true")
+    assert log_prob(counts, 0)[1] == pytest.approx(math.log(1 / 4 * 1 / 8), 1e-14)
+
+
 @pytest.mark.parametrize(
     ("platform", "device", "code"), [(0, 1, "CL_INVALID_DEVICE"), (2, 0, "CL_INVALID_PLATFORM")]
 )

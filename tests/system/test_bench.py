@@ -1,0 +1,90 @@
+import json
+import shutil
+import xml.etree.ElementTree as ET
+
+import pytest
+
+from tests.system.native import HERE
+
+MODEL = """\
+data { int<lower=0> N; vector[N] y; }
+parameters { real mu; }
+model {
+  #include "the likelihood.stan"
+}
+"""
+
+
+@pytest.fixture
+def bench(stanforge, built, tmp_path):
+    """bench(data, ...) runs on a model that has an include, in a folder with a space."""
+    folder = tmp_path / "my models"
+    folder.mkdir()
+    (folder / "mean.stan").write_text(MODEL)
+    (folder / "the likelihood.stan").write_text("y ~ normal(mu, 1);")
+
+    def call(name, data, *options, backend="prefix", status=0):
+        (folder / name).write_bytes(data.encode("utf-8-sig"))
+        given = ("--model", "mean.stan", "--data", name, "--env", built(backend=backend).name)
+        return stanforge("bench", *given, *options, cwd=folder, status=status)
+
+    call.folder = folder
+    return call
+
+
+def test_a_small_model_should_stay_on_the_cpu(bench, backend):
+    data = json.dumps({"N": 400, "y": [index / 400 for index in range(400)]})
+    found = json.loads(
+        bench("d.JSON", data, "--budget", "60", "--sweep", "--json", backend=backend).stdout
+    )
+    cpu, device = found["results"]
+    assert (cpu["build"], device["build"]) == ("cpu", "opencl")
+    assert device["device"].startswith("cpu-")
+    assert cpu["launches"] == 0 < device["launches"]
+    assert device["gradient_error"] < 1e-12
+    for result in (cpu, device):
+        assert 0 < result["us_range"][0] <= result["us_per_gradient"] <= result["us_range"][1]
+        assert [point["rows"] for point in result["sweep"]] == [100, 300, 400]
+    assert [(fit["chains"], fit["ess_per_s"] > 0) for fit in cpu["fits"]] == [(1, True), (4, True)]
+    assert found["verdict"].startswith("Stay on the CPU")
+    assert len(ET.parse(bench.folder / "sweep.svg").findall(".//{*}polyline")) == 2
+
+
+@pytest.mark.slow
+def test_an_r_dump_and_a_model_with_nothing_to_offload(bench):
+    (bench.folder / "the likelihood.stan").write_text("for (each in y) each ~ normal(mu, 1);")
+    printed = bench("d.rdump", "N <- 3\r\ny <- c(1, 2, 3)\r\n", "--budget", "5").stdout
+    assert "ESS per second" in printed
+    assert "Stay on the CPU: this model sends no work to the device" in printed
+
+
+def test_stans_own_messages_come_through(bench):
+    printed = bench("short.json", '{"N": 3, "y": [1, 2]}', status=2).stderr
+    assert "variable name=y" in printed
+    (bench.folder / "the likelihood.stan").write_text("y ~ normal(nu, 1);")
+    printed = bench("d.json", "{}", status=2).stderr
+    assert "the likelihood.stan" in printed
+    assert "not in scope" in printed
+
+
+def test_a_gpu_target_with_no_gpu_measures_nothing(stanforge, built):
+    if shutil.which("nvidia-smi"):
+        pytest.skip("this machine has a GPU")
+    assert (
+        "cannot use its device"
+        in stanforge("bench", "--env", built("nvidia").name, status=3).stderr
+    )
+
+
+@pytest.mark.slow
+def test_stock_is_measured_with_its_kernels_launched(stanforge, built, tmp_path):
+    built("pocl-cpu", "prefix", "--stock")
+    (tmp_path / "d.json").write_text('{"n": 50}')
+    given = ("--model", HERE / "models/location.stan", "--data", tmp_path / "d.json")
+    found = stanforge.json(
+        "bench", *given, "--env", built().name, "--against-stock", "--budget", "1"
+    )
+    stock = found["results"][2]
+    assert stock["stock"]
+    assert stock["launches"] > 0
+    assert stock["gradient_error"] < 1e-12
