@@ -10,6 +10,8 @@ ORDINARY_RUNNER = "ubuntu-24.04"
 def main() -> None:
     jobs = []
     for target in json.load(sys.stdin)["targets"]:
+        if target["uses_icd"]:  # a runner has no driver for it; `test --all` brings one
+            continue
         on_cpu = target["device"] == "CPU"
         places = [
             (ORDINARY_RUNNER, "prefix", "full" if on_cpu else "no-gpu"),

@@ -9,6 +9,8 @@ _PACKAGE = Path(__file__).resolve().parent
 CHECKOUT = None if (_PACKAGE / "images").is_dir() else _PACKAGE.parent
 IMAGES = (CHECKOUT or _PACKAGE) / "images"
 TEMPLATES = (CHECKOUT or _PACKAGE) / "templates"
+# In an export, a copy of stanforge stands beside the environment that this file describes.
+CARRIED = _PACKAGE.parent / "carried.json"
 
 
 def cache() -> Path:

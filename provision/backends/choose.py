@@ -6,6 +6,7 @@ from pathlib import Path
 
 import docker
 from docker.models.images import Image
+from docker.utils import parse_repository_tag
 
 from provision import output, places
 from provision.backends import base_image, engine, image, prefix, records
@@ -19,26 +20,40 @@ from provision.recipe.render import Recipe
 BACKENDS = ("docker", "prefix")
 
 
-def requested_backend(backend: str | None, folder: str | None, base: str | None) -> str | None:
-    """--prefix and --base each belong to one back end, and so choose it."""
+def requested_backend(
+    backend: str | None, folder: str | None, base: str | None, tag: str | None = None
+) -> str | None:
+    """--prefix, --base and --tag each belong to one back end, and so choose it."""
     if backend is not None and backend not in BACKENDS:
         raise RequestError(f"There is no back end '{backend}'.", suggest(backend, BACKENDS))
     if folder == "":
         raise RequestError("--prefix is empty.", "Give it a folder.")
-    implied = {name for name in (backend, folder and "prefix", base and "docker") if name}
+    implied = {name for name in (backend, folder and "prefix", (base or tag) and "docker") if name}
     if len(implied) > 1:
         raise RequestError(
-            "--prefix belongs to the prefix back end, and --base to Docker.",
+            "--prefix belongs to the prefix back end, and --base and --tag to Docker.",
             "Give the options of one back end.",
         )
     return implied.pop() if implied else None
 
 
 def build(
-    recipe: Recipe, host: Host, backend: str | None, folder: str | None, base: str | None
+    recipe: Recipe,
+    host: Host,
+    backend: str | None,
+    folder: str | None,
+    base: str | None,
+    tag: str | None = None,
 ) -> tuple[Record, bool]:
     """Returns the environment, and whether there was anything to do."""
-    backend = requested_backend(backend, folder, base)
+    backend = requested_backend(backend, folder, base, tag)
+    if recipe.target.driver.chosen:
+        if backend == "docker":
+            raise RequestError(
+                f"{recipe.target.name} uses the host's driver, which a container cannot see.",
+                "Use `--backend prefix`.",
+            )
+        backend = "prefix"
     docker_parts = None
     if backend == "docker":
         client = engine.connect()
@@ -54,6 +69,8 @@ def build(
     name = f"{recipe.name}-{used}"
     if docker_parts:
         location, changed = image.build(docker_parts[0], recipe, docker_parts[1])
+        if tag:
+            docker_parts[0].images.get(location).tag(*parse_repository_tag(tag))
     else:
         host.require_glibc()
         default = places.default_prefix().resolve()
@@ -72,6 +89,8 @@ def build(
         recipe.extras.added,
         str(project.folder) if project else "",
         project.state(recipe.target.name) if project else "",
+        recipe.target.driver.device,
+        recipe.target.device == "CPU",
     )
     if not project:
         _note_dropped(record)

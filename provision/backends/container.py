@@ -22,7 +22,17 @@ from provision.host import Host
 
 _CACHE, _HOME = "/var/cache/user", "/var/lib/user"
 _PASSED_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
-_USERS_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "TZ", "STAN_*", "*_NUM_THREADS", "*_PROXY")
+_USERS_VARIABLES = (
+    "TERM",
+    "COLORTERM",
+    "NO_COLOR",
+    "TZ",
+    "STAN_*",
+    "STANFORGE_HOST_LIMIT",
+    "STANFORGE_TAKE_TURNS",
+    "*_NUM_THREADS",
+    "*_PROXY",
+)
 # A folder mounted on one of these would hide the image's own files.
 _IMAGE_FOLDERS = (
     "/bin",

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import time
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
@@ -9,7 +10,8 @@ from typing import Literal
 from provision import files, places
 from provision.errors import RequestError, suggest
 from provision.recipe.project import Project
-from provision.recipe.targets import load_target
+from provision.recipe.render import Recipe
+from provision.recipe.targets import Target, load_target
 
 FORMAT = 1
 
@@ -30,11 +32,20 @@ class Record:
     project: str = ""
     """The folder of the project that it was built for."""
     project_state: str = ""
+    chosen_device: str = ""
+    """The name of the host's device, for the system target."""
+    on_cpu: bool = False
+
+    def load_target(self) -> Target:
+        target = load_target(self.target)
+        return replace(target, device="CPU") if target.driver.chosen and self.on_cpu else target
 
     @property
     def build_command(self) -> str:
         """What to type to build it again."""
         words = ["stanforge", "build", "--target", self.target, *["--stock"] * self.stock]
+        if self.chosen_device:
+            words += ["--icd", self.chosen_device]
         if self.project:
             return f"cd {shlex.quote(self.project)} && {shlex.join(words)}"
         for option, values in (("--with", self.addons), ("--add", self.added)):
@@ -69,9 +80,33 @@ def _read(path: Path) -> Record:
         ) from error
 
 
+def to_carry(recipe: Recipe, published: str) -> dict[str, object]:
+    """An export's record. Its location is a name in the folder where it will be installed."""
+    name, extras = f"{recipe.name}-carried", recipe.extras
+    record = Record(
+        name,
+        recipe.target.name,
+        False,
+        "prefix",
+        published,
+        time.time(),
+        extras.addon_names,
+        extras.added,
+    )
+    return {"format": FORMAT, **asdict(record)}
+
+
+def _carried() -> list[Record]:
+    if not places.CARRIED.exists():
+        return []
+    record = _read(places.CARRIED)
+    return [replace(record, location=str(places.CARRIED.parents[1] / record.location))]
+
+
 def all_records() -> list[Record]:
-    """The one built last comes first."""
-    return sorted(map(_read, _folder().glob("*.json")), key=lambda record: -record.built_at)
+    """The one built last comes first, after any that this copy of stanforge came with."""
+    built = sorted(map(_read, _folder().glob("*.json")), key=lambda record: -record.built_at)
+    return _carried() + built
 
 
 def select(
@@ -99,7 +134,7 @@ def select(
     for record in records:
         if record.stock != stock or target not in (None, record.target):
             continue
-        if project is None:
+        if project is None or record in _carried():
             return record
         if record.project == str(project.folder):
             if record.project_state != project.state(record.target):

@@ -18,7 +18,6 @@ from provision.bench.results import CHAINS, Fit, Report, Result, largest_error
 from provision.bench.workload import REFERENCE_COLUMNS, REFERENCE_ROWS, Workload, shorter_data
 from provision.errors import RequestError, StanforgeError, UnavailableError
 from provision.host import Host
-from provision.recipe.targets import load_target
 from provision.verify import checks
 from provision.verify.driver import DriverProbes
 from provision.verify.inquiry import Inquiry
@@ -47,7 +46,7 @@ class _Contender:
 def _device_name(inquiry: Inquiry, record: Record) -> str:
     outcomes: dict[str, checks.Outcome] = {}
     remedy = f"Run `stanforge verify --env {record.name}`."
-    probes = DriverProbes(inquiry, load_target(record.target), Host.here(), outcomes, remedy)
+    probes = DriverProbes(inquiry, record.load_target(), Host.here(), outcomes, remedy)
     checks.run_probes(probes.probes(), outcomes)
     report = checks.Report(record.target, record.name, probes.device, outcomes)
     if report.cause:

@@ -3,7 +3,15 @@
 from invoke import Collection
 
 from provision import places
-from provision.commands import benching, building, checkout, diagnosing, verifying, working
+from provision.commands import (
+    benching,
+    building,
+    checkout,
+    diagnosing,
+    exporting,
+    verifying,
+    working,
+)
 
 namespace = Collection(
     building.build,
@@ -17,6 +25,7 @@ namespace = Collection(
     working.run,
     working.shell,
     working.kernel,
+    exporting.export,
     diagnosing.devices,
     diagnosing.doctor,
     diagnosing.explain,

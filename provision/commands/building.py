@@ -8,59 +8,35 @@ from invoke import Context
 
 from provision import output
 from provision.backends import choose, cleaning, records
-from provision.commands.options import JSON_HELP, task
+from provision.commands.options import JSON_HELP, require_values, task
+from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe, chosen_target
 from provision.errors import RequestError
 from provision.host import Host
 from provision.recipe import relock
 from provision.recipe.addons import addon_names, load_addon
 from provision.recipe.extras import Extras
 from provision.recipe.project import Project, create_project, find_project
-from provision.recipe.render import Recipe, make_recipe
 from provision.recipe.targets import (
-    Target,
-    default_target,
     load_target,
-    load_toolchain,
     target_names,
 )
 
-_REPEATABLE = ["with_", "add"]
-_EXTRAS_HELP = {
-    "with_": "An add-on: `--with r` is R, cmdstanr, brms and posterior.",
-    "add": "A further package from conda-forge, such as arviz or 'r-loo>=2.8'. May be repeated.",
-}
 _RECIPE_HELP = {
-    **_EXTRAS_HELP,
+    **EXTRAS_HELP,
     "target": "What to build; `targets` lists them. By default, the one for this machine.",
     "stock": "Use conda-forge's CmdStan as it comes, as a baseline.",
+    "icd": "For the system target: part of the name of a driver or device, or an .icd file.",
 }
-
-
-def _target(name: str | None, host: Host) -> Target:
-    if name is not None:
-        return load_target(name)
-    target = default_target(host)
-    output.note(f"Choosing {target.name}, because this machine is {host.description}.")
-    return target
-
-
-def _recipe(name: str | None, stock: bool, host: Host, extras: Extras) -> Recipe:
-    project = find_project(Path.cwd())
-    if project:
-        project.require(extras)
-        output.note(f"Following {project.path}.")
-        name = project.target if name is None else name
-    toolchain = load_toolchain("stock" if stock else "toolchain")
-    return make_recipe(_target(name, host), toolchain, project or extras)
 
 
 @task(
-    iterable=_REPEATABLE,
+    iterable=REPEATABLE,
     help={
         **_RECIPE_HELP,
         "backend": "docker or prefix. By default, Docker where it can be used.",
         "prefix": "The folder for the prefix back end: new, empty, or one that stanforge made.",
         "base": "The Docker image to start from, by tag or digest.",
+        "tag": "A further name for the Docker image.",
     },
 )
 def build(
@@ -72,12 +48,15 @@ def build(
     stock: bool = False,
     with_: list[str] | None = None,
     add: list[str] | None = None,
+    icd: str | None = None,
+    tag: str | None = None,
 ) -> records.Record:
     """Build an environment in which Stan runs through OpenCL."""
+    require_values(icd=icd, tag=tag)
     host = Host.here()
     host.require_supported()
-    recipe = _recipe(target, stock, host, Extras.named(with_ or (), add or ()))
-    record, changed = choose.build(recipe, host, backend, prefix, base)
+    recipe = chosen_recipe(target, stock, host, Extras.named(with_ or (), add or ()), icd)
+    record, changed = choose.build(recipe, host, backend, prefix, base, tag)
     output.note(f"{record.name} is {'built' if changed else 'up to date'}: {record.location}")
     if changed and recipe.target.notice:
         output.note(recipe.target.notice)
@@ -85,8 +64,8 @@ def build(
 
 
 @task(
-    iterable=_REPEATABLE,
-    help={**_EXTRAS_HELP, "target": "Fix the target. By default, each machine gets its own."},
+    iterable=REPEATABLE,
+    help={**EXTRAS_HELP, "target": "Fix the target. By default, each machine gets its own."},
 )
 def init(
     _: Context,
@@ -96,12 +75,12 @@ def init(
 ) -> None:
     """Make this folder a project: write stanforge.toml and its lock."""
     project = Project(Path.cwd(), target, Extras.named(with_ or (), add or ()))
-    create_project(project, _target(target, Host.here()))
+    create_project(project, chosen_target(target, Host.here()))
     output.note(f"Wrote {project.path}. Next, run `stanforge build`.")
 
 
 @task(
-    iterable=_REPEATABLE,
+    iterable=REPEATABLE,
     help={
         **_RECIPE_HELP,
         "out": "A new or empty folder.",
@@ -116,12 +95,13 @@ def render(
     stock: bool = False,
     with_: list[str] | None = None,
     add: list[str] | None = None,
+    icd: str | None = None,
 ) -> None:
     """Write a target's Dockerfile and install scripts to a folder."""
     if not out:
         raise RequestError("render needs a folder.", "Run `stanforge render --out DIR`.")
     folder = Path(out).expanduser()
-    recipe = _recipe(target, stock, Host.here(), Extras.named(with_ or (), add or ()))
+    recipe = chosen_recipe(target, stock, Host.here(), Extras.named(with_ or (), add or ()), icd)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise RequestError(f"{folder} is not an empty folder.", "Give --out a new one.")
     recipe.write(folder, (recipe.toolchain, recipe.runtime) if packages else ())
@@ -132,7 +112,7 @@ def render(
 def lock(_: Context, target: str | None = None) -> None:
     """Pin the newest packages that fit: a project's, or elsewhere those of images/."""
     if project := find_project(Path.cwd()):
-        project.relock(_target(target or project.target, Host.here()), keep=False)
+        project.relock(chosen_target(target or project.target, Host.here()), keep=False)
         return
     for name, request in relock.requests(target).items():
         with output.step(f"Solving {name}"):
@@ -147,7 +127,10 @@ def targets(_: Context, json: bool = False) -> None:
     addons = [load_addon(name) for name in addon_names()]
     built = records.all_records()
     if json:
-        listed = [{"name": t.name, "device": t.device, "summary": t.summary} for t in known]
+        listed = [
+            {"name": t.name, "device": t.device, "summary": t.summary, "uses_icd": t.driver.chosen}
+            for t in known
+        ]
         offered = [{"name": each.name, "summary": each.summary} for each in addons]
         output.say_json(
             {"targets": listed, "addons": offered, "environments": list(map(asdict, built))}

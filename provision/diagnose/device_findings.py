@@ -9,7 +9,8 @@ from provision.diagnose.inventory import Device, Failure, Inventory, Platform
 
 GET_A_DRIVER = (
     "With an NVIDIA card, on Linux or WSL2, run `stanforge build`. With AMD or Intel, install "
-    "the maker's OpenCL driver (ROCm, or intel-opencl-icd)."
+    "the maker's OpenCL driver (ROCm, or intel-opencl-icd), then run "
+    "`stanforge build --target system`."
 )
 
 

@@ -76,7 +76,7 @@ def _with_variables(loader: str, variables: Mapping[str, str]) -> Inventory:
         return _list(run, loader, Path(folder))
 
 
-def _alone(loader: str, variables: Mapping[str, str], icd_file: str) -> Inventory:
+def alone(loader: str, variables: Mapping[str, str], icd_file: str) -> Inventory:
     with tempfile.TemporaryDirectory() as vendors:
         Path(vendors, "only.icd").symlink_to(Path(icd_file).absolute())
         kept = {key: value for key, value in variables.items() if key not in REDIRECTING_VARIABLES}
@@ -92,7 +92,7 @@ def on_host(loader: str, variables: Mapping[str, str], icd_files: Sequence[str])
     with ThreadPoolExecutor(len(icd_files)) as pool:
         parts = [whole]
         if len(icd_files) > 1:
-            parts = list(pool.map(lambda file: _alone(loader, variables, file), icd_files))
+            parts = list(pool.map(lambda file: alone(loader, variables, file), icd_files))
     failures = tuple(
         Failure(f"The driver in {file}", failure.what, failure.fatal, file)
         for file, part in zip(icd_files, parts, strict=True)

@@ -50,9 +50,17 @@ class Recipe:
     extras: Extras = field(default_factory=Extras)
     project: Project | None = None
 
-    def render(self, template: str, build_id: str = "manual") -> bytes:
+    @property
+    def build_options(self) -> list[str]:
+        """The options of `build` that give these extras. A project needs none."""
+        if self.project:
+            return []
+        named = (("--with", self.extras.addon_names), ("--add", self.extras.added))
+        return [word for option, values in named for value in values for word in (option, value)]
+
+    def render(self, template: str, build_id: str = "manual", **more: object) -> bytes:
         """A file that stands beside the two parts, such as the Dockerfile."""
-        return _render(template, {"recipe": self, "build_id": build_id})
+        return _render(template, {"recipe": self, "build_id": build_id, **more})
 
     def write(self, folder: Path, with_packages: Iterable[Part] = ()) -> None:
         contents = {name: self.render(f"{name}.j2") for name in ("Dockerfile", "install.sh")}
@@ -133,9 +141,14 @@ def _render(template: str, context: Mapping[str, object]) -> bytes:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    jinja.filters.update(quote=shlex.quote, glob=_quote_glob)
+    jinja.filters.update(quote=shlex.quote, glob=_quote_glob, c_string=_c_string)
     jinja.globals.update(default_base=DEFAULT_BASE, redirecting=REDIRECTING_VARIABLES)
     return jinja.get_template(template).render(context).encode()
+
+
+def _c_string(text: str) -> str:
+    plain = (chr(byte) if bytes([byte]).isalnum() else f"\\{byte:03o}" for byte in text.encode())
+    return f'"{"".join(plain)}"'
 
 
 def _quote_glob(pattern: str) -> str:

@@ -31,13 +31,16 @@ class Toolchain:
 
 @dataclass(frozen=True)
 class Driver:
-    library: str
+    library: str = ""
     paths: dict[str, str] = field(default_factory=dict)
+    chosen: bool = False
+    """Whether each build picks the library and the device from what the host has."""
+    device: str = ""
 
     @property
     def from_host(self) -> bool:
         """A bare name is the host's library; a path is one inside the environment."""
-        return "/" not in self.library
+        return self.chosen or "/" not in self.library
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,10 @@ def load_target(name: str) -> Target:
         raise RequestError(f"There is no target '{name}'.", suggest(name, target_names()))
     folder = places.IMAGES / name
     shared = tables.load(_SharedRuntime, places.IMAGES / "runtime.toml")
-    return tables.load(Target, folder / "target.toml", folder=folder, shared=shared)
+    target = tables.load(Target, folder / "target.toml", folder=folder, shared=shared)
+    if not (target.driver.library or target.driver.chosen):
+        raise RequestError(f"{folder / 'target.toml'} names no driver.", "Add `driver.library`.")
+    return target
 
 
 def default_target(host: Host) -> Target:

@@ -5,7 +5,7 @@ from provision.backends.opening import open_environment
 from provision.backends.records import Record
 from provision.backends.staging import scratch_folder
 from provision.host import Host
-from provision.recipe.targets import Target, load_target
+from provision.recipe.targets import Target
 from provision.verify.checks import Outcome, Report, run_probes
 from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.probes import ConformanceProbes
@@ -17,7 +17,7 @@ from provision.verify.stan import StanProbes
 
 def verify(record: Record, full: bool = False) -> Report:
     with scratch_folder() as folder, open_environment(record, folder) as environment:
-        return verify_open(environment, record, load_target(record.target), Host.here(), full)
+        return verify_open(environment, record, record.load_target(), Host.here(), full)
 
 
 def verify_open(

@@ -3,6 +3,8 @@
 import functools
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +12,7 @@ import pytest
 
 from provision.backends import engine, records
 from provision.errors import UnavailableError
+from tests import tools
 from tests.cli import Stanforge
 from tests.system.jobs import FULL_JOB, run_job
 from tests.system.native import shared_library
@@ -37,6 +40,18 @@ def stanforge(home, tmp_path_factory):
         for name, value in cli.variables.items():
             patch.setenv(name, value)
         yield cli
+
+
+@pytest.fixture(scope="session")
+def lint(home):
+    folders = [tools.install("linters", home) / "bin", Path(sys.executable).parent]
+    path = ":".join(map(str, [*folders, os.defpath]))
+
+    def run(*argv):
+        done = subprocess.run(argv, env={"PATH": path}, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    return run
 
 
 @pytest.fixture(scope="session")

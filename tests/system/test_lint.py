@@ -1,27 +1,12 @@
 """The tools that know each format, on the files as they are rendered."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from provision.recipe.targets import target_names
-from tests import linters
+from provision.recipe.targets import load_target, target_names
 from tests.cli import CHECKOUT
 
-
-@pytest.fixture(scope="session")
-def lint(tmp_path_factory):
-    folders = [linters.install(tmp_path_factory.mktemp("linters")), Path(sys.executable).parent]
-    path = ":".join(map(str, [*folders, os.defpath]))
-
-    def run(*argv):
-        done = subprocess.run(argv, env={"PATH": path}, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-
-    return run
+OWN_DRIVER = [name for name in target_names() if not load_target(name).driver.chosen]
 
 
 def scripts(folder):
@@ -29,7 +14,7 @@ def scripts(folder):
     return [p for p in files if p.read_bytes().startswith((b"#!/bin/", b"# shellcheck shell"))]
 
 
-@pytest.mark.parametrize("options", [*(["--target", name] for name in target_names()), ["--stock"]])
+@pytest.mark.parametrize("options", [*(["--target", name] for name in OWN_DRIVER), ["--stock"]])
 def test_rendered_files(stanforge, lint, tmp_path, options):
     stanforge("render", "--out", tmp_path, *options)
     lint("shellcheck", "--external-sources", *scripts(tmp_path))
@@ -39,3 +24,14 @@ def test_rendered_files(stanforge, lint, tmp_path, options):
 def test_the_workflows_and_their_scripts(lint):
     lint("actionlint", *CHECKOUT.glob(".github/workflows/*.yml"))
     lint("shellcheck", *scripts(CHECKOUT / ".ci"))
+
+
+@pytest.mark.parametrize("kind", ["slurm", "github"])
+def test_exported_scripts(stanforge, lint, tmp_path, kind):
+    model = "it's ${{ secrets.KEY }} $(true): #1.stan"
+    (tmp_path / model).write_text("model {}")
+    stanforge("export", "--format", kind, "--model", model, cwd=tmp_path)
+    if kind == "github":
+        lint("actionlint", tmp_path / ".github/workflows/stan.yml")
+    else:
+        lint("shellcheck", *scripts(tmp_path))

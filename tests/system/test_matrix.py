@@ -1,8 +1,10 @@
 """Runs the jobs of the GitHub workflow's matrix."""
 
 import json
+import shutil
 import subprocess
 import sys
+import tomllib
 from xml.etree import ElementTree
 
 import pytest
@@ -13,7 +15,10 @@ from tests.system.jobs import FULL_JOB, run_job
 
 
 def matrix(**variables):
-    listed = [{"name": name, "device": load_target(name).device} for name in target_names()]
+    listed = [
+        {"name": it.name, "device": it.device, "uses_icd": it.driver.chosen}
+        for it in map(load_target, target_names())
+    ]
     printed = subprocess.check_output(
         [sys.executable, CHECKOUT / ".ci/matrix.py"],
         input=json.dumps({"targets": listed}),
@@ -24,7 +29,7 @@ def matrix(**variables):
 
 
 def test_every_target_has_jobs_and_gpu_targets_get_the_gpu_runner(stanforge):
-    listed = stanforge.json("targets")["targets"]
+    listed = [each for each in stanforge.json("targets")["targets"] if not each["uses_icd"]]
     assert {job["target"] for job in matrix()} == {target["name"] for target in listed}
     added = [job for job in matrix(GPU_RUNNER="gpu") if job not in matrix()]
     assert [(job["target"], job["runner"], job["depth"]) for job in added] == [
@@ -45,3 +50,14 @@ def test_job(stanforge, request, tmp_path, job):
     assert suite.get("failures") == "0"
     assert (suite.find("*[@name='normal_lpdf(VVV)']") is not None) == (job["depth"] == "full")
     assert "| compile | pass |" in (folder / "summary.md").read_text()
+
+
+def test_the_scheduled_job_frees_cmdstan_and_pocl_alone(tmp_path):
+    shutil.copytree(CHECKOUT / "images", tmp_path / "images")
+    subprocess.run(["sh", CHECKOUT / ".ci/unpin"], cwd=tmp_path, check=True)
+
+    def specs(root):
+        files = [*root.glob("images/*/target.toml"), *root.glob("images/*/toolchain.toml")]
+        return {spec for it in files for spec in tomllib.loads(it.read_text()).get("packages", ())}
+
+    assert specs(tmp_path) - specs(CHECKOUT) == {"cmdstan", "pocl-cpu", "pocl-cuda"}

@@ -76,6 +76,8 @@ class Adviser:
             )
         if varying:
             reason.append(f"Parameter values sent on every evaluation: {', '.join(varying)}.")
+        if not kept and "_glm_" not in call.name:
+            reason.append("In a stanforge environment, up to 2048 elements stay on the CPU.")
         if step.loop:
             reason.append("It is in a loop, and each pass is a trip to the device of its own.")
         if glm := self._glm(call.as_written()):

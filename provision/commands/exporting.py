@@ -1,0 +1,118 @@
+"""export."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from invoke import Context
+
+from provision import output
+from provision.backends import records
+from provision.bench.workload import Workload
+from provision.commands.options import require_values, task
+from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe
+from provision.errors import RequestError, suggest
+from provision.export import apptainer, bundle, devcontainer, github, sbom, slurm, wsl
+from provision.export.destination import Destination
+from provision.host import Host
+from provision.recipe.extras import Extras
+from provision.recipe.project import find_project
+from provision.recipe.render import Recipe
+
+# Each format's usual path, in which a final slash means a folder, and what to do next.
+_FORMATS = {
+    "bundle": ("stanforge-bundle.tar", "Unpack it, and run `sh stanforge-bundle/install.sh DIR`."),
+    "wsl": ("stanforge.wsl", "In PowerShell, give it to `wsl --install --from-file`."),
+    "apptainer": ("stanforge-apptainer/", "`apptainer run-help stanforge.sif` shows its use."),
+    "devcontainer": (".devcontainer/", "Reopen the folder in a container."),
+    "github": (".github/workflows/stan.yml", "Set the repository variable STANFORGE_SOURCE."),
+    "sbom": ("stanforge.cdx.json", "It is CycloneDX 1.6."),
+    "slurm": ("stan-job/", "On the cluster, run its submit.sh."),
+}
+_USUAL_TARGET = {"wsl": "wsl-cuda", "github": "pocl-cpu"}
+_OWN_OPTIONS = {"slurm": {"model", "data", "include-paths", "chains"}, "github": {"model", "data"}}
+
+
+def _recipe(kind: str, target: str | None, env: str | None, extras: Extras) -> Recipe:
+    """What is not named is taken from the project, or else from the environment in use."""
+    if kind == "github" and target not in (None, "pocl-cpu"):
+        raise RequestError("GitHub's runners have no GPU.", "Leave out --target.")
+    record = records.select(target, env) if env else None
+    if not (record or find_project(Path.cwd())):
+        with suppress(RequestError):
+            record = records.select(target)
+    if record and extras == Extras():
+        extras = Extras.named(record.addons, record.added)
+    target = target or _USUAL_TARGET.get(kind) or (record.target if record else None)
+    recipe = chosen_recipe(target, False, Host.here(), extras, find_driver=False)
+    if recipe.target.driver.chosen and kind not in ("sbom", "slurm"):
+        raise RequestError(
+            f"{recipe.target.name} uses a driver of the machine that builds it, and cannot travel.",
+            "Name another --target, or run `stanforge build --target system` on that machine.",
+        )
+    return recipe
+
+
+@task(
+    iterable=REPEATABLE,
+    help={
+        "format": f"One of: {', '.join(_FORMATS)}.",
+        "out": "Where to write it. Each format has a default.",
+        "force": "Replace what is there.",
+        "target": "By default, that of the environment built last.",
+        "env": "Take the target and the added packages from the environment with this name.",
+        **EXTRAS_HELP,
+        "model": "For slurm and github: a Stan program.",
+        "data": "For slurm and github: its data.",
+        "include_paths": "For slurm: more folders to search for #include, separated by commas.",
+        "chains": "For slurm: how many. The default is 4.",
+    },
+)
+def export(
+    _: Context,
+    format: str | None = None,
+    out: str | None = None,
+    force: bool = False,
+    target: str | None = None,
+    env: str | None = None,
+    with_: list[str] | None = None,
+    add: list[str] | None = None,
+    model: str | None = None,
+    data: str | None = None,
+    include_paths: str | None = None,
+    chains: str | None = None,
+) -> None:
+    """Write the environment in a form for another machine, a cluster or an editor."""
+    require_values(out=out, target=target, env=env, model=model, data=data, chains=chains)
+    if format not in _FORMATS:
+        problem = f"There is no format '{format}'." if format else "export needs --format."
+        raise RequestError(problem, suggest(format or "", _FORMATS))
+    given = {"model": model, "data": data, "include-paths": include_paths, "chains": chains}
+    for name, value in given.items():
+        if value is not None and name not in _OWN_OPTIONS.get(format, ()):
+            raise RequestError(f"--format {format} has no use for --{name}.", "Leave it out.")
+    if format == "slurm" and not model:
+        raise RequestError("--format slurm needs a model.", "Add `--model FILE.stan --data FILE`.")
+    usual, then = _FORMATS[format]
+    destination = Destination(Path(out or usual).expanduser(), usual.endswith("/"), force)
+    destination.check()
+    recipe = _recipe(format, target, env, Extras.named(with_ or (), add or ()))
+    with destination.staged() as path:
+        if format == "bundle":
+            bundle.write(recipe, path, compressed=destination.path.name.endswith((".gz", ".tgz")))
+        elif format == "github":
+            github.write(recipe, path, model, data)
+        elif format == "slurm":
+            slurm.write(
+                recipe, path, Workload.read(model, data, include_paths or ""), chains or "4"
+            )
+        else:
+            writers = {
+                "wsl": wsl,
+                "apptainer": apptainer,
+                "devcontainer": devcontainer,
+                "sbom": sbom,
+            }
+            writers[format].write(recipe, path)
+    output.note(f"Wrote {destination.path}, for {recipe.name}. {then}")
+    if format in ("bundle", "wsl", "apptainer") and recipe.target.notice:
+        output.note(recipe.target.notice)

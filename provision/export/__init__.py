@@ -1,0 +1,1 @@
+"""The same environment, for another place."""

@@ -1,0 +1,52 @@
+"""A definition file with all that it installs, and the image if Apptainer is here."""
+
+import os
+import shutil
+import tarfile
+from pathlib import Path
+
+from provision import output
+from provision.backends import base_image, engine
+from provision.backends.log import open_log
+from provision.backends.processes import run_logged
+from provision.backends.staging import scratch_folder
+from provision.errors import StanforgeError
+from provision.export import bundle
+from provision.export.archives import is_the_hosts
+from provision.export.wsl import file_system
+from provision.recipe.render import Recipe
+
+
+def _unpack_dockers_base(folder: Path) -> bool:
+    """With an engine, the image has the base that builds have, even where no registry answers."""
+    try:
+        client = engine.connect()
+        base = base_image.obtain(client, None)
+    except StanforgeError:
+        return False
+    with file_system(client, str(base.id)) as files:
+        wanted = (entry for entry in files if not is_the_hosts(entry))
+        files.extraction_filter = getattr(tarfile, "fully_trusted_filter", None)
+        files.extractall(folder, wanted)
+    return True
+
+
+def write(recipe: Recipe, folder: Path) -> None:
+    bundle.write_folder(recipe, folder / "bundle")
+    (folder / "stanforge.def").write_bytes(recipe.render("export/stanforge.def.j2"))
+    if not (apptainer := shutil.which("apptainer")):
+        output.note(
+            "Apptainer is not installed, so there is no image. Where it is, run in that folder: "
+            "apptainer build stanforge.sif stanforge.def"
+        )
+        return
+    # The image records the paths that it was built from, so they are relative.
+    with scratch_folder() as scratch, open_log("apptainer") as log:
+        for name in ("bundle", "stanforge.def"):
+            (scratch / name).symlink_to(folder.absolute() / name)
+        local = ["--build-arg", "BOOTSTRAP=localimage", "--build-arg", "BASE=base"]
+        options = local if _unpack_dockers_base(scratch / "base") else []
+        log.step("Starting Apptainer")
+        argv = [apptainer, "build", *options, str(folder.absolute() / "stanforge.sif")]
+        variables = {"APPTAINER_TMPDIR": str(scratch)} | dict(os.environ)
+        run_logged([*argv, "stanforge.def"], log, cwd=scratch, env=variables)

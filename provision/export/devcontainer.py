@@ -1,0 +1,39 @@
+"""A devcontainer.json that builds the environment on the machine that opens it."""
+
+import json
+from pathlib import Path
+
+from provision.recipe.locks import digest
+from provision.recipe.render import Recipe
+
+_BIN = "/opt/stanforge/env/bin"
+# The first of a target's hosts decides. WSL2's pair works with any engine, toolkit or not.
+_GPU_ARGUMENTS = {
+    "linux-nvidia": ["--gpus=all"],
+    "wsl2-nvidia": [
+        "--device=/dev/dxg",
+        "--mount=type=bind,source=/usr/lib/wsl,target=/usr/lib/wsl,readonly",
+    ],
+}
+
+
+def write(recipe: Recipe, folder: Path) -> None:
+    options = ["--target", recipe.target.name, *recipe.build_options]
+    tag = f"stanforge/devcontainer-{digest(recipe.runtime.name)[:8]}:latest"
+    extensions = ["ms-python.python"]
+    settings: dict[str, object] = {"python.defaultInterpreterPath": f"{_BIN}/python"}
+    if "r" in recipe.extras.addon_names:
+        extensions.append("REditorSupport.r")
+        settings |= dict.fromkeys(("r.rpath.linux", "r.rterm.linux"), f"{_BIN}/R")
+        settings["positron.r.customBinaries"] = [f"{_BIN}/R"]
+    hosts = recipe.target.hosts
+    configuration = {
+        "name": f"Stan on OpenCL ({recipe.target.name})",
+        "initializeCommand": ["stanforge", "build", *options, "--tag", tag],
+        "image": tag,
+        "runArgs": _GPU_ARGUMENTS[hosts[0]] if hosts else [],
+        "init": True,
+        "remoteUser": "stan",
+        "customizations": {"vscode": {"extensions": extensions, "settings": settings}},
+    }
+    (folder / "devcontainer.json").write_text(json.dumps(configuration, indent=2) + "\n")

@@ -1,0 +1,36 @@
+"""A workflow that tests the user's own models on pocl-cpu."""
+
+import json
+from pathlib import Path
+
+from provision.errors import RequestError
+from provision.recipe.render import Recipe
+
+
+def _text(value: str) -> str:
+    """A YAML string in which GitHub finds no expression."""
+    return json.dumps(value.replace("${{", "${{ '${{' }}"), ensure_ascii=False)
+
+
+def _in_repository(name: str | None) -> str:
+    if name is None:
+        return ""
+    path = Path(name).expanduser().resolve()
+    if not path.is_file():
+        raise RequestError(f"There is no file {name}.", "Check the path.")
+    if not path.is_relative_to(Path.cwd()):
+        raise RequestError(
+            f"{name} is outside this folder.", "Run export at the top of the model's repository."
+        )
+    return f"./{path.relative_to(Path.cwd())}"
+
+
+def write(recipe: Recipe, path: Path, model: str | None, data: str | None) -> None:
+    if data and not model:
+        raise RequestError("--data needs a model.", "Add `--model FILE.stan`.")
+    workflow = recipe.render(
+        "export/github.yml.j2",
+        model=_text(_in_repository(model)),
+        data=_text(_in_repository(data)),
+    )
+    path.write_bytes(workflow)

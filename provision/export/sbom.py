@@ -1,0 +1,69 @@
+"""The locked packages as a CycloneDX bill of materials."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
+
+from provision.recipe.changes import load_change
+from provision.recipe.locks import Package
+from provision.recipe.render import Recipe
+
+
+def _licenses(declared: str) -> list[object]:
+    """conda-forge asks for an SPDX expression, and some packages give free text."""
+    try:
+        return [{"expression": canonicalize_license_expression(declared)}]
+    except InvalidLicenseExpression:
+        return [{"license": {"name": declared or "NOASSERTION"}}]
+
+
+def _component(package: Package, channel: str) -> dict[str, object]:
+    subdir = package.file.partition("/")[0]
+    kind = "conda" if package.file.endswith(".conda") else "tar.bz2"
+    build = package.file_name.removesuffix(f".{kind}").rpartition("-")[2]
+    qualifiers = f"build={quote(build)}&channel={channel}&subdir={subdir}&type={kind}"
+    purl = f"pkg:conda/{package.name}@{quote(package.version)}?{qualifiers}"
+    return {
+        "type": "library",
+        "bom-ref": purl,
+        "name": package.name,
+        "version": package.version,
+        "purl": purl,
+        "hashes": [{"alg": "SHA-256", "content": package.sha256}],
+        "licenses": _licenses(package.license),
+    }
+
+
+def write(recipe: Recipe, path: Path) -> None:
+    parts = (recipe.toolchain, recipe.runtime)
+    components = {
+        package.file: _component(package, part.lock.channel)
+        for part in parts
+        for package in part.lock.packages
+    }
+    changed = {
+        name.split("/")[1] for it in parts for name in it.files if name.startswith("changes/")
+    }
+    tool = {"type": "application", "name": "stanforge", "version": version("stanforge")}
+    bill = {
+        "bomFormat": "CycloneDX",
+        "specVersion": "1.6",
+        "version": 1,
+        "metadata": {
+            "tools": {"components": [tool]},
+            "component": {
+                "type": "application",
+                "name": f"stanforge-{recipe.name}",
+                "version": recipe.runtime.name,
+                "properties": [
+                    {"name": f"stanforge:change:{name}", "value": load_change(name).summary}
+                    for name in sorted(changed)
+                ],
+            },
+        },
+        "components": [components[file] for file in sorted(components)],
+    }
+    path.write_text(json.dumps(bill, indent=2) + "\n")

@@ -1,0 +1,29 @@
+"""A folder that runs one chain in each task of a Slurm job array."""
+
+import json
+import secrets
+from pathlib import Path
+
+from provision.bench.workload import Workload
+from provision.errors import RequestError
+from provision.recipe.render import Recipe
+
+MOST_CHAINS = 1000  # Slurm's usual limit on an array
+
+
+def write(recipe: Recipe, folder: Path, workload: Workload, chains: str) -> None:
+    if not (chains.isdecimal() and len(chains) < 9 and 1 <= int(chains) <= MOST_CHAINS):
+        raise RequestError(f"--chains is '{chains}'.", f"Give a number from 1 to {MOST_CHAINS}.")
+    (folder / "model").mkdir()
+    workload.write(folder / "model")
+    settings = {
+        "format": 1,
+        "device": recipe.target.device,
+        "data": workload.data_name,
+        "seed": secrets.randbelow(2**31),
+        "arguments": ["num_warmup=1000", "num_samples=1000"],
+    }
+    (folder / "settings.json").write_text(json.dumps(settings, indent=2) + "\n")
+    for name, template in (("submit.sh", "submit.sh.j2"), ("task.sh",) * 2, ("job.py",) * 2):
+        (folder / name).write_bytes(recipe.render(f"export/slurm/{template}", chains=int(chains)))
+    (folder / "submit.sh").chmod(0o755)

@@ -1,0 +1,68 @@
+"""A root file system for `wsl --install --from-file`, made from the Docker image."""
+
+import tarfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import docker
+
+from provision import output
+from provision.backends import base_image, engine, image
+from provision.backends.staging import scratch_folder
+from provision.errors import RequestError
+from provision.export import tool
+from provision.export.archives import add_text, anonymous, is_the_hosts
+from provision.recipe.render import Recipe
+
+_SETTINGS = {
+    "etc/wsl.conf": "wsl.conf",
+    "etc/wsl-distribution.conf": "wsl-distribution.conf.j2",
+    "etc/profile.d/stanforge.sh": "profile.sh",
+}
+
+
+@contextmanager
+def file_system(client: docker.DockerClient, name: str) -> Iterator[tarfile.TarFile]:
+    """An image's files, to be read once and in order."""
+    container = client.containers.create(name, ["true"], use_config_proxy=False)
+    try:
+        # The SDK's own export() gives chunks, and tarfile wants a file.
+        url = f"{client.api.base_url}/v{client.api.api_version}/containers/{container.id}/export"
+        with client.api.get(url, stream=True) as response:
+            response.raise_for_status()
+            with tarfile.open(fileobj=response.raw, mode="r|", bufsize=1 << 20) as files:
+                yield files
+    finally:
+        container.remove(force=True)
+
+
+def write(recipe: Recipe, path: Path) -> None:
+    if recipe.target.driver.from_host:
+        raise RequestError(
+            f"{recipe.target.name} needs a Linux driver, which WSL2 does not have.",
+            "Add `--target wsl-cuda`.",
+        )
+    client = engine.connect()
+    tag, _ = image.build(client, recipe, base_image.obtain(client, None))
+    with (
+        output.step("Writing the file system"),
+        scratch_folder() as folder,
+        file_system(client, tag) as files,
+        path.open("wb") as file,
+        tarfile.open("", "w:gz", file, compresslevel=3) as archive,
+    ):
+        for entry in files:
+            content = files.extractfile(entry) if entry.isfile() else None
+            if entry.name == "etc/passwd" and content:
+                text = content.read().replace(b"/home/stan:/bin/sh", b"/home/stan:/bin/bash")
+                add_text(archive, entry.name, text)
+            elif not is_the_hosts(entry):
+                archive.addfile(entry, content)
+        for name, template in _SETTINGS.items():
+            add_text(archive, name, recipe.render(f"export/wsl/{template}"))
+        tool.write(recipe, folder, "env")
+        archive.add(folder, "opt/stanforge/tool", filter=anonymous)
+        link = tarfile.TarInfo("usr/local/bin/stanforge")
+        link.type, link.linkname = tarfile.SYMTYPE, "/opt/stanforge/tool/stanforge"
+        archive.addfile(link)

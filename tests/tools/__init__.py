@@ -1,0 +1,49 @@
+"""The real tools that consume what we write, from conda-forge.
+
+`python -m tests.tools [NAME...]` pins them again.
+"""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from rattler.package_streaming import extract
+
+from provision.recipe import packages
+from provision.recipe.locks import Request, digest, read_lock
+from provision.recipe.targets import load_toolchain
+
+REQUESTS = {
+    name: Request(Path(__file__).with_name(f"{name}.lock.toml"), specs, provided)
+    for name, specs, provided in (
+        ("linters", ("actionlint", "shellcheck"), ("pyflakes",)),
+        ("apptainer", ("apptainer",), ()),
+        ("slurm", ("slurm",), ()),
+        ("intel", ("intel-opencl-rt",), ()),
+    )
+}
+
+
+def install(name, home):
+    """Returns the prefix, which is kept for later runs."""
+    lock = read_lock(REQUESTS[name])
+    prefix = home / "tools" / f"{name}-{digest(lock.to_toml())}"
+    if (prefix / "complete").exists():
+        return prefix
+    installer = read_lock(load_toolchain("toolchain").request)
+    with tempfile.TemporaryDirectory(dir=home) as scratch:
+        folder = Path(scratch)
+        packages.stage(lock, folder / "wanted")
+        packages.stage(installer, folder / "installer")
+        extract(folder / "installer" / installer.package("micromamba").file_name, folder / "mamba")
+        files = [str(folder / "wanted" / package.file_name) for package in lock.packages]
+        (folder / "list.txt").write_text("\n".join(["@EXPLICIT", *files]))
+        options = ["--yes", "--offline", "--no-rc", "--quiet", "--root-prefix", folder / "root"]
+        subprocess.run(
+            [folder / "mamba/bin/micromamba", "create", *options, "-p", prefix, "-f", "list.txt"],
+            cwd=folder,
+            env={"HOME": scratch, "PATH": "/usr/bin:/bin"},
+            check=True,
+        )
+    (prefix / "complete").touch()
+    return prefix
