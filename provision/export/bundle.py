@@ -2,6 +2,7 @@
 
 import tarfile
 from pathlib import Path
+from typing import Literal
 
 from provision import output
 from provision.backends.staging import scratch_folder
@@ -20,11 +21,10 @@ def write_folder(recipe: Recipe, folder: Path) -> None:
 def write(recipe: Recipe, path: Path, compressed: bool) -> None:
     with scratch_folder() as folder:
         write_folder(recipe, folder)
-        with output.step("Writing the archive"), path.open("wb") as file:
-            archive = (
-                tarfile.open("", "w:gz", file, compresslevel=1)  # packages are compressed already
-                if compressed
-                else tarfile.open("", "w", file)
-            )
-            with archive:
-                archive.add(folder, "stanforge-bundle", filter=anonymous)
+        mode: Literal["w:gz", "w"] = "w:gz" if compressed else "w"
+        with (
+            output.step("Writing the archive"),
+            path.open("wb") as file,
+            tarfile.open("", mode, file) as archive,
+        ):
+            archive.add(folder, "stanforge-bundle", filter=anonymous)

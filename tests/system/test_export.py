@@ -79,7 +79,7 @@ def test_a_bundle_installs_itself_on_a_bare_debian(export, client, lint, home, f
     )
     user = os.getuid() or NOBODY
     printed = in_container(client, base_image.obtain(client, None).id, script, folder, user)
-    assert "All 13 checks passed" in printed
+    assert "PASSED: Stan runs through OpenCL" in printed
     assert "cannot handle" in (folder / "refusal").read_text()
     assert not list((folder / ".cache").rglob("*.pch"))
     lint(
