@@ -43,12 +43,12 @@ def far_tail(built, tmp_path_factory):
 
 @pytest.mark.parametrize("opencl", [True, False])
 def test_the_far_tail_has_the_right_slope(far_tail, opencl):
-    (_, slope), _ = gradient(far_tail[opencl], [-21], {})
-    assert slope == pytest.approx(-1000 * math.exp(-21), rel=1e-8)
+    (_, slope), _ = gradient(far_tail[opencl], [21], {})
+    assert slope == pytest.approx(1000 * math.exp(-21), rel=1e-8)
 
 
 def test_a_glm_is_one_launch_and_a_small_prior_none(built, far_tail):
-    assert gradient(far_tail[True], [-21], {}, built().location)[1] == ["glm_rows"]
+    assert gradient(far_tail[True], [21], {}, built().location)[1] == ["glm_rows"]
 
 
 def test_a_seed_repeats_exactly(far_tail):
