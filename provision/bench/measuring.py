@@ -96,7 +96,9 @@ def _sweep(contenders: Sequence[_Contender], data: Path, seconds: float) -> None
 
 def _fit(contenders: Sequence[_Contender], data: str, report: Report, budget: Budget) -> None:
     """The shortest runs go first, so that a slow build costs only its own figures."""
-    iterations = affordable_iterations(report.results, budget.left, report.cores)
+    iterations = report.iterations or affordable_iterations(
+        report.results, budget.left, report.cores
+    )
     report.iterations = iterations
     runs = [
         (expected_seconds(each.result, chains, iterations, report.cores), chains, each)
@@ -127,8 +129,14 @@ def _measure(contenders: Sequence[_Contender], report: Report, seconds: float, s
 
 
 def bench(
-    record: Record, stock: Record | None, workload: Workload, seconds: float, sweep: bool
+    record: Record,
+    stock: Record | None,
+    workload: Workload,
+    seconds: float,
+    sweep: bool,
+    iterations: int,
 ) -> Report:
+    """With `iterations` at 0, the budget decides."""
     if sweep and workload.is_dump:
         raise RequestError("--sweep needs JSON data.", "Save it with cmdstanr's write_stan_json().")
     try:
@@ -142,7 +150,9 @@ def bench(
                 inquiry, device = _open(stack, stock, workload)
                 contenders.append(_Contender(inquiry, workload, Result("opencl", True, device)))
             results = [each.result for each in contenders]
-            report = Report(workload.title, record.name, len(os.sched_getaffinity(0)), results)
+            report = Report(
+                workload.title, record.name, len(os.sched_getaffinity(0)), results, iterations
+            )
             _measure(contenders, report, seconds, sweep)
     except checks.ProbeError as error:
         raise StanforgeError(f"The benchmark failed: {error}", "Run `stanforge verify`.") from error

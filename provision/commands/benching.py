@@ -18,6 +18,7 @@ from provision.commands.options import (
     chosen_environment,
     require_values,
     task,
+    whole_number,
 )
 from provision.errors import RequestError
 
@@ -51,6 +52,7 @@ def _plot_path(plot: str) -> Path:
         "data": "Its data, as JSON or an R dump.",
         "include_paths": "More folders to search for #include, separated by commas.",
         "budget": "Seconds to spend after compiling. The default is 300.",
+        "iterations": "Of warm-up, and again of sampling. By default, what the budget allows.",
         "sweep": "Also time the gradient on fewer rows, and draw the result.",
         "plot": "Where to draw it. The default is sweep.svg.",
         "against_stock": "Also measure the environment that `build --stock` made.",
@@ -64,6 +66,7 @@ def bench(
     data: str | None = None,
     include_paths: str | None = None,
     budget: str = "300",
+    iterations: str | None = None,
     sweep: bool = False,
     plot: str | None = None,
     against_stock: bool = False,
@@ -75,11 +78,12 @@ def bench(
     """Time a model on the CPU and on the device, and say which to use."""
     require_values(model=model, data=data, plot=plot)
     seconds = _seconds(budget)
+    count = 0 if iterations is None else whole_number("iterations", iterations, 10**6)
     picture = _plot_path(plot or "sweep.svg") if sweep or plot else None
     workload = Workload.read(model, data, include_paths or "")
     record = chosen_environment(target, env, stock)
     baseline = records.select(record.target, stock=True) if against_stock else None
-    report = measuring.bench(record, baseline, workload, seconds, sweep=bool(picture))
+    report = measuring.bench(record, baseline, workload, seconds, bool(picture), count)
     if json:
         output.say_json(formats.as_json(report))
     else:

@@ -8,7 +8,7 @@ from invoke import Context
 from provision import output
 from provision.backends import records
 from provision.bench.workload import Workload
-from provision.commands.options import require_values, task
+from provision.commands.options import require_values, task, whole_number
 from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe
 from provision.errors import RequestError, suggest
 from provision.export import apptainer, bundle, devcontainer, github, sbom, slurm, wsl
@@ -92,6 +92,7 @@ def export(
             raise RequestError(f"--format {format} has no use for --{name}.", "Leave it out.")
     if format == "slurm" and not model:
         raise RequestError("--format slurm needs a model.", "Add `--model FILE.stan --data FILE`.")
+    count = whole_number("chains", chains or "4", slurm.MOST_CHAINS)
     usual, then = _FORMATS[format]
     destination = Destination(Path(out or usual).expanduser(), usual.endswith("/"), force)
     destination.check()
@@ -102,9 +103,7 @@ def export(
         elif format == "github":
             github.write(recipe, path, model, data)
         elif format == "slurm":
-            slurm.write(
-                recipe, path, Workload.read(model, data, include_paths or ""), chains or "4"
-            )
+            slurm.write(recipe, path, Workload.read(model, data, include_paths or ""), count)
         else:
             writers = {
                 "wsl": wsl,

@@ -32,6 +32,12 @@ def require_values(**options: object) -> None:
             raise RequestError(f"--{name} is empty.", "Give it a value, or leave it out.")
 
 
+def whole_number(name: str, text: str, most: int) -> int:
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= most):
+        raise RequestError(f"--{name} is '{text}'.", f"Give a whole number from 1 to {most}.")
+    return int(text)
+
+
 def chosen_environment(target: str | None, env: str | None, stock: bool) -> Record:
     record = records.select(target, env, stock, None if env else find_project(Path.cwd()))
     output.note(f"Using {record.name} ({record.location}).")

@@ -5,15 +5,12 @@ import secrets
 from pathlib import Path
 
 from provision.bench.workload import Workload
-from provision.errors import RequestError
 from provision.recipe.render import Recipe
 
 MOST_CHAINS = 1000  # Slurm's usual limit on an array
 
 
-def write(recipe: Recipe, folder: Path, workload: Workload, chains: str) -> None:
-    if not (chains.isdecimal() and len(chains) < 9 and 1 <= int(chains) <= MOST_CHAINS):
-        raise RequestError(f"--chains is '{chains}'.", f"Give a number from 1 to {MOST_CHAINS}.")
+def write(recipe: Recipe, folder: Path, workload: Workload, chains: int) -> None:
     (folder / "model").mkdir()
     workload.write(folder / "model")
     settings = {
@@ -25,5 +22,5 @@ def write(recipe: Recipe, folder: Path, workload: Workload, chains: str) -> None
     }
     (folder / "settings.json").write_text(json.dumps(settings, indent=2) + "\n")
     for name, template in (("submit.sh", "submit.sh.j2"), ("task.sh",) * 2, ("job.py",) * 2):
-        (folder / name).write_bytes(recipe.render(f"export/slurm/{template}", chains=int(chains)))
+        (folder / name).write_bytes(recipe.render(f"export/slurm/{template}", chains=chains))
     (folder / "submit.sh").chmod(0o755)

@@ -1,6 +1,5 @@
 """The tools that know each format, on the files as they are rendered."""
 
-
 import pytest
 
 from provision.recipe.targets import load_target, target_names

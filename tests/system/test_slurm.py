@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests import tools
 from tests.system.native import HERE
 
 pytestmark = pytest.mark.slow
@@ -55,14 +55,16 @@ def wait_for(condition, seconds=600):
 
 
 @pytest.fixture(scope="module")
-def submit(stanforge, home, tmp_path_factory):
+def submit(stanforge, tmp_path_factory):
     """submit(job, ...) runs submit.sh, waits for the queue to empty, and gives the summary."""
-    folder, slurm = tmp_path_factory.mktemp("slurm"), tools.install("slurm", home)
+    path = f"{Path(sys.executable).parent}:/usr/sbin:{os.defpath}"
+    if not shutil.which("slurmctld", path=path):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Slurm is not installed")
+    folder = tmp_path_factory.mktemp("slurm")
     facts = {"host": socket.gethostname().split(".")[0], "user": getpass.getuser()}
     text = CONFIGURATION.format(folder=folder, ports=(free_port(), free_port()), **facts)
     (folder / "slurm.conf").write_text(text)
     (folder / "gres.conf").write_text("Name=gpu File=/dev/zero\n")
-    path = f"{slurm}/bin:{Path(sys.executable).parent}:{os.defpath}"
     variables = stanforge.with_variables(SLURM_CONF=folder / "slurm.conf", PATH=path).environ
 
     def ask(*argv):

@@ -18,7 +18,6 @@ REQUESTS = {
     for name, specs, provided in (
         ("linters", ("actionlint", "shellcheck"), ("pyflakes",)),
         ("apptainer", ("apptainer",), ()),
-        ("slurm", ("slurm",), ()),
         ("intel", ("intel-opencl-rt",), ()),
     )
 }
