@@ -15,7 +15,7 @@ from provision.errors import UnavailableError
 from tests import tools
 from tests.cli import Stanforge
 from tests.system.jobs import FULL_JOB, run_job
-from tests.system.native import shared_library
+from tests.system.native import make, shared_library
 
 # A shell starts a background job with Ctrl-C ignored, and every child would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -79,6 +79,14 @@ def built(stanforge):
         return records.all_records()[0]
 
     return build
+
+
+@pytest.fixture(scope="session")
+def stock(built):
+    """Its main object is not optimised, which saves minutes."""
+    record = built("pocl-cpu", "prefix", "--stock")
+    make(record, "build", "STAN_OPENCL=true", "O=0")
+    return record
 
 
 @pytest.fixture(scope="session")

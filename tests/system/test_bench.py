@@ -77,14 +77,13 @@ def test_a_gpu_target_with_no_gpu_measures_nothing(stanforge, built):
 
 
 @pytest.mark.slow
-def test_stock_is_measured_with_its_kernels_launched(stanforge, built, tmp_path):
-    built("pocl-cpu", "prefix", "--stock")
+def test_stock_is_measured_with_its_kernels_launched(stanforge, built, stock, tmp_path):
     (tmp_path / "d.json").write_text('{"n": 50}')
     given = ("--model", HERE / "models/location.stan", "--data", tmp_path / "d.json")
     found = stanforge.json(
         "bench", *given, "--env", built().name, "--against-stock", "--budget", "1"
     )
-    stock = found["results"][2]
-    assert stock["stock"]
-    assert stock["launches"] > 0
-    assert stock["gradient_error"] < 1e-12
+    baseline = found["results"][2]
+    assert baseline["stock"]
+    assert baseline["launches"] > 0
+    assert baseline["gradient_error"] < 1e-12

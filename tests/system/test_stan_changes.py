@@ -93,8 +93,7 @@ def test_chains_as_threads_are_right(built, tmp_path):
 
 
 @pytest.mark.slow
-def test_stock_has_the_faults_that_we_mend(built, tmp_path):
-    stock = built("pocl-cpu", "prefix", "--stock")
+def test_stock_has_the_faults_that_we_mend(built, stock, tmp_path):
     assert stock.location != built().location
     location = program(
         stock, "location", tmp_path, "STAN_OPENCL=true", "O=0", "STANCFLAGS=--use-opencl"
@@ -102,3 +101,7 @@ def test_stock_has_the_faults_that_we_mend(built, tmp_path):
     assert log_prob(location, 0)[1] == pytest.approx(-0.5 * math.log(2 * math.pi))
     printed, _ = log_prob(location, 1, "opencl", "platform=0", "device=1")
     assert "CL_INVALID_DEVICE: Unknown error -1" in printed
+    counts = program(
+        stock, "counts", tmp_path, "STAN_OPENCL=true", "O=0", "STANCFLAGS=--use-opencl"
+    )
+    assert log_prob(counts, 0)[1] != pytest.approx(math.log(1 / 4 * 1 / 8))

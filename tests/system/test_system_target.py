@@ -42,6 +42,8 @@ def test_a_drivers_second_device_becomes_the_only_one(host):
     listed = host("run", "--target", "system", "--", "python", "-c", script).stdout
     assert json.loads(listed) == [[f"cpu-{wanted}"]]
 
+    assert host("devices", "--target", "system").stdout.count("fp64 yes") == 1
+
     gone = host.with_variables(POCL_DEVICES="basic")
     printed = gone("run", "--target", "system", "--", "clinfo", "-l")
     assert (printed.stdout, f"shows no cpu-{wanted}" in printed.stderr) == ("", True)
