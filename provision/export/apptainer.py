@@ -17,6 +17,12 @@ from provision.export.wsl import file_system
 from provision.recipe.render import Recipe
 
 
+def _callers(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    """A build in a user namespace can copy only the caller's files."""
+    entry.uid, entry.gid, entry.uname, entry.gname = os.getuid(), os.getgid(), "", ""
+    return entry
+
+
 def _unpack_dockers_base(folder: Path) -> bool:
     """With an engine, the image has the base that builds have, even where no registry answers."""
     try:
@@ -25,7 +31,7 @@ def _unpack_dockers_base(folder: Path) -> bool:
     except StanforgeError:
         return False
     with file_system(client, str(base.id)) as files:
-        wanted = (entry for entry in files if not is_the_hosts(entry))
+        wanted = (_callers(entry) for entry in files if not is_the_hosts(entry))
         files.extraction_filter = getattr(tarfile, "fully_trusted_filter", None)
         files.extractall(folder, wanted)
     return True

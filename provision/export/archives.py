@@ -10,8 +10,10 @@ _HOST_FOLDERS = ("dev/", "proc/", "sys/", "var/log/", "var/lib/apt/lists/")
 
 def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     """Owned by root, and readable by all whatever the umask was."""
-    mode = 0o755 if entry.isdir() or entry.mode & 0o100 else 0o644
-    return entry.replace(uid=0, gid=0, uname="", gname="", mtime=0, mode=mode)
+    entry.mode = 0o755 if entry.isdir() or entry.mode & 0o100 else 0o644
+    entry.uid = entry.gid = entry.mtime = 0
+    entry.uname = entry.gname = ""
+    return entry
 
 
 def is_the_hosts(entry: tarfile.TarInfo) -> bool:

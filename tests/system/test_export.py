@@ -120,15 +120,23 @@ def test_a_wsl_file_has_its_form_and_verifies_as_a_container(export, client, hom
 
 def test_an_apptainer_image_verifies_read_only(export, client, home, folder):
     path = f"{tools.install('apptainer', home)}/bin:{os.environ['PATH']}"
+    installed = shutil.which("apptainer", path=path)
+    if os.getuid() == 0:
+        # Build as it does for an ordinary user: a CI machine's root may lack some capabilities.
+        wrapper = folder / "bin/apptainer"
+        wrapper.parent.mkdir()
+        wrapper.write_text(f'#!/bin/sh\nexec unshare --map-root-user --mount {installed} "$@"\n')
+        wrapper.chmod(0o755)
+        path = f"{wrapper.parent}:{path}"
     export("apptainer", folder / "out", PATH=path)
     image = folder / "out/stanforge.sif"
-    apptainer = [shutil.which("apptainer", path=path)]
-    about = subprocess.check_output([*apptainer, "inspect", "--all", image], text=True)
+    about = subprocess.check_output([installed, "inspect", "--all", image], text=True)
     assert "/var/tmp" not in about and SECRET not in about
     report = subprocess.check_output(
-        [*apptainer, "run", "--nv", "--home", folder, image, "verify", "--json"],
+        [installed, "run", "--nv", "--home", folder, image, "verify", "--json"],
         env={"PATH": path, "HOME": str(folder)},
         cwd=folder,
+        user=os.getuid() or NOBODY,
     )
     assert_verified_without_precompiling(report, folder / ".cache")
 
