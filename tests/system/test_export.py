@@ -132,8 +132,10 @@ def test_an_apptainer_image_verifies_read_only(export, client, home, folder):
     image = folder / "out/stanforge.sif"
     about = subprocess.check_output([installed, "inspect", "--all", image], text=True)
     assert "/var/tmp" not in about and SECRET not in about
+    # Where only root may use FUSE, Apptainer unpacks the image, and still mounts it read-only.
+    unpack = [] if Path("/dev/fuse").stat().st_mode & 0o006 else ["--unsquash"]
     report = subprocess.check_output(
-        [installed, "run", "--nv", "--home", folder, image, "verify", "--json"],
+        [installed, "run", *unpack, "--nv", "--home", folder, image, "verify", "--json"],
         env={"PATH": path, "HOME": str(folder)},
         cwd=folder,
         user=os.getuid() or NOBODY,
