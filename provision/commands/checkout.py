@@ -12,6 +12,8 @@ from provision import output, places
 from provision.commands.options import task
 from provision.errors import StanforgeError, UnavailableError
 
+_IN_LANES = ("--numprocesses=2", "--dist=loadgroup", "--durations=20")
+
 
 @task(help={"all": "Add the slow tests."})
 def test(_: Context, all: bool = False) -> None:
@@ -22,7 +24,7 @@ def test(_: Context, all: bool = False) -> None:
         ["ruff", "check"],
         ["ruff", "format", "--check"],
         ["mypy"],
-        ["pytest", "tests/unit", "tests/system", *([] if all else ["-m", "not slow"])],
+        ["pytest", *_IN_LANES, "tests/unit", "tests/system", *([] if all else ["-m", "not slow"])],
     ]
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for command in commands:

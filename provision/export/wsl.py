@@ -50,7 +50,7 @@ def write(recipe: Recipe, path: Path) -> None:
         scratch_folder() as folder,
         file_system(client, tag) as files,
         path.open("wb") as file,
-        tarfile.open("", "w:gz", file, compresslevel=3) as archive,
+        tarfile.open("", "w:gz", file, compresslevel=1) as archive,
     ):
         for entry in files:
             content = files.extractfile(entry) if entry.isfile() else None

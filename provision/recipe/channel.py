@@ -63,7 +63,7 @@ def solve(request: Request, keep: Collection[Package] = ()) -> Lock:
     # rattler's threads crash Python if it exits soon after a solve. A forked child exits
     # without shutting Python down.
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
-        return child.submit(_lock, request, keep).result()
+        return child.submit(_lock, request, tuple(keep)).result()
 
 
 def _lock(request: Request, keep: Collection[Package]) -> Lock:

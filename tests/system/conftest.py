@@ -15,10 +15,19 @@ from provision.errors import UnavailableError
 from tests import tools
 from tests.cli import Stanforge
 from tests.system.jobs import FULL_JOB, run_job
-from tests.system.native import make, shared_library
+from tests.system.native import HERE, make, shared_library
 
 # A shell starts a background job with Ctrl-C ignored, and every child would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two lanes run side by side. Tests that could disturb each other share one."""
+    for item in items:
+        if item.path.is_relative_to(HERE):
+            in_docker = "client" in item.fixturenames or "docker" in item.name.partition("[")[2]
+            item.add_marker(pytest.mark.xdist_group("docker" if in_docker else "prefix"))
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import pytest
 
 from provision.backends.base_image import repository
 from provision.backends.opening import open_environment
+from tests.cli import Stanforge
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("client")]
 
@@ -42,7 +43,7 @@ def test_a_killed_verify_leaves_no_container(stanforge, built, client):
         time.sleep(0.2)
 
 
-def test_clean_takes_old_images_and_not_the_users(stanforge, built, client):
+def test_clean_takes_old_images_and_not_the_users(stanforge, built, client, tmp_path):
     current = built("pocl-cpu", "docker").location
 
     def derive(tag, line):
@@ -52,8 +53,9 @@ def test_clean_takes_old_images_and_not_the_users(stanforge, built, client):
     old, theirs = f"{repository('pocl-cpu')}:old", f"analysis-{repository('mine')}:latest"
     derive(old, "LABEL age=old")
     derive(theirs, "LABEL owner=user")
+    elsewhere = Stanforge.at(tmp_path, STANFORGE_IMAGE_PREFIX=repository("").rstrip("/"))
     try:
-        assert f"Removed {old}" in stanforge("clean").stdout
+        assert f"Removed {old}" in elsewhere("clean").stdout
         assert client.images.get(theirs).labels["owner"] == "user"
         assert (
             "up to date" in stanforge("build", "--target", "pocl-cpu", "--backend", "docker").stderr

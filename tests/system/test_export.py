@@ -30,9 +30,7 @@ def folder():
 
 
 @pytest.fixture
-def export(stanforge, built):
-    built()
-
+def export(stanforge):
     def call(kind, out, **variables):
         cli = stanforge.with_variables(ftp_proxy=f"user:{SECRET}@proxy.invalid", **variables)
         cli("export", "--format", kind, "--target", "pocl-cpu", "--out", out)
@@ -128,7 +126,9 @@ def test_an_apptainer_image_verifies_read_only(export, client, home, folder):
         wrapper.write_text(f'#!/bin/sh\nexec unshare --map-root-user --mount {installed} "$@"\n')
         wrapper.chmod(0o755)
         path = f"{wrapper.parent}:{path}"
-    export("apptainer", folder / "out", PATH=path)
+    export(
+        "apptainer", folder / "out", PATH=path, APPTAINER_MKSQUASHFS_ARGS="-Xcompression-level 1"
+    )
     image = folder / "out/stanforge.sif"
     about = subprocess.check_output([installed, "inspect", "--all", image], text=True)
     assert "/var/tmp" not in about and SECRET not in about
