@@ -31,7 +31,8 @@ class Workload:
         if data is not None:
             if model is None:
                 raise RequestError("--data needs a model.", "Add `--model FILE.stan`.")
-            reading.as_text(reading.read_start(data, 4096), data)
+            if data == "-" or not reading.as_text(reading.read_start(data, 4096), data).strip():
+                raise RequestError(f"'{data}' is empty, or not a file.", "Give a file of data.")
         program = sources.read(model or str(_REFERENCE), include_paths.split(","))
         return cls(program, data, model is None)
 
@@ -43,10 +44,11 @@ class Workload:
 
     @property
     def is_dump(self) -> bool:
-        """CmdStan goes by the file's name, and this by its first character."""
+        """CmdStan goes by the file's name, and this by how it starts."""
         if self.data is None:
             return False
-        return not reading.as_text(reading.read_start(self.data, 4096), "").lstrip().startswith("{")
+        start = reading.as_text(reading.read_start(self.data, 4096), self.data).lstrip()
+        return "<-" in start and not start.startswith("{")
 
     @property
     def data_name(self) -> str:

@@ -70,6 +70,16 @@ def test_a_sweep_cuts_only_the_rows():
         list(shorter_data('{"y": [1, 2, 3]}'))
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [('{"a": "<-"}', "data.json"), ("// mine\n{}", "data.json"), ('\ufeff"N" <-\r\n3', "data.R")],
+)
+def test_data_is_known_by_its_content(tmp_path, text, name):
+    (tmp_path / "m.stan").write_text("model {}")
+    (tmp_path / "d.txt").write_text(text, encoding="utf-8")
+    assert Workload.read(str(tmp_path / "m.stan"), str(tmp_path / "d.txt"), "").data_name == name
+
+
 def test_utf16_data_is_named(tmp_path):
     (tmp_path / "m.stan").write_text("model {}")
     (tmp_path / "d.json").write_text("{}", encoding="utf-16")
