@@ -1,7 +1,7 @@
 """Keeps integers as integers on the device, in the C++ file that stanc has written.
 
 stanc declares the device's copy of an integer array from transformed data as matrix_cl<double>.
-Stan's kernels then read its bytes as integers.
+Assigning integers to that recurses without end, in arena_matrix_cl's constructor.
 """
 
 import re

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -104,4 +105,5 @@ def test_stock_has_the_faults_that_we_mend(built, stock, tmp_path):
     counts = program(
         stock, "counts", tmp_path, "STAN_OPENCL=true", "O=0", "STANCFLAGS=--use-opencl"
     )
-    assert log_prob(counts, 0)[1] != pytest.approx(math.log(1 / 4 * 1 / 8))
+    crashed = subprocess.run([counts, "diagnose"], cwd=tmp_path, check=False)
+    assert crashed.returncode == -signal.SIGSEGV
