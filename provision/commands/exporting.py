@@ -1,6 +1,6 @@
 """export."""
 
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 
 from invoke import Context
@@ -40,10 +40,19 @@ def _recipe(kind: str, target: str | None, env: str | None, extras: Extras) -> R
     if not (record or find_project(Path.cwd())):
         with suppress(RequestError):
             record = records.select(target)
+    if record and record.stock:
+        raise RequestError("A stock environment is only a baseline.", "Name another with --env.")
+    folder = Path.cwd()
     if record and extras == Extras():
-        extras = Extras.named(record.addons, record.added)
+        if record.project:  # only its own lock has its pins
+            folder = Path(record.project)
+        else:
+            extras = Extras.named(record.addons, record.added)
     target = target or _USUAL_TARGET.get(kind) or (record.target if record else None)
-    recipe = chosen_recipe(target, False, Host.here(), extras, find_driver=False)
+    if folder != Path.cwd() and not find_project(folder):
+        raise RequestError(f"The project in {folder} is gone.", "Run export in its new folder.")
+    with chdir(folder):
+        recipe = chosen_recipe(target, False, Host.here(), extras, find_driver=False)
     if recipe.target.driver.chosen and kind not in ("sbom", "slurm"):
         raise RequestError(
             f"{recipe.target.name} uses a driver of the machine that builds it, and cannot travel.",

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -9,6 +10,7 @@ import yaml
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
+from provision.backends import records
 from provision.diagnose.host.facts import Icd
 from provision.diagnose.host_driver import Offer, pick
 from provision.diagnose.inventory import Device
@@ -56,6 +58,18 @@ def test_a_devcontainer_asks_for_its_gpu(export, target, argument):
         "--tag",
         found["image"],
     ]
+
+
+def test_a_projects_environment_is_exported_from_its_lock(export, tmp_path, monkeypatch):
+    (project := tmp_path / "study").mkdir()
+    cli = Stanforge.at(tmp_path)
+    cli("init", "--target", "nvidia", "--with", "r", cwd=project)
+    monkeypatch.setenv("XDG_STATE_HOME", cli.variables["XDG_STATE_HOME"])
+    records.save(records.Record("study", "nvidia", False, "prefix", "/x", 1, project=str(project)))
+    assert "Following" in export("sbom").stderr
+    assert "r-brms" in (export.folder / "stanforge.cdx.json").read_text()
+    shutil.rmtree(project)
+    assert "is gone" in export("sbom", "--force", status=2).stderr
 
 
 def run_models_step(folder):
