@@ -69,7 +69,7 @@ def test_ctrl_c_reaches_the_command_and_its_children(desk):
 def test_a_shell_on_a_terminal(desk, tmp_path):
     (tmp_path / ".bashrc").write_text("PATH=/nowhere\n")
     ours, theirs = pty.openpty()
-    termios.tcsetwinsize(ours, (31, 97))
+    termios.tcsetwinsize(ours, (31, 997))  # on a dumb terminal, bash cuts a prompt to fit
     before = termios.tcgetattr(ours)
 
     def until(text):
@@ -94,7 +94,7 @@ def test_a_shell_on_a_terminal(desk, tmp_path):
             os.write(ours, b"\x03")
             until(b"(pocl-cpu) ")
             os.write(ours, b"echo $? $(stty -noflsh size); exit 5\n")
-            until(b"42 31 97")
+            until(b"42 31 997")
             assert process.wait(60) == 5
         finally:
             process.kill()
