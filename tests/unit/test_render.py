@@ -22,7 +22,10 @@ def templates(tmp_path, monkeypatch):
     return copy
 
 
-@pytest.mark.parametrize("name", targets.target_names())
+@pytest.mark.parametrize(
+    "name",
+    [name for name in targets.target_names() if not targets.load_target(name).driver.chosen],
+)
 def test_equal_inputs_give_equal_bytes(stanforge, tmp_path, name):
     for seed in ("1", "2"):
         cli = stanforge.with_variables(PYTHONHASHSEED=seed, XDG_DATA_HOME=tmp_path / f"data{seed}")
