@@ -13,7 +13,8 @@ from provision import files, places
 from provision.backends.base_image import find, repository
 from provision.backends.log import BuildLog, open_log
 from provision.backends.staging import build_folder
-from provision.recipe.render import Part, Recipe, digest
+from provision.recipe.locks import digest
+from provision.recipe.render import Part, Recipe
 
 _SCRATCH_LABEL = "org.stanforge.scratch"
 _TOOLCHAIN_LABEL = "org.stanforge.toolchain"

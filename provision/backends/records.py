@@ -9,6 +9,7 @@ from typing import Literal
 
 from provision import files, places
 from provision.errors import RequestError, suggest
+from provision.recipe.extras import as_options
 from provision.recipe.project import Project
 from provision.recipe.render import Recipe
 from provision.recipe.targets import Target, load_target
@@ -48,9 +49,7 @@ class Record:
             words += ["--icd", self.chosen_device]
         if self.project:
             return f"cd {shlex.quote(self.project)} && {shlex.join(words)}"
-        for option, values in (("--with", self.addons), ("--add", self.added)):
-            words += [word for value in values for word in (option, value)]
-        return shlex.join(words)
+        return shlex.join([*words, *as_options(self.addons, self.added)])
 
 
 def _folder() -> Path:

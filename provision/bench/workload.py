@@ -25,30 +25,27 @@ class Workload:
     sources: Mapping[str, sources.Source]
     data: str | None
     is_reference: bool
+    is_dump: bool
+    """CmdStan goes by the file's name, and this by how it starts."""
 
     @classmethod
     def read(cls, model: str | None, data: str | None, include_paths: str) -> "Workload":
+        start = ""
         if data is not None:
             if model is None:
                 raise RequestError("--data needs a model.", "Add `--model FILE.stan`.")
-            if data == "-" or not reading.as_text(reading.read_start(data, 4096), data).strip():
+            if data != "-":
+                start = reading.as_text(reading.read_start(data, 4096), data).strip()
+            if not start:
                 raise RequestError(f"'{data}' is empty, or not a file.", "Give a file of data.")
         program = sources.read(model or str(_REFERENCE), include_paths.split(","))
-        return cls(program, data, model is None)
+        return cls(program, data, model is None, "<-" in start and not start.startswith("{"))
 
     @property
     def title(self) -> str:
         if self.is_reference:
             return f"logistic regression, n = {REFERENCE_ROWS}, k = {REFERENCE_COLUMNS}"
         return self.sources[sources.MAIN].path
-
-    @property
-    def is_dump(self) -> bool:
-        """CmdStan goes by the file's name, and this by how it starts."""
-        if self.data is None:
-            return False
-        start = reading.as_text(reading.read_start(self.data, 4096), self.data).lstrip()
-        return "<-" in start and not start.startswith("{")
 
     @property
     def data_name(self) -> str:

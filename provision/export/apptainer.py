@@ -12,8 +12,7 @@ from provision.backends.processes import run_logged
 from provision.backends.staging import scratch_folder
 from provision.errors import StanforgeError
 from provision.export import bundle
-from provision.export.archives import is_the_hosts
-from provision.export.wsl import file_system
+from provision.export.archives import file_system, is_the_hosts
 from provision.recipe.render import Recipe
 
 

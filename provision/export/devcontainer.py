@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from provision.recipe.extras import as_options
 from provision.recipe.locks import digest
 from provision.recipe.render import Recipe
 
@@ -18,7 +19,9 @@ _GPU_ARGUMENTS = {
 
 
 def write(recipe: Recipe, folder: Path) -> None:
-    options = ["--target", recipe.target.name, *recipe.build_options]
+    options = ["--target", recipe.target.name]
+    if not recipe.project:  # which lists its own
+        options += as_options(recipe.extras.addon_names, recipe.extras.added)
     tag = f"stanforge/devcontainer-{digest(recipe.runtime.name)[:8]}:latest"
     extensions = ["ms-python.python"]
     settings: dict[str, object] = {"python.defaultInterpreterPath": f"{_BIN}/python"}

@@ -1,18 +1,14 @@
 """A root file system for `wsl --install --from-file`, made from the Docker image."""
 
 import tarfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-import docker
 
 from provision import output
 from provision.backends import base_image, engine, image
 from provision.backends.staging import scratch_folder
 from provision.errors import RequestError
 from provision.export import tool
-from provision.export.archives import add_text, anonymous, is_the_hosts
+from provision.export.archives import add_text, anonymous, file_system, is_the_hosts
 from provision.recipe.render import Recipe
 
 _SETTINGS = {
@@ -20,21 +16,6 @@ _SETTINGS = {
     "etc/wsl-distribution.conf": "wsl-distribution.conf.j2",
     "etc/profile.d/stanforge.sh": "profile.sh",
 }
-
-
-@contextmanager
-def file_system(client: docker.DockerClient, name: str) -> Iterator[tarfile.TarFile]:
-    """An image's files, to be read once and in order."""
-    container = client.containers.create(name, ["true"], use_config_proxy=False)
-    try:
-        # The SDK's own export() gives chunks, and tarfile wants a file.
-        url = f"{client.api.base_url}/v{client.api.api_version}/containers/{container.id}/export"
-        with client.api.get(url, stream=True) as response:
-            response.raise_for_status()
-            with tarfile.open(fileobj=response.raw, mode="r|", bufsize=1 << 20) as files:
-                yield files
-    finally:
-        container.remove(force=True)
 
 
 def write(recipe: Recipe, path: Path) -> None:

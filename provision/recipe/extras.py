@@ -87,6 +87,12 @@ class Extras:
         return read_lock(replace(request, lock_path=path))
 
 
+def as_options(addons: Iterable[str], added: Iterable[str]) -> list[str]:
+    """The options of `build` that ask for these."""
+    named = (("--with", addons), ("--add", added))
+    return [word for option, values in named for value in values for word in (option, value)]
+
+
 def _refuse_reserved(names: Iterable[str], patterns: tuple[str, ...]) -> None:
     for name in sorted(names):
         if any(fnmatch(name, pattern) for pattern in patterns):

@@ -14,8 +14,7 @@ from provision import places
 from provision.recipe import packages
 from provision.recipe.changes import load_change
 from provision.recipe.extras import Extras
-from provision.recipe.locks import Lock, read_lock
-from provision.recipe.locks import digest as digest
+from provision.recipe.locks import Lock, digest, read_lock
 from provision.recipe.project import Project
 from provision.recipe.targets import Target, Toolchain
 
@@ -49,14 +48,6 @@ class Recipe:
     runtime: Part
     extras: Extras = field(default_factory=Extras)
     project: Project | None = None
-
-    @property
-    def build_options(self) -> list[str]:
-        """The options of `build` that give these extras. A project needs none."""
-        if self.project:
-            return []
-        named = (("--with", self.extras.addon_names), ("--add", self.extras.added))
-        return [word for option, values in named for value in values for word in (option, value)]
 
     def render(self, template: str, build_id: str = "manual", **more: object) -> bytes:
         """A file that stands beside the two parts, such as the Dockerfile."""
