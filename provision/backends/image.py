@@ -1,5 +1,6 @@
 """The Docker back end: building and removing images."""
 
+import re
 import uuid
 from collections.abc import Collection
 from contextlib import suppress
@@ -75,8 +76,11 @@ def _build_part(
             forcerm=True,
             decode=True,
         ):
-            log.write(event.get("stream", "") + event.get("error", ""))
+            log.write(event.get("stream", ""))
             if "error" in event:
+                log.end_line()
+                # The engine quotes the whole instruction, which would hide its exit status.
+                log.write(re.sub(r"^The command '.*'", "The step", event["error"]))
                 raise log.failure()
     finally:
         _remove_scratch(client, build_id)

@@ -27,12 +27,20 @@ class BuildLog:
         self._spinner = spinner
         self._step = "Starting"
         self._recent: deque[str] = deque(maxlen=_SHOWN_LINES)
+        self._unfinished = ""
 
     def step(self, title: str) -> None:
-        self.write(_STEP_MARK + title)
+        self.end_line()
+        self.write(f"{_STEP_MARK}{title}\n")
+
+    def end_line(self) -> None:
+        if self._unfinished:
+            self.write("\n")
 
     def write(self, text: str) -> None:
-        for line in text.splitlines():
+        """Takes output in pieces of any size: Docker passes on each write as it comes."""
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        for line in lines:
             print(line, file=self._file, flush=True)
             if line.startswith(_STEP_MARK):
                 self._step = line.removeprefix(_STEP_MARK)
@@ -43,6 +51,7 @@ class BuildLog:
                 self._recent.append(line[:300])
 
     def failure(self) -> StanforgeError:
+        self.end_line()
         lines = "".join(f"\n    {line}" for line in self._recent)
         return StanforgeError(
             f"The build failed at '{self._step}':{lines}",
@@ -57,4 +66,8 @@ def open_log(name: str) -> Iterator[BuildLog]:
     path = log_folder() / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
     output.note(f"Logging to {path}")
     with path.open("w", encoding="utf-8") as file, ExitStack() as spinner:
-        yield BuildLog(file, spinner)
+        log = BuildLog(file, spinner)
+        try:
+            yield log
+        finally:
+            log.end_line()

@@ -76,7 +76,10 @@ def test_a_failed_rebuild_leaves_the_last_good_one(built, backend, tmp_path):
     assert "failed at 'Setting up the OpenCL driver'" in caught.value.problem
     assert "this is not C" in caught.value.problem
     log = Path(caught.value.remedy.splitlines()[0].removeprefix("The full log is "))
-    assert "Installing packages" in log.read_text()
+    before, _, after = log.read_text().partition("==> Setting up the OpenCL driver\n")
+    assert "Installing packages" in before
+    assert "| this is not C\n" in after
+    assert "\x1b" not in after
     with open_environment(records.select(name=record.name), tmp_path) as environment:
         assert environment.root.endswith(good.runtime.name)
         assert "Device #0" in environment.run(["clinfo", "--list"], 60).stdout
