@@ -79,18 +79,18 @@ def build(
         location, changed = prefix.build(recipe, root)
     project = recipe.project
     record = Record(
-        name,
-        recipe.target.name,
-        recipe.stock,
-        used,
-        location,
-        time.time(),
-        recipe.extras.addon_names,
-        recipe.extras.added,
-        str(project.folder) if project else "",
-        project.state(recipe.target.name) if project else "",
-        recipe.target.driver.device,
-        recipe.target.device == "CPU",
+        name=name,
+        target=recipe.target.name,
+        stock=recipe.stock,
+        backend=used,
+        location=location,
+        built_at=time.time(),
+        addons=recipe.extras.addon_names,
+        added=recipe.extras.added,
+        project=str(project.folder) if project else "",
+        project_state=project.state(recipe.target.name) if project else "",
+        chosen_device=recipe.target.driver.device,
+        on_cpu=recipe.target.device == "CPU",
     )
     if not project:
         _note_dropped(record)

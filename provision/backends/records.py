@@ -81,16 +81,15 @@ def _read(path: Path) -> Record:
 
 def to_carry(recipe: Recipe, published: str) -> dict[str, object]:
     """An export's record. Its location is a name in the folder where it will be installed."""
-    name, extras = f"{recipe.name}-carried", recipe.extras
     record = Record(
-        name,
-        recipe.target.name,
-        False,
-        "prefix",
-        published,
-        time.time(),
-        extras.addon_names,
-        extras.added,
+        name=f"{recipe.name}-carried",
+        target=recipe.target.name,
+        stock=False,
+        backend="prefix",
+        location=published,
+        built_at=time.time(),
+        addons=recipe.extras.addon_names,
+        added=recipe.extras.added,
     )
     return {"format": FORMAT, **asdict(record)}
 
