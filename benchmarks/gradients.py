@@ -1,9 +1,9 @@
 """Microseconds a gradient, for eight models at several sizes. Prints a line of JSON for each.
 
-Usage: gradients.py LABEL=PROGRAM...
 Each PROGRAM is benchmarks/models.stan, compiled in some environment.
 """
 
+import argparse
 import json
 import os
 import random
@@ -23,9 +23,10 @@ MODELS = (
 OUTCOMES = dict.fromkeys(MODELS[2:6], (1, 2, 3, 4))
 SIZES = (
     *((rows, 20) for rows in (250_000, 1000, 25_000, 2_500_000)),
-    *((rows, columns) for columns in (1, 200) for rows in (1000, 250_000)),
+    *((rows, columns) for columns in (1, 200) for rows in (1000, 250_000, 2_500_000)),
 )
 SECONDS = 0.2
+CELLS_AT_ONCE = 10**9  # 8 GB of predictors for each build
 
 
 def measure(programs: dict[str, Path], cases: list[tuple[str, int, int]], folder: Path) -> None:
@@ -50,12 +51,19 @@ def measure(programs: dict[str, Path], cases: list[tuple[str, int, int]], folder
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", nargs="+", metavar="LABEL=PROGRAM")
+    parser.add_argument("--size", nargs=2, type=int, action="append", metavar=("N", "K"))
+    given = parser.parse_args()
     programs = {
-        label: Path(path).resolve() for label, path in (it.split("=") for it in sys.argv[1:])
+        label: Path(path).resolve() for label, path in (it.split("=") for it in given.programs)
     }
     with tempfile.TemporaryDirectory() as folder:
-        for rows, columns in SIZES:
-            measure(programs, [(model, rows, columns) for model in MODELS], Path(folder))
+        for rows, columns in given.size or SIZES:
+            cases = [(model, rows, columns) for model in MODELS]
+            together = max(1, CELLS_AT_ONCE // (rows * columns))
+            for first in range(0, len(cases), together):
+                measure(programs, cases[first : first + together], Path(folder))
 
 
 if __name__ == "__main__":
