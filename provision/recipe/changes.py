@@ -30,8 +30,8 @@ class Change:
 
     @property
     def sources(self) -> list[str]:
-        """The C++ that is installed beside Stan Math."""
-        return [name for name in self.files if name.endswith((".hpp", ".cpp"))]
+        """The C++ and OpenCL that are installed beside Stan Math."""
+        return [name for name in self.files if name.endswith((".hpp", ".cpp", ".cl"))]
 
 
 def change_names() -> list[str]:

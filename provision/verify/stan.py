@@ -87,7 +87,7 @@ class StanProbes:
         remedy = "Stock CmdStan does this under cmdstanpy. Run `stanforge build` without --stock."
         return failed(
             f"{detail}: Stan names the device, but computes on the CPU",
-            remedy if self._stock else f"stanc was not given --use-opencl. {self._rebuild}",
+            remedy if self._stock else f"The model was translated for the CPU. {self._rebuild}",
         )
 
     def _gradient(self) -> Outcome:

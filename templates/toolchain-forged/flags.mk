@@ -56,3 +56,8 @@ PRECOMPILE = $(TOOLCHAIN)/share/stanforge/precompile $(PRECOMPILED_CACHE) $(CXX)
 .PHONY: precompile
 precompile:
 	@$(PRECOMPILE) >/dev/null
+
+.PHONY: macro-names
+macro-names:
+	@$(CXX) $(HEADER_FLAGS) -w -dM -E -x c++ $(STAN)src/stan/model/model_header.hpp | \
+	  sed 's/^#define \([A-Za-z0-9_]*\).*/\1/'

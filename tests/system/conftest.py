@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -100,12 +99,10 @@ def stock(built):
 
 @pytest.fixture(scope="session")
 def full_run(stanforge, built, tmp_path_factory):
-    """The one run of `verify --full`, as the workflow makes it, with every kernel it built."""
-    folder, kernels = tmp_path_factory.mktemp("full"), tmp_path_factory.mktemp("kernels")
-    saver = folder / "save-kernels.so"
-    shared_library(built(), "cuda/save_kernels.c", saver, f'-DSAVE_TO="{kernels}"', "-ldl")
-    run_job(stanforge.with_variables(LD_PRELOAD=saver), FULL_JOB, folder)
-    return SimpleNamespace(folder=folder, kernels=kernels)
+    """The one run of `verify --full`, as the workflow makes it. Every launch needs its size."""
+    folder = tmp_path_factory.mktemp("full")
+    strict = shared_library(built(), "cuda/refuse_unsized.c", folder / "strict.so", "-ldl")
+    return run_job(stanforge.with_variables(LD_PRELOAD=strict), FULL_JOB, folder)
 
 
 @pytest.fixture(scope="session")

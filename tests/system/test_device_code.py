@@ -75,7 +75,7 @@ def test_unusual_glms_agree_with_the_cpu(built, tmp_path_factory, flags):
         data = {"k": k, "classes": classes}
         found, kernels = gradient(device, point, data, built().location)
         np.testing.assert_allclose(found, gradient(cpu, point, data)[0], rtol=1e-10, atol=1e-10)
-        assert ("categorical_logit_glm" in kernels) == (classes > 32)
+        assert ("glm_many_classes" in kernels) == (classes > 32)
 
 
 def findings(record, main, folder, *arguments):
@@ -88,7 +88,7 @@ def findings(record, main, folder, *arguments):
 def test_buffers_are_reused_safely_and_within_a_bound(built, tmp_path):
     found = findings(built(), "pool.cpp", tmp_path)
     assert 200 < found.pop("idle_megabytes") <= 256
-    assert found == {"reused": 1, "lent_while_shared": 0, "clashes": 0}
+    assert found == {"reused": 1, "lent_while_shared": 0, "clashes": 0, "refused_as_too_large": 1}
 
 
 def test_a_turn_is_respected_but_lapses(built, tmp_path):

@@ -43,7 +43,7 @@ def test_job(stanforge, request, tmp_path, job):
     if job["backend"] == "docker":
         request.getfixturevalue("client")
     if job == FULL_JOB:
-        folder = request.getfixturevalue("full_run").folder
+        folder = request.getfixturevalue("full_run")
     else:
         folder = run_job(stanforge, job, tmp_path)
     suite = ElementTree.parse(folder / "junit.xml").getroot()

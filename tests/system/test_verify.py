@@ -35,7 +35,7 @@ def test_a_sound_environment_passes_whatever_the_shell_exports(stanforge, built,
     [
         ("no-icd", "icd", "has 0 ICD files", "stanforge build --target pocl-cpu"),
         ("unwritable-cache", "kernel-cache", "/dev/null/kernels", "POCL_CACHE_DIR"),
-        ("no-launches", "launches", "0 kernel launches", "--use-opencl"),
+        ("no-launches", "launches", "0 kernel launches", "translated for the CPU"),
         ("wrong-gradient", "gradient", "differ from the CPU's", "Do not use results"),
     ],
 )

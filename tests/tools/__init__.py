@@ -18,6 +18,7 @@ REQUESTS = {
     for name, specs, provided in (
         ("linters", ("actionlint", "shellcheck"), ("pyflakes",)),
         ("apptainer", ("apptainer",), ()),
+        ("ptxas", ("cuda-nvcc-tools=12",), ("cuda-crt-tools", "cuda-nvvm-tools")),
         ("intel", ("intel-opencl-rt",), ()),
     )
 }

@@ -23,6 +23,7 @@ class Function:
     shapes: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
     text: str = ""
+    extremes: tuple[tuple[float, ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Suite:
     sizes: tuple[int, ...]
     orders: tuple[int, ...]
     domains: dict[str, Domain]
+    forms: dict[str, dict[str, str]]
     distributions: dict[str, Function]
     expressions: dict[str, Function]
 
@@ -41,6 +43,9 @@ class Argument:
     is_parameter: bool
     dimensions: tuple[str, ...]
     domain: Domain
+    text: str
+    """The variable, or an expression of it."""
+    transposed: bool
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class Case:
     name: str
     statement: str
     arguments: tuple[Argument, ...]
+    extremes: tuple[tuple[float, ...], ...] = ()
 
 
 def load_suite() -> Suite:
@@ -60,13 +66,13 @@ def distribution_cases(suite: Suite) -> list[Case]:
         shapes = (function.shapes or _usual_shapes(suite, function)) + function.also
         for index, shape in enumerate(shapes):
             arguments = _arguments(suite, function, shape)
-            first, *rest = (argument.variable for argument in arguments)
+            first, *rest = (argument.text for argument in arguments)
             # `~` is compiled both with and without its constants, at twice the cost.
             if index == 0:
                 statement = f"target += {name}({first}{' | ' * bool(rest)}{', '.join(rest)});"
             else:
                 statement = f"{first} ~ {name.rpartition('_')[0]}({', '.join(rest)});"
-            cases.append(Case(f"{name}({shape})", statement, arguments))
+            cases.append(Case(f"{name}({shape})", statement, arguments, function.extremes))
     return cases
 
 
@@ -100,8 +106,8 @@ def _parse(suite: Suite, text: str) -> tuple[Domain, tuple[str, ...]]:
 
 def _arguments(suite: Suite, function: Function, shape: str) -> tuple[Argument, ...]:
     arguments = []
-    for position, (text, letter) in enumerate(zip(function.arguments, shape, strict=True), 1):
-        domain, declared = _parse(suite, text)
+    for position, (given, letter) in enumerate(zip(function.arguments, shape, strict=True), 1):
+        domain, declared = _parse(suite, given)
         dimensions = declared or ("n",)
         element = "int" if domain.form == "integer" else "real"
         match letter.upper():
@@ -109,10 +115,17 @@ def _arguments(suite: Suite, function: Function, shape: str) -> tuple[Argument, 
                 kind, dimensions = element, ()
             case "R":
                 kind, dimensions = "row_vector", dimensions[-1:]
-            case "V" if element == "real":
-                kind = "matrix" if len(dimensions) == 2 else "vector"
-            case _:
+            case other if other == "A" or element == "int":
                 kind = f"{element}s"
+            case _:
+                kind = "matrix" if len(dimensions) == 2 else "vector"
+        form = suite.forms[letter.upper()][kind] if letter.upper() in suite.forms else "$"
+        transposed = letter.upper() == "T"
+        if transposed and kind == "vector":
+            kind = "row_vector"
         variable = f"{'parameter' if letter.isupper() else 'data'}_{kind}_{position}"
-        arguments.append(Argument(variable, kind, letter.isupper(), dimensions, domain))
+        text = form.replace("$", variable)
+        arguments.append(
+            Argument(variable, kind, letter.isupper(), dimensions, domain, text, transposed)
+        )
     return tuple(arguments)

@@ -23,6 +23,8 @@ class Trial:
     device_problem: str
     error: float
     launches: int
+    declined: int = 0
+    """How many calls the device left to the CPU."""
 
 
 def _fault(trial: Trial) -> str | None:
@@ -42,6 +44,8 @@ def _fault(trial: Trial) -> str | None:
         return f"error {trial.error:.1e}"
     if trial.valid and not trial.empty and not trial.launches:
         return "no kernel was launched"
+    if trial.valid and not trial.empty and trial.declined:
+        return "the device gave no answer, and left it to the CPU"
     return None
 
 

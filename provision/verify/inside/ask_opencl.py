@@ -81,10 +81,10 @@ def device() -> dict[str, object] | None:
 def kernel() -> dict[str, float]:
     context = cl.Context([_first_device()])
     queue = cl.CommandQueue(context)
-    x = np.linspace(-20, 20, 4097)
+    x = np.linspace(-20, 20, 4096)
     values = cl.Buffer(context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=x)
     program = cl.Program(context, Path("softplus.cl").read_text()).build(cache_dir=False)
-    program.softplus(queue, x.shape, None, values)
+    program.softplus(queue, x.shape, (64,), values)
     found = np.empty_like(x)
     cl.enqueue_copy(queue, found, values)
     return {"count": len(x), "error": worst_error(found, np.logaddexp(0, x))}

@@ -107,3 +107,14 @@ matrix_of<A, B> device_normal_tail(int kind, const A& y, const B& sigma, std::os
                                    : kind == 2 ? normal_lcdf(at, 0.25, scale)
                                                : normal_lccdf(at, 0.25, scale));
 }
+
+// Distributions of arguments that are on the device already.
+template <typename A, typename B, typename C>
+matrix_of<A, B, C> device_regression(const A& y, const B& x, const C& beta, std::ostream*) {
+  using namespace stan::math;
+  const auto at = send_vector(y);
+  const auto weights = send_vector(beta);
+  return matrix_of<A, B, C>::Constant(1, 1,
+                                      normal_id_glm_lpdf(at, send(x), 0.25, weights, 1.5) +
+                                          cauchy_lpdf<false>(at + at, 0.25, 2));
+}

@@ -1,6 +1,7 @@
 // Takes the place of CmdStan's main, so that one process can evaluate a model on many inputs.
 // Each line of stdin names a JSON file with the data and a `point`. The reply is a line in
-// the file named by argv[1]: empty once FILE.<argv[2]> holds the numbers, or else the error.
+// the file named by argv[1]: an error or, once FILE.<argv[2]> holds the numbers, how many calls
+// the device left to the CPU.
 #include <algorithm>
 #include <fstream>
 #include <iostream>
@@ -12,6 +13,14 @@ stan::model::model_base& new_model(stan::io::var_context&, unsigned int, std::os
 
 using stan::math::var;
 using stan::model::model_base;
+
+long take_declined_calls() {
+#if defined(STAN_OPENCL) && __has_include(<stanforge/routing.hpp>)
+  return std::exchange(stanforge::declined_calls, 0);
+#else
+  return 0;
+#endif
+}
 
 // The density and its gradient. Like a sampler, it refuses what is not finite.
 std::vector<double> differentiate(model_base& model, const std::vector<double>& point, bool propto) {
@@ -29,7 +38,8 @@ std::vector<double> differentiate(model_base& model, const std::vector<double>& 
 
 // CmdStan evaluates a density in three ways, and each has kernels of its own: without its
 // constants, with them, and with no gradient. The first, the sampler's, decides whether the
-// input is refused. If only a later one refuses it, its numbers are NaN.
+// input is refused. If only a later one refuses it, its numbers are NaN. If the input has
+// `with_draw`, a row of Stan's output follows.
 std::vector<double> evaluate(const std::string& path) {
   std::ifstream file(path);
   stan::json::json_data input(file);
@@ -45,25 +55,34 @@ std::vector<double> evaluate(const std::string& path) {
   } catch (const std::domain_error&) {
     numbers.resize(count, stan::math::NOT_A_NUMBER);
   }
+  if (input.contains_i("with_draw")) {
+    auto random = stan::services::util::create_rng(1, 0);
+    std::vector<int> none;
+    std::vector<double> draw;
+    model->write_array(random, point, none, draw);
+    numbers.insert(numbers.end(), draw.begin(), draw.end());
+  }
   return numbers;
 }
 
 int main(int, char** argv) {
   std::ofstream replies(argv[1]);
   for (std::string path; std::getline(std::cin, path);) {
-    std::string error;
+    std::string reply;
+    take_declined_calls();
     try {
       std::vector<double> numbers = evaluate(path);
       std::ofstream(path + "." + argv[2], std::ios::binary)
           .write(reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double));
+      reply = std::to_string(take_declined_calls());
     } catch (const std::domain_error& refusal) {
-      error = std::string("refused ") + refusal.what();
+      reply = std::string("refused ") + refusal.what();
     } catch (const std::invalid_argument& refusal) {
-      error = std::string("stopped at ") + refusal.what();
+      reply = std::string("stopped at ") + refusal.what();
     } catch (const std::exception& fault) {
-      error = std::string("failed ") + fault.what();
+      reply = std::string("failed ") + fault.what();
     }
-    std::replace(error.begin(), error.end(), '\n', ' ');
-    replies << error << std::endl;
+    std::replace(reply.begin(), reply.end(), '\n', ' ');
+    replies << reply << std::endl;
   }
 }

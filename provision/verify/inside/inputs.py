@@ -1,4 +1,4 @@
-"""The inputs on which a conformance case is tried: each size, and then each edge."""
+"""The inputs on which a conformance case is tried: each size, each extreme, and then each edge."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 _PREDICTORS = 3
+_CLASSES = 4
 _EDGE_SIZE = 65
+_EXTREME_SIZE = 999
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,13 @@ def _draw(argument: Mapping[str, Any], sizes: Mapping[str, int], random: Any) ->
     return values
 
 
-def inputs(
-    arguments: Sequence[Mapping[str, Any]], sizes: Sequence[Sequence[int]]
-) -> Iterator[Input]:
+def inputs(case: Mapping[str, Any], sizes: Sequence[Sequence[int]]) -> Iterator[Input]:
     random = np.random.default_rng(1)
+    arguments = case["arguments"]
     used = {dimension for argument in arguments for dimension in argument["dimensions"]}
 
-    def draw(n: int, order: int, k: int = _PREDICTORS) -> dict[str, Any]:
-        given = {"n": n, "o": order, "k": k}
+    def draw(n: int, order: int, k: int = _PREDICTORS, c: int = _CLASSES) -> dict[str, Any]:
+        given = {"n": n, "o": order, "k": k, "c": c, "g": c - 1}
         return {argument["variable"]: _draw(argument, given, random) for argument in arguments}
 
     for n, order in sizes:
@@ -47,6 +48,15 @@ def inputs(
     if "k" in used:
         for k in (0, 1, 70):
             yield Input(f"{k} predictors", draw(_EDGE_SIZE, _EDGE_SIZE, k), True, k == 0)
+    if used & {"c", "g"}:
+        yield Input("70 classes", draw(_EXTREME_SIZE, 0, c=70), True)
+
+    for extreme in case["extremes"]:
+        values = draw(_EXTREME_SIZE, 0)
+        for argument, value in zip(arguments, extreme, strict=True):
+            if not np.isnan(value):
+                values[argument["variable"]][...] = value
+        yield Input(f"extreme ({', '.join(f'{value:g}' for value in extreme)})", values, True)
 
     for position, argument in enumerate(arguments, 1):
         name = argument["variable"]
@@ -61,15 +71,16 @@ def inputs(
                 yield Input(f"argument {position} of length {length}", values)
 
 
-def stan_data(
-    which: int, values: Mapping[str, Any], variables: Sequence[Mapping[str, Any]]
-) -> dict[str, object]:
+def stan_data(which: int, values: Mapping[str, Any], plan: Mapping[str, Any]) -> dict[str, object]:
     """What group.stan declares, with the parameters as one `point` in Stan's order."""
+    turned = {each["variable"] for each in plan["cases"][which]["arguments"] if each["transposed"]}
     point: list[float] = []
     data: dict[str, object] = {"which": which, "point": point}
-    for variable in variables:
+    for variable in plan["variables"]:
         name = variable["variable"]
         value = values.get(name, np.zeros([0] * len(variable["dimensions"]), int))
+        if name in turned:
+            value = value.T
         if value.ndim:
             data[f"{name}_size"] = value.shape
         if variable["is_parameter"]:

@@ -1,9 +1,11 @@
-/* Stands in for NVIDIA's driver, as far as PoCL needs to compile a kernel. It runs nothing.
+/* Stands in for NVIDIA's driver, as far as PoCL needs to compile and launch a kernel. It runs
+ * nothing. With STUB_RECORDS, it saves each module in that folder, and lists each launch there.
  * Like the real driver, it refuses PTX that calls a function which the PTX does not define. */
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { SUCCESS = 0, OUT_OF_MEMORY = 2, NOT_FOUND = 500, INVALID_PTX = 218, NOT_SUPPORTED = 801 };
 
@@ -18,7 +20,6 @@ GIVES(cuDeviceGetCount, int, 1)
 GIVES(cuDriverGetVersion, int, 13000)
 GIVES(cuEventCreate, void *, &handle)
 GIVES(cuStreamCreate, void *, &handle)
-GIVES(cuModuleGetFunction, void *, &handle)
 
 int cuCtxCreate_v2(void **context) {
   *context = &handle;
@@ -53,7 +54,13 @@ int cuGetErrorString(int error, const char **text) { return cuGetErrorName(error
 int cuModuleGetGlobal_v2() { return NOT_FOUND; }
 
 int cuModuleLoadData(void **module, const char *ptx) {
-  *module = &handle;
+  *module = "";
+  if (getenv("STUB_RECORDS")) {
+    asprintf((char **)module, "%s/XXXXXX.ptx", getenv("STUB_RECORDS"));
+    int file = mkstemps(*module, 4);
+    dprintf(file, "%s", ptx);
+    close(file);
+  }
   for (const char *at = ptx; (at = strstr(at, ".extern .func")); ++at) {
     int length = strcspn(at, "\n");
     if (!memmem(at, length, "vprintf", 7)) { /* the one function that the driver supplies */
@@ -76,17 +83,43 @@ int cuModuleLoad(void **module, const char *path) {
   return status;
 }
 
+int cuModuleGetFunction(char **function, const char *module, const char *name) {
+  return asprintf(function, "%s %s", module, name) < 0 ? OUT_OF_MEMORY : SUCCESS;
+}
+
+int cuLaunchKernel(const char *function, unsigned groups_x, unsigned groups_y, unsigned groups_z,
+                   unsigned x, unsigned y, unsigned z) {
+  if (!getenv("STUB_RECORDS")) return SUCCESS;
+  char path[4096];
+  snprintf(path, sizeof path, "%s/launches", getenv("STUB_RECORDS"));
+  FILE *log = fopen(path, "a");
+  fprintf(log, "%s %u %u\n", function, x * y * z, groups_y > groups_z ? groups_y : groups_z);
+  return fclose(log);
+}
+
+/* The device's memory is the host's, and starts as zeros. */
+int cuMemAlloc_v2(void **memory, size_t bytes) {
+  return (*memory = calloc(bytes, 1)) ? SUCCESS : OUT_OF_MEMORY;
+}
+
+int cuMemFree_v2(void *memory) {
+  free(memory);
+  return SUCCESS;
+}
+
+#define COPIES(name) \
+  int name(void *to, const void *from, size_t bytes) { memmove(to, from, bytes); return SUCCESS; }
+
+COPIES(cuMemcpy) COPIES(cuMemcpyAsync) COPIES(cuMemcpyDtoDAsync_v2) COPIES(cuMemcpyDtoHAsync_v2)
+COPIES(cuMemcpyDtoH_v2) COPIES(cuMemcpyHtoDAsync_v2) COPIES(cuMemcpyHtoD_v2)
+
+SUCCEEDS(cuStreamWaitEvent) SUCCEEDS(cuMemHostRegister_v2) SUCCEEDS(cuMemHostUnregister)
 SUCCEEDS(cuInit) SUCCEEDS(cuCtxSetCurrent) SUCCEEDS(cuCtxDestroy_v2) SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventSynchronize) SUCCEEDS(cuEventDestroy_v2)
 SUCCEEDS(cuStreamSynchronize) SUCCEEDS(cuStreamDestroy_v2)
 
 UNSUPPORTED(cuCtxEnablePeerAccess) UNSUPPORTED(cuDeviceCanAccessPeer)
-UNSUPPORTED(cuEventElapsedTime) UNSUPPORTED(cuLaunchKernel) UNSUPPORTED(cuMemAllocManaged)
-UNSUPPORTED(cuMemAlloc_v2) UNSUPPORTED(cuMemFreeHost) UNSUPPORTED(cuMemFree_v2)
+UNSUPPORTED(cuEventElapsedTime) UNSUPPORTED(cuMemAllocManaged) UNSUPPORTED(cuMemFreeHost)
 UNSUPPORTED(cuMemHostAlloc) UNSUPPORTED(cuMemHostGetDevicePointer_v2)
-UNSUPPORTED(cuMemHostRegister_v2) UNSUPPORTED(cuMemHostUnregister) UNSUPPORTED(cuMemcpy)
-UNSUPPORTED(cuMemcpy3DAsync_v2) UNSUPPORTED(cuMemcpyAsync) UNSUPPORTED(cuMemcpyDtoDAsync_v2)
-UNSUPPORTED(cuMemcpyDtoHAsync_v2) UNSUPPORTED(cuMemcpyDtoH_v2) UNSUPPORTED(cuMemcpyHtoDAsync_v2)
-UNSUPPORTED(cuMemcpyHtoD_v2) UNSUPPORTED(cuMemcpyPeerAsync) UNSUPPORTED(cuMemsetD16Async)
-UNSUPPORTED(cuMemsetD32Async) UNSUPPORTED(cuMemsetD8Async) UNSUPPORTED(cuStreamWaitEvent)
-UNSUPPORTED(cuStreamWaitValue32_v2)
+UNSUPPORTED(cuMemcpy3DAsync_v2) UNSUPPORTED(cuMemcpyPeerAsync) UNSUPPORTED(cuMemsetD16Async)
+UNSUPPORTED(cuMemsetD32Async) UNSUPPORTED(cuMemsetD8Async) UNSUPPORTED(cuStreamWaitValue32_v2)

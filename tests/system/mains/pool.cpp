@@ -43,4 +43,10 @@ int main() {
   for (int rows = 1; rows <= 100; rows++) matrix_cl<double>(1'000'000 + rows, 1);
   std::cout << "idle_megabytes " << (BufferPool::shared().idle_bytes() >> 20) << "\n";
   std::cout << "clashes " << clashes_between_threads() << "\n";
+
+  try {
+    matrix_cl<double>(1 << 16, 1 << 16);
+  } catch (const std::length_error&) {
+    std::cout << "refused_as_too_large 1\n";
+  }
 }

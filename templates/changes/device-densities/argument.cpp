@@ -1,0 +1,35 @@
+#include <stanforge/argument.hpp>
+
+namespace stanforge {
+
+double* Argument::zeros(Eigen::Index count) {
+  double* first = stan::math::ChainableStack::instance_->memalloc_.alloc_array<double>(count);
+  std::fill_n(first, count, 0);
+  return first;
+}
+
+Eigen::VectorXd Argument::values() const {
+  Eigen::VectorXd found(size());
+  if (host) {
+    std::copy_n(static_cast<const double*>(host), size(), found.data());
+  } else if (size()) {
+    stan::math::opencl_context.queue().enqueueReadBuffer(*copy, CL_TRUE, 0, size() * sizeof(double),
+                                                         found.data());
+  }
+  return found;
+}
+
+void Argument::connect(const var& result, const double* derivatives, double factor) const {
+  if (!is_parameter()) return;
+  const Eigen::Index count = size();
+  double* kept = stan::math::ChainableStack::instance_->memalloc_.alloc_array<double>(count);
+  std::copy_n(derivatives, count, kept);
+  stan::math::reverse_pass_callback([=, cells = cells_, adjoints = adjoints_] {
+    const double weight = factor * result.adj();
+    for (Eigen::Index i = 0; i < count; i++) {
+      (cells ? cells[i]->adj_ : adjoints[i]) += weight * kept[i];
+    }
+  });
+}
+
+}  // namespace stanforge

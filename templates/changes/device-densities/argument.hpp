@@ -1,0 +1,126 @@
+#pragma once
+#include <stan/math.hpp>
+
+namespace stanforge {
+
+using stan::math::var;
+
+// Where a model keeps the device's copy of a data variable. It is filled on first use.
+using DeviceCopy = cl::Buffer;
+
+// A data variable and its copy. Generated code passes these.
+template <typename T>
+struct Resident {
+  const T& host;
+  DeviceCopy& copy;
+};
+
+template <typename T>
+Resident<T> resident(const T& host, DeviceCopy& copy) {
+  return {host, copy};
+}
+
+// Data that C++ in a user header has put on the device. Host is its type on the CPU.
+template <typename Host>
+struct OnDevice {
+  stan::math::matrix_cl<stan::scalar_type_t<Host>> matrix;
+};
+
+// An argument of any shape, data or parameter, for code that is compiled with the toolchain.
+// It may point into what it was made from.
+class Argument {
+ public:
+  template <typename T>
+  explicit Argument(const T& x) : is_integer(std::is_integral_v<stan::scalar_type_t<T>>) {
+    if constexpr (stan::is_stan_scalar_v<T>) {
+      is_scalar = true;
+      is_integer = false;
+      gather(1, 1, [&](Eigen::Index, Eigen::Index) -> const T& { return x; });
+    } else if constexpr (stan::is_var_matrix<T>::value) {
+      take(x.val());
+      adjoints_ = zeros(size());
+      stan::math::reverse_pass_callback([whole = x, by = adjoints_]() mutable {
+        whole.adj() += Eigen::Map<Eigen::MatrixXd>(by, whole.rows(), whole.cols());
+      });
+    } else if constexpr (!stan::is_std_vector<T>::value) {
+      take(x);
+    } else if constexpr (stan::is_autodiff_v<T>) {
+      gather(x.size(), 1, [&](Eigen::Index i, Eigen::Index) { return x[i]; });
+    } else {
+      rows = x.size();
+      host = x.data();
+    }
+  }
+
+  template <typename T>
+  explicit Argument(const Resident<T>& data) : Argument(data.host) {
+    copy = &data.copy;
+  }
+
+  template <typename Host>
+  explicit Argument(const OnDevice<Host>& data)
+      : rows(data.matrix.rows()),
+        columns(data.matrix.cols()),
+        is_integer(std::is_integral_v<stan::scalar_type_t<Host>>),
+        copy(&borrowed_),
+        borrowed_(data.matrix.buffer()) {}
+
+  Argument(const Argument&) = delete;
+
+  Eigen::Index size() const { return rows * columns; }
+  bool is_parameter() const { return cells_ || adjoints_; }
+  double scalar() const { return is_scalar ? own_(0) : 0; }
+  // Of a real argument, in one column.
+  Eigen::VectorXd values() const;
+  // In the reverse pass, a parameter's adjoints gain these derivatives of `result`.
+  void connect(const var& result, const double* derivatives, double factor = 1) const;
+
+  Eigen::Index rows = 1, columns = 1;
+  bool is_scalar = false, is_integer;
+  const void* host = nullptr;  // by columns
+  DeviceCopy* copy = nullptr;
+
+ private:
+  static double* zeros(Eigen::Index count);
+
+  template <typename T>
+  void take(const T& x) {
+    if constexpr (std::is_same_v<typename T::Scalar, double> &&
+                  (T::Flags & Eigen::DirectAccessBit) != 0) {
+      if ((x.rows() == 1 || x.rowStride() == 1) && (x.cols() == 1 || x.colStride() == x.rows())) {
+        rows = x.rows();
+        columns = x.cols();
+        host = x.data();
+        return;
+      }
+    }
+    gather(x.rows(), x.cols(), [&](Eigen::Index i, Eigen::Index j) { return x.coeff(i, j); });
+  }
+
+  template <typename Element>
+  void gather(Eigen::Index height, Eigen::Index width, Element element) {
+    constexpr bool of_vars = stan::is_var<decltype(element(0, 0))>::value;
+    rows = height;
+    columns = width;
+    own_.resize(size());
+    host = own_.data();
+    if constexpr (of_vars) {
+      cells_ = stan::math::ChainableStack::instance_->memalloc_.alloc_array<Cell>(size());
+    }
+    for (Eigen::Index j = 0, at = 0; j < columns; j++) {
+      for (Eigen::Index i = 0; i < rows; i++, at++) {
+        own_[at] = stan::math::value_of(element(i, j));
+        if constexpr (of_vars) cells_[at] = element(i, j).vi_;
+      }
+    }
+  }
+
+  using Cell = stan::math::vari*;
+  Eigen::VectorXd own_;
+  cl::Buffer borrowed_;
+  // Where a parameter's derivatives go. Both point into Stan's arena.
+  Cell* cells_ = nullptr;
+  double* adjoints_ = nullptr;
+};
+
+}  // namespace stanforge

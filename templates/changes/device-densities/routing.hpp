@@ -1,0 +1,131 @@
+#pragma once
+#ifdef STAN_OPENCL
+#include <stanforge/argument.hpp>
+#include <cstdlib>
+#include <optional>
+
+// Chooses, call by call, between the device and Stan's own function on the CPU. The device answers
+// only where sizes agree, every argument is inside the support, and the result is finite.
+// Everything else is Stan's, so the checks, the messages and the limits are the CPU build's.
+namespace stanforge {
+
+struct Call {
+  const char* name;
+  bool propto;
+  bool shares_row;  // a GLM's predictors are one row, which stands for every row
+  const Argument* arguments;
+  int count;
+};
+
+// Result is double or var. Both are compiled with the toolchain.
+template <typename Result>
+std::optional<Result> sum_distribution(const Call& call);
+template <typename Result>
+std::optional<Result> sum_glm(const Call& call);
+
+// How many calls the device has left to the CPU. The conformance suite watches this.
+inline long declined_calls = 0;
+
+// Up to this many elements, the CPU is done before a copy has been to the device and back.
+inline long host_limit() {
+  static const char* given = std::getenv("STANFORGE_HOST_LIMIT");
+  static const long limit = given && *given ? std::atol(given) : 2048;
+  return limit;
+}
+
+template <typename T>
+const T& on_host(const T& argument) {
+  return argument;
+}
+
+template <typename T>
+const T& on_host(const Resident<T>& argument) {
+  return argument.host;
+}
+
+template <typename Host>
+Host on_host(const OnDevice<Host>& argument) {
+  if (argument.matrix.size()) return stan::math::from_matrix_cl<Host>(argument.matrix);
+  if constexpr (stan::is_eigen_matrix_dynamic<Host>::value) {
+    return Host(argument.matrix.rows(), argument.matrix.cols());
+  }
+  return {};
+}
+
+template <typename T>
+using host_t = std::decay_t<decltype(on_host(std::declval<const T&>()))>;
+
+// Data that is on the device already keeps its call there, whatever its size.
+template <typename T>
+bool wants_device(const T& argument) {
+  if constexpr (!std::is_same_v<host_t<T>, T>) {
+    return true;
+  } else {
+    return !stan::is_stan_scalar_v<T> && long(stan::math::size(argument)) > host_limit();
+  }
+}
+
+// What a rule knows of a function. `predictors` is the position of a GLM's x.
+struct Distribution {
+  static constexpr int predictors = -1;
+  template <typename... Hosts>
+  static constexpr bool stays = (stan::is_stan_scalar_v<Hosts> && ...);
+};
+
+// The three rules that follow are stanc's: the CPU does these in fewer steps than there are rows,
+// or with no arithmetic to speak of.
+struct Bernoulli : Distribution {
+  template <typename N, typename Theta>
+  static constexpr bool stays = stan::is_stan_scalar_v<Theta>;
+};
+
+struct StdNormal : Distribution {
+  template <typename Y>
+  static constexpr bool stays =
+      stan::is_stan_scalar_v<Y> || (stan::is_autodiff_v<Y> && stan::is_col_vector<Y>::value);
+};
+
+struct Regression {
+  static constexpr int predictors = 1;
+  template <typename Y, typename X, typename... Rest>
+  static constexpr bool stays = X::RowsAtCompileTime == 1;
+};
+
+struct BinomialRegression {
+  static constexpr int predictors = 2;
+  template <typename...>
+  static constexpr bool stays = false;
+};
+
+template <typename Rule, bool propto, typename Stans, typename... Arguments>
+stan::return_type_t<host_t<Arguments>...> route(const char* name, Stans stans,
+                                                const Arguments&... arguments) {
+  using Result = stan::return_type_t<host_t<Arguments>...>;
+  constexpr bool is_first_order = std::is_same_v<Result, var> || std::is_same_v<Result, double>;
+  constexpr bool only_checks = propto && std::is_same_v<Result, double>;
+  if constexpr (is_first_order && !only_checks && !Rule::template stays<host_t<Arguments>...>) {
+    if ((wants_device(arguments) || ...)) {
+      const Argument all[] = {Argument(arguments)...};
+      Call call = {name, propto, false, all, sizeof...(arguments)};
+      try {
+        std::optional<Result> found;
+        if constexpr (Rule::predictors < 0) {
+          found = sum_distribution<Result>(call);
+        } else {
+          using X = std::tuple_element_t<Rule::predictors, std::tuple<host_t<Arguments>...>>;
+          call.shares_row = X::RowsAtCompileTime == 1;
+          found = sum_glm<Result>(call);
+        }
+        if (found) return *found;
+      } catch (const cl::Error& error) {
+        stan::math::check_opencl_error(name, error);
+        throw;
+      }
+      declined_calls++;
+    }
+  }
+  return stans(on_host(arguments)...);
+}
+
+}  // namespace stanforge
+#endif

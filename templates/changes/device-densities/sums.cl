@@ -1,0 +1,34 @@
+// What all our kernels share. The host defines SUMS, how many sums a work-group gives, and GROUP,
+// its work-items. A group takes `chunk` adjacent rows. Every sum is made in a fixed order, so that
+// runs repeat exactly.
+
+#define EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
+
+#define EACH_ROW(row, piece)                                                                       \
+  for (uint row = (piece) * chunk + get_local_id(0), end = min((uint)((piece) + 1) * chunk, rows); \
+       row < end; row += GROUP)
+
+// A kernel's parameters for an argument that is one value, or one for each row.
+#define ARGUMENT(name) global const double *name##_values, double name##_value, int name##_kind
+#define AT(name, row)                            \
+  (name##_kind == ONE_VALUE ? name##_value       \
+   : name##_kind == REALS   ? name##_values[row] \
+                            : ((global const int*)name##_values)[row])
+
+// Adds up the group's `sums`, BATCH at a time. The odd stride spreads them over memory banks.
+#define BATCH 8
+#define SCRATCH (BATCH * (GROUP + 1))
+#define ADD_UP(sums, scratch, out)                                                               \
+  EACH(batch, (SUMS + BATCH - 1) / BATCH) {                                                      \
+    const int item = get_local_id(0), first = batch * BATCH;                                     \
+    EACH(s, BATCH)                                                                               \
+      if (first + s < SUMS) scratch[s * (GROUP + 1) + item] = sums[first + s];                   \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                \
+    for (int s = item; s < BATCH && first + s < SUMS; s += GROUP) {                              \
+      double parts[4] = {0, 0, 0, 0};                                                            \
+      for (int i = 0; i < GROUP; i += 4)                                                         \
+        EACH(p, 4) parts[p] += scratch[s * (GROUP + 1) + i + p];                                 \
+      (out)[get_group_id(0) * SUMS + first + s] = (parts[0] + parts[1]) + (parts[2] + parts[3]); \
+    }                                                                                            \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                \
+  }

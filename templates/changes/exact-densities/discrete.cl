@@ -1,0 +1,178 @@
+// Densities of counts and classes. row.cl has the rules.
+
+static inline Row bernoulli_lpmf(int terms, double n, double theta) {
+  const Row row = {n == 1 ? log(theta) : log1p(-theta), {0, 1 / (n == 1 ? theta : theta - 1)}};
+  return only_if((n == 0 || n == 1) && theta >= 0 && theta <= 1, row);
+}
+
+// Beyond 20, Stan keeps only the leading term.
+static inline Row bernoulli_logit_lpmf(int terms, double n, double alpha) {
+  const double side = 2 * n - 1, t = side * alpha, e = exp(-t);
+  const Row row = {t > 20 ? -e : (t < -20 ? t : -log1p(e)),
+                   {0, side * (t > 20 ? e : (t < -20 ? 1 : e / (1 + e)))}};
+  return only_if(n == 0 || n == 1, row);
+}
+
+static inline double binomial_density(int terms, double n, double trials, Odds odds) {
+  const double misses = trials - n, plain = times(n, odds.log_p) + times(misses, odds.log_q);
+  if (n < 0 || misses < 0) return NAN;
+  if (!keeps(terms, 0) || n == 0 || misses == 0) return plain;
+  return trials > LARGE ? beta_saddle(n, misses, odds) + log(trials / (n * misses))
+                        : plain + (lgamma(trials + 1) - lgamma(n + 1) - lgamma(misses + 1));
+}
+
+static inline bool binomial_lpmf_is_delicate(int terms, double n, double trials, double theta) {
+  return keeps(terms, 0) && trials > LARGE;
+}
+
+static inline Row binomial_lpmf(int terms, double n, double trials, double theta) {
+  const Row row = {binomial_density(terms, n, trials, odds_of_probability(theta)),
+                   {0, 0, times(n, 1 / theta) - times(trials - n, 1 / (1 - theta))}};
+  return only_if(theta >= 0 && theta <= 1, row);
+}
+
+static inline bool binomial_logit_lpmf_is_delicate(int terms, double n, double trials,
+                                                   double alpha) {
+  return trials > LARGE;
+}
+
+static inline Row binomial_logit_lpmf(int terms, double n, double trials, double alpha) {
+  const Odds odds = odds_of_logit(alpha);
+  const Row row = {binomial_density(terms, n, trials, odds),
+                   {0, 0, n * odds.q - (trials - n) * odds.p}};
+  return row;
+}
+
+static inline bool poisson_lpmf_is_delicate(int terms, double n, double lambda) {
+  return keeps(terms, 0) && n > LARGE;
+}
+
+static inline bool poisson_log_lpmf_is_delicate(int terms, double n, double alpha) {
+  return poisson_lpmf_is_delicate(terms, n, alpha);
+}
+
+static inline double poisson_density(int terms, double n, double mean, double log_mean) {
+  if (n < 0) return NAN;
+  if (poisson_lpmf_is_delicate(terms, n, mean)) {
+    const Gap gap = {n, mean - n, log_mean - log(n)};
+    return gamma_saddle(gap) - log(n);
+  }
+  return times(n, log_mean) - mean - (keeps(terms, 0) ? lgamma(n + 1) : 0);
+}
+
+static inline Row poisson_lpmf(int terms, double n, double lambda) {
+  const Row row = {poisson_density(terms, n, lambda, log(lambda)), {0, (n - lambda) / lambda}};
+  return only_if(lambda >= 0, row);
+}
+
+static inline Row poisson_log_lpmf(int terms, double n, double alpha) {
+  const double mean = exp(alpha);
+  const Row row = {poisson_density(terms, n, mean, alpha), {0, n - mean}};
+  return row;
+}
+
+// A negative binomial's shape, and what depends on it alone.
+typedef struct {
+  double value, log_value, lgamma_value, digamma_value;
+} Shape;
+
+static inline Shape shape_of(double value, bool is_kept) {
+  const Shape shape = {value, log(value), is_kept ? lgamma(value) : 0,
+                       is_kept ? digamma(value) : 0};
+  return shape;
+}
+
+// Stan adds a shape to n - 1, which rounds a small one away.
+static inline bool is_delicate_shape(double n, double shape) {
+  return shape > NEAR_LIMIT || n + 1 > LARGE * fmin(shape, 1.0);
+}
+
+// The odds are mean / shape. by[1] is by the log of the mean, and by[2] by the shape with the odds
+// held. `terms` says whether the shape's terms are kept (THIRD), and the factorial (CONSTANTS).
+static inline Row neg_binomial_row(int terms, double n, Shape shape, Odds odds) {
+  const double phi = shape.value;
+  Row row = {times(n, odds.log_p) + phi * odds.log_q, {0, n * odds.q - phi * odds.p, odds.log_q}};
+  if (keeps(terms, THIRD) && n > 0) {
+    if (is_delicate_shape(n, phi)) {
+      row.density = beta_saddle(n, phi, odds) + (keeps(terms, 0) ? -log(n) : lgamma(n));
+      row.by[2] = beta_saddle_slope(phi, n, complement(odds));
+    } else {
+      row.density += lgamma(n + phi) - shape.lgamma_value - (keeps(terms, 0) ? lgamma(n + 1) : 0);
+      if (terms & THIRD) row.by[2] += digamma(n + phi) - shape.digamma_value;
+    }
+  }
+  return only_if(n >= 0 && phi > 0, row);
+}
+
+// Outside the GLM, Stan keeps the factorial with the shape's terms.
+static inline Row neg_binomial_with_factorial(int terms, int shape_bit, double n, double shape,
+                                              Odds odds) {
+  const bool is_kept = keeps(terms, shape_bit);
+  const int own = (is_kept ? CONSTANTS : 0) | (terms & shape_bit ? THIRD : 0);
+  return neg_binomial_row(own, n, shape_of(shape, is_kept), odds);
+}
+
+static inline bool neg_binomial_lpmf_is_delicate(int terms, double n, double alpha, double beta) {
+  return is_delicate_shape(n, alpha);
+}
+
+static inline Row neg_binomial_lpmf(int terms, double n, double alpha, double beta) {
+  const Row by_odds = neg_binomial_with_factorial(terms, SECOND, n, alpha, odds_of_parts(1, beta));
+  const Row row = {by_odds.density, {0, by_odds.by[2], -by_odds.by[1] / beta}};
+  return only_if(beta > 0, row);
+}
+
+// From the odds held to the mean held.
+static inline Row with_mean_held(int terms, double n, double log_mean, double phi, Row row) {
+  row.by[2] -= row.by[1] / phi;
+  if (!keeps(terms, SECOND)) row.density -= n * log_mean;
+  return row;
+}
+
+static inline bool neg_binomial_2_lpmf_is_delicate(int terms, double n, double mu, double phi) {
+  return is_delicate_shape(n, phi);
+}
+
+static inline Row neg_binomial_2_lpmf(int terms, double n, double mu, double phi) {
+  Row row = neg_binomial_with_factorial(terms, THIRD, n, phi, odds_of_parts(mu, phi));
+  row = with_mean_held(terms, n, log(mu), phi, row);
+  row.by[1] /= mu;
+  return only_if(mu > 0, row);
+}
+
+static inline bool neg_binomial_2_log_lpmf_is_delicate(int terms, double n, double eta,
+                                                       double phi) {
+  return is_delicate_shape(n, phi);
+}
+
+static inline Row neg_binomial_2_log_lpmf(int terms, double n, double eta, double phi) {
+  const Odds odds = odds_of_logit(eta - log(phi));
+  return with_mean_held(terms, n, eta, phi,
+                        neg_binomial_with_factorial(terms, THIRD, n, phi, odds));
+}
+
+// Where phi is data, Stan's GLM leaves -phi log(phi) in a `~`. For a large phi that constant
+// would take the digits that the sampler needs, so it is dropped.
+static inline Row neg_binomial_glm_row(int terms, double n, double eta, Shape phi) {
+  Row row = neg_binomial_row(terms, n, phi, odds_of_logit(eta - phi.log_value));
+  if (!keeps(terms, THIRD) && phi.value <= 1e6) row.density -= phi.value * phi.log_value;
+  return with_mean_held(terms, n, eta, phi.value, row);
+}
+
+// Stan's derivative is NaN once the mean overflows.
+static inline bool neg_binomial_2_log_glm_is_delicate(int terms, double n, double eta, double phi) {
+  return is_delicate_shape(n, phi) || eta > 600;
+}
+
+static inline Row neg_binomial_2_log_glm(int terms, double n, double eta, double phi) {
+  return neg_binomial_glm_row(terms, n, eta, shape_of(phi, keeps(terms, THIRD)));
+}
+
+// The class between two cut points, of which the outermost are infinite.
+static inline Row ordered_logistic_row(double eta, double lower, double upper) {
+  const Odds over = odds_of_logit(eta - upper), under = odds_of_logit(lower - eta);
+  const double width = -expm1(lower - upper), by_width = (1 - width) / width;
+  const Row row = {log(width) + over.log_q + under.log_q,
+                   {under.p - over.p, -under.p - by_width, over.p + by_width}};
+  return row;
+}

@@ -1,1 +1,0 @@
-/^#include <stan\/io\/serializer.hpp>/a #include <stanforge/glm_overloads.hpp>

@@ -1,0 +1,105 @@
+"""Asking for OpenCL changes only the speed."""
+
+import math
+import re
+import subprocess
+
+import pytest
+
+from tests.cli import CHECKOUT
+from tests.generated.programs import generate
+from tests.system.native import HERE, program
+from tests.system.test_device_code import gradient, run
+
+UNOPTIMISED = "CXXFLAGS_PROGRAM=-O0 -Xclang -fno-validate-pch"
+B = [1, 3, -1, 2, 4, -2]
+POISSON = 2 * 1 + 4 * 1.3 + 0.7 - sum(map(math.exp, (1, 1.3, 0.7)))
+
+
+@pytest.fixture(scope="module", params=["true", "false"])
+def once_wrong(built, tmp_path_factory, request):
+    folder = tmp_path_factory.mktemp("once")
+    return program(built(), "once_wrong", folder, f"STAN_OPENCL={request.param}", UNOPTIMISED)
+
+
+@pytest.mark.parametrize(
+    ("which", "a", "position", "right"),
+    [
+        pytest.param(1, 0, 0, -2.5115853, id="transposed weights"),
+        pytest.param(
+            2, 2e-5, 1, 31800 / 2e-5 - (318e7 - 31800) / (1 - 2e-5), id="counts past 2^31"
+        ),
+        pytest.param(3, 0.1, 0, -3.2151174, id="tiny shape"),
+        pytest.param(4, math.log(1e16), 0, POISSON - math.log(2 * 24), id="large phi"),
+        pytest.param(5, 21, 1, math.exp(-21), id="far tail"),
+        pytest.param(8, 1, 1, 7 - sum(map(math.exp, (1, 1.3, 0.7))), id="large phi as data"),
+    ],
+)
+def test_the_right_value(once_wrong, which, a, position, right):
+    numbers, _ = gradient(once_wrong, [a, *B], {"which": which})
+    assert numbers[position] == pytest.approx(right, rel=2e-8, abs=0)
+
+
+def test_a_large_phi_in_the_data_leaves_the_density_its_digits(once_wrong):
+    first, second = (gradient(once_wrong, [a, *B], {"which": 8})[0][0] for a in (1, 0))
+    at_zero = 4 * 0.3 - 0.3 - sum(map(math.exp, (0, 0.3, -0.3)))
+    assert first - second == pytest.approx(POISSON - at_zero, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("which", "message"),
+    [
+        (6, "normal_lpdf: Scale parameter is -0.5"),
+        (7, r"binomial_lpmf: Successes variable[1] is 2"),
+    ],
+)
+def test_no_data_and_data_alone_are_checked(once_wrong, which, message, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        gradient(once_wrong, [-0.5, *B], {"which": which})
+    assert message in "".join(capfd.readouterr())
+
+
+@pytest.fixture(scope="module")
+def names(built, tmp_path_factory):
+    options = ("STAN_OPENCL=true", "STANCFLAGS=--Oexperimental", UNOPTIMISED)
+    return program(built(), "names", tmp_path_factory.mktemp("names"), *options)
+
+
+def test_any_name_and_any_optimisation_builds(built, names):
+    numbers, kernels = gradient(names, [0], {}, built().location)
+    assert numbers.tolist() == [-2.5 - 0.625, 6.75]
+    assert kernels == ["density_rows"] * 2
+
+
+def test_generated_quantities_never_use_the_device(built, names):
+    assert run(names, "sample num_warmup=0 num_samples=5 adapt engaged=0", {}, built().location)[1]
+    draws = names.with_name("output.csv").rename(names.with_name("draws.csv"))
+    made, kernels = run(names, f"generate_quantities fitted_params={draws}", {}, built().location)
+    assert (made.shape, kernels) == ((5, 2), [])
+
+
+def generated(stanforge, record, *options, status=0):
+    command = ["python", "-B", "-m", "tests.generated", *options]
+    return stanforge(
+        "run", "--env", record.name, "--", *command, cwd=CHECKOUT, status=status
+    ).stdout
+
+
+@pytest.mark.slow
+def test_generated_programs_agree(stanforge, built):
+    printed = generated(stanforge, built(), "--programs", 3)
+    assert re.search(r"^3 programs, \d+ inputs.*\n0 differences", printed, re.MULTILINE), printed
+
+
+@pytest.mark.slow
+def test_the_generator_catches_weights_read_in_the_wrong_order(stanforge, built):
+    transposed = re.compile(r"^\w+ ~ categorical_logit_glm\(X, .*, Bt'\);$")
+    seed = next(
+        seed
+        for seed in range(1000)
+        if generate(seed).stanc_flag == "--O0"
+        and any(map(transposed.match, generate(seed).statements))
+    )
+    mutant = stanforge.with_variables(USER_HEADER=HERE / "breakages/weights_by_columns.hpp")
+    printed = generated(mutant, built(), "--seed", seed, "--programs", 1, status=1)
+    assert re.search(r"categorical_logit_glm\(X, .*, Bt'\);\n  number 0 is", printed), printed
