@@ -138,8 +138,8 @@ def explain(
         shown = explanations.fit_as_json(found), explanations.fit_as_text(found, _width())
     else:
         program = sources.read(str(model), (include_paths or "").split(","))
-        statements = models.explain(program, chosen_environment(target, env, stock))
-        shown = explanations.as_json(statements), explanations.as_text(statements, _width())
+        explained = models.explain(program, chosen_environment(target, env, stock))
+        shown = explanations.as_json(explained), explanations.as_text(explained, _width())
     if json:
         output.say_json(shown[0])
     else:

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from provision.diagnose.explain import model, sources
+from provision.diagnose.explain import formats, model, sources
 
 DECLARATIONS = """
 data {
   int N; int K; matrix[N, K] X; vector[N] y; vector[N] w; array[N] int z; array[N] int g;
-  array[N] real t;
+  array[N] real t; int M; vector[M] v;
 }
 parameters { vector[K] b; real a; real<lower=0> s; vector[5] u; ordered[3] c; }
 """
@@ -17,9 +17,12 @@ parameters { vector[K] b; real a; real<lower=0> s; vector[5] u; ordered[3] c; }
 
 @pytest.fixture
 def explain(built, tmp_path):
-    def run(body, functions=""):
+    def run(body, functions="", transformed="", after=""):
         path = tmp_path / "model.stan"
-        path.write_text(f"functions {{ {functions} }}{DECLARATIONS}model {{\n{body}\n}}\n")
+        path.write_text(
+            f"functions {{ {functions} }}{DECLARATIONS}transformed parameters {{ {transformed} }}"
+            f"model {{\n{body}\n}}\n{after}"
+        )
         return model.explain(sources.read(str(path), []), built())
 
     return run
@@ -29,39 +32,93 @@ def in_loop(statement):
     return f"for (n in 1:N) {{ {statement} }}"
 
 
+GLM = "z ~ poisson_log_glm(X, a, b);"
+PROMISE = "starts to pay"
+
+
 @pytest.mark.parametrize(
-    ("body", "offloaded", "rewrite"),
+    "body",
     [
-        ("y ~ normal(a + X * b, s);", True, "normal_id_glm_lpdf(y | X, a, b, s)"),
-        ("z ~ bernoulli(inv_logit(X * b - a));", True, "bernoulli_logit_glm_lpmf(z | X, -a, b)"),
-        ("z ~ binomial_logit(g, X * b);", True, "binomial_logit_glm_lpmf(z | g, X, 0, b)"),
-        ("z ~ ordered_logistic(X * b, c);", False, "ordered_logistic_glm_lpmf(z | X, b, c)"),
-        ("vector[N] m = X * b + w; z ~ poisson_log(m);", True, "poisson_log_glm_lpmf(z | X, w, b)"),
-        (
-            in_loop("y[n] ~ normal(u[g[n]] + X[n] * b, s);"),
-            False,
-            "normal_id_glm_lpdf(y | X, u[g], b, s)",
-        ),
-        (in_loop("y[n] ~ cauchy(dot_product(X[n, :], b), s);"), False, "cauchy_lpdf(y | X * b, s)"),
-        (
-            in_loop("y[n] ~ cauchy(w[n] * t[n], s / w[n]);"),
-            False,
-            "cauchy_lpdf(y | w .* to_vector(t), s ./ w)",
-        ),
-        (
-            in_loop("y[n] ~ cauchy((a + 1) * X[n, 2], s);"),
-            False,
-            "cauchy_lpdf(y | (a + 1) * X[1:N, 2], s)",
-        ),
-        ("for (n in 2:N) y[n] ~ normal(a, s);", False, "normal_lpdf(y[2:N] | a, s)"),
+        "target += log_mix(0.5, normal_lpdf(y | X * b, s), normal_lpdf(y | a, s));",
+        "target += w[1] * normal_lpdf(y | a + X * b, s);",
+        "target += normal_lpdf(y | X * b, s) - normal_lccdf(0 | X * b, s);",
+        "y ~ normal(X * b, s) T[0, ];",
+        "vector[N] m = X * b; for (n in 2:N) m[n] += a * (y[n - 1] - m[n - 1]); y ~ normal(m, s);",
+        in_loop("if (z[n]) continue; y[n] ~ normal(a, s);"),
+        in_loop("if (z[n]) y[n] ~ normal(a, s);"),
+        in_loop("y[n] ~ normal(a, s); if (z[n]) break;"),
+        in_loop("for (k in 1:K) y[n] ~ normal(a, s);"),
+        "z ~ poisson_log_glm(X[1], a, b);",
     ],
 )
-def test_a_rewrite_is_offloaded_when_pasted_in(explain, body, offloaded, rewrite):
-    (before,) = explain(body)
-    assert before.offloaded == offloaded
-    assert f"`target += {rewrite};`" in before.rewrite
-    (after,) = explain(f"target += {rewrite};")
-    assert after.offloaded
+def test_no_other_model_is_advised(explain, body):
+    found = explain(body)
+    (statement,) = formats.as_json(found)["statements"]
+    assert statement["rewrite"] is None
+    orders = r"(?i)`|->|\b(write|move|split|leave|instead|take|let|pass a)\b"
+    assert not re.search(orders, statement["reason"])
+    assert PROMISE not in found.summary
+
+
+@pytest.mark.parametrize(
+    ("parts", "culprit"),
+    [
+        (
+            {"body": "vector[N] m; for (n in 1:N) m[n] = u[g[n]]; z ~ poisson_log_glm(X, m, b);"},
+            "a loop over 1:N",
+        ),
+        (
+            {"body": "y ~ normal(m, s);", "transformed": "vector[N] m; for (n in 1:N) m[n] = a;"},
+            "a loop over 1:N",
+        ),
+        (
+            {
+                "body": "y ~ normal(f(a, N), s);",
+                "functions": "vector f(real a, int n) { vector[n] m; for (i in 1:n) m[i] = a; "
+                "return m; }",
+            },
+            "the call of f",
+        ),
+        ({"body": f"for (each in y) each ~ normal(a, s); {GLM}"}, "a loop over 1:size(y)"),
+        ({"body": f"int n = 1; while (y[n] < a) n += 1; {GLM}"}, "a while loop"),
+        ({"body": in_loop("y[n:n] ~ normal(a, s);")}, "a loop over 1:N"),
+        ({"body": "y ~ normal(a + X * b, s);"}, "a + X * b"),
+        ({"body": "z ~ poisson_log_glm(X, u[g], b);"}, "u[g]"),
+        ({"body": "z ~ poisson_log_glm(X, rep_vector(a, N), b);"}, "rep_vector(a, N)"),
+        ({"body": f"y ~ von_mises(a, s); {GLM}"}, "the call of von_mises_lpdf"),
+    ],
+)
+def test_work_for_each_row_on_the_cpu_is_named_and_no_gain_is_promised(explain, parts, culprit):
+    found = explain(**parts)
+    assert "little or no gain" in found.summary
+    assert culprit in found.summary
+    assert PROMISE not in found.summary
+    assert all("limits any gain" in each.reason for each in found.statements if each.offloaded)
+
+
+@pytest.mark.parametrize(
+    ("body", "culprit"),
+    [
+        ("for (m in 1:M) v[m] ~ normal(a, s);", "a loop over 1:M"),
+        ("target += sum(exp(a * v));", "sum(exp(a * v))"),
+        ("target += f(a);", "a loop over 1:100000 in f"),
+    ],
+)
+def test_work_of_unknown_size_withholds_the_promise(explain, body, culprit):
+    function = "real f(real a) { real x = 0; for (i in 1:100000) x += sin(a * i); return x; }"
+    summary = explain(body + GLM, function).summary
+    assert culprit in summary
+    assert PROMISE not in summary
+
+
+def test_a_gain_is_promised_where_the_device_has_all_the_rows(explain):
+    body = (
+        "b ~ normal(0, 1); for (k in 1:3) c[k] ~ normal(0, 1); y ~ normal_id_glm(X, a, s * b, s);"
+    )
+    after = "generated quantities { vector[N] m; for (n in 1:N) m[n] = normal_lpdf(y | a, s); }"
+    found = explain(body, after=after)
+    assert [each.offloaded for each in found.statements] == [True, False, True]
+    assert PROMISE in found.summary
 
 
 @pytest.mark.parametrize(
@@ -78,45 +135,45 @@ def test_a_rewrite_is_offloaded_when_pasted_in(explain, body, offloaded, rewrite
         ("target += -dot_self(y - a);", "no distribution"),
         ("b ~ std_normal();", "these types"),
         ("a ~ normal(0, 1);", "single numbers"),
+        ("y ~ normal(w, 1);", "all data"),
+        ("y[2:] ~ normal(0, 1);", "all data"),
     ],
 )
-def test_no_rewrite_is_offered_where_none_would_do(explain, body, reason):
-    (found,) = explain(body)
-    assert (found.offloaded, found.rewrite) == (False, None)
+def test_why_a_statement_stays_on_the_cpu(explain, body, reason):
+    (found,) = explain(body).statements
+    assert (found.offloaded, found.copies_data) == (False, False)
     assert reason in found.reason
+
+
+def test_data_is_copied_once_unless_it_is_sliced(explain):
+    whole, sliced = explain(f"{GLM}\nz[2:] ~ poisson_log_glm(X[2:], a, b);").statements
+    assert (whole.offloaded, whole.copies_data) == (True, False)
+    assert (sliced.offloaded, sliced.copies_data) == (True, True)
+    assert "2048" in sliced.reason and "2048" not in whole.reason
+    assert "transformed data that holds z[2:]" in sliced.reason
 
 
 @pytest.mark.parametrize(
     "body",
     [
-        in_loop("real m = X[n] * b; y[n] ~ normal(m, s);"),
-        in_loop("y[n] ~ normal(sum(X[n]), s);"),
-        in_loop("if (z[n]) y[n] ~ normal(a, s);"),
-        in_loop("for (k in 1:K) y[n] ~ normal(a, s);"),
-        "for (n in 2:N) y[n] ~ normal(y[n - 1], s);",
-        "vector[N] m = X * b; m = exp(m); y ~ normal(m, s);",
-        "y ~ normal(X * b, s) T[0, ];",
+        "for (k in 1:K) y[k:] ~ normal(a, s);",
+        "int k = 1 + (a > 0); y[k:] ~ normal(a, s);",
+        "if (N > 5) y[1:5] ~ normal(a, s);",
     ],
 )
-def test_no_code_is_proposed_that_would_change_the_model(explain, body):
-    (found,) = explain(body)
-    assert "`" not in (found.rewrite or "")
-
-
-def test_data_is_copied_once_unless_it_is_sliced(explain):
-    whole, sliced = explain("z ~ poisson_log_glm(X, a, b);\nz[2:] ~ poisson_log_glm(X[2:], a, b);")
-    assert (whole.offloaded, whole.copies_data, whole.rewrite) == (True, False, None)
-    assert (sliced.offloaded, sliced.copies_data) == (True, True)
-    assert "`X[2:]` a name in transformed data" in sliced.rewrite
+def test_only_a_slice_that_is_always_the_same_is_sent_to_transformed_data(explain, body):
+    (found,) = explain(body).statements
+    assert found.copies_data
+    assert "transformed data" not in found.reason
 
 
 def test_reduce_sum_and_only_the_functions_that_the_model_calls(explain):
     functions = """
       real unused_lpdf(vector y, real m) { return cauchy_lpdf(y | m, 1); }
       real part_lpmf(array[] int z, int i, int j, real a) { return poisson_log_lupmf(z | a); }"""
-    outer, inner = explain("target += reduce_sum(part_lupmf, z, 1, a);", functions)
+    outer, inner = explain("target += reduce_sum(part_lupmf, z, 1, a);", functions).statements
     assert (outer.offloaded, inner.offloaded) == (False, False)
-    assert "out of reduce_sum" in outer.rewrite
+    assert "from the functions block, on the CPU" in outer.reason
     assert (inner.line, inner.text) == (3, "return poisson_log_lupmf(z | a);")
 
 
@@ -131,10 +188,8 @@ def test_a_program_in_the_style_of_brms(explain):
       }
       lprior += student_t_lpdf(s | 3, 0, 2.5)  // half; hence the second term
         - 1 * student_t_lccdf(0 | 3, 0, 2.5);
-      target += lprior;""")
-    assert (
-        "out of mu, and write `target += poisson_log_glm_lpmf(z | X, mu, b);`" in likelihood.rewrite
-    )
+      target += lprior;""").statements
+    assert likelihood.offloaded
     assert (likelihood.prior, prior.prior) == (False, True)
     assert prior.text.endswith("2.5) - 1 * student_t_lccdf(0 | 3, 0, 2.5);")
 

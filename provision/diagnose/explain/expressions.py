@@ -1,4 +1,4 @@
-"""Stan expressions, as far as advice about them needs."""
+"""Stan expressions, as far as explaining them needs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -28,6 +28,8 @@ class Expr:
     """As Stan writes it, with no sizes: real, vector, array[] int, function."""
     data: bool = True
     """Whether it is free of parameters."""
+    drops_constants: bool = False
+    """A density called by `~`, or by its unnormalised name."""
 
     @property
     def scalar(self) -> bool:
@@ -71,16 +73,8 @@ class Expr:
         return [self]
 
 
-def total(terms: list[Expr]) -> Expr:
-    result = terms[0] if terms else Expr("literal", "0", type="real")
-    for term in terms[1:]:
-        wider = term if result.scalar else result
-        result = Expr("builtin", "Plus__", (result, term), wider.type, result.data and term.data)
-    return result
-
-
 def spell(expr: Expr, within: int = 0) -> str:
-    """As Stan code. What this cannot spell comes out as "...", which stanc then refuses."""
+    """As Stan code. What this cannot spell comes out as "..."."""
     if expr.kind in ("variable", "literal"):
         return expr.name.removeprefix("_stan_")  # stanc's prefix for C++'s keywords
     if expr.kind == "range":

@@ -1,8 +1,8 @@
 """Reading `stanc --debug-transformed-mir`: the program after stanc has chosen what to offload."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from provision.diagnose.explain.expressions import Expr
@@ -19,11 +19,8 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class Loop:
-    variable: str = ""
-    """Empty for a while loop."""
     bounds: tuple[Expr, ...] = ()
-    assigned: set[str] = field(default_factory=set)
-    """The variables that take a whole new value on each pass."""
+    """Empty for a while loop."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +32,11 @@ class Step:
     variable: str = ""
     whole: bool = True
     """False when only some elements of the variable are assigned."""
-    loop: Loop | None = None
-    conditions: int = 0
-    """How many `if`s surround it, counting from the innermost loop."""
+    is_parameter: bool = False
+    """Whether the value is read from the sampler."""
+    loops: tuple[Loop, ...] = ()
+    """Outermost first."""
+    conditional: bool = False
     function: str | None = None
 
 
@@ -46,6 +45,25 @@ class Program:
     model: list[Step]
     """Transformed parameters and the model block: what every gradient runs."""
     functions: list[Step]
+    data: frozenset[str]
+    """The variables of data and transformed data."""
+    sizes: Mapping[str, tuple[Expr, ...]]
+    """As declared, outermost first, for each container outside the functions block."""
+
+    def used_functions(self) -> set[str]:
+        """brms writes functions that only generated quantities call, or that nothing does."""
+        used: set[str] = set()
+        steps = self.model
+        while steps:
+            names = {
+                re.sub(r"_lup([dm]f)$", r"_lp\1", part.name)
+                for step in steps
+                for part in step.value.walk()
+                if part.kind == "user" or part.type == "function"
+            }
+            steps = [step for step in self.functions if step.function in names - used]
+            used |= names
+        return used
 
 
 def _tree(text: str) -> Any:
@@ -92,10 +110,13 @@ def _index(node: Any) -> Expr:
 
 def _call(kind: Any, args: Any) -> Expr:
     if kind[0] == "StanLib":
-        return Expr("builtin", kind[1], _inner(args))
+        return Expr("builtin", kind[1], _inner(args), drops_constants=kind[2][1:] == ["true"])
     if kind[0] == "UserDefined":
         return Expr("user", kind[1], _inner(args))
-    return Expr("other", args=_inner(args))
+    internal = kind[1] if isinstance(kind[1], str) else kind[1][0]
+    if internal == "FnLength":  # the end of a `for (x in y)` loop
+        return Expr("builtin", "size", _inner(args))
+    return Expr("other", internal, _inner(args))
 
 
 def _expression(node: Any) -> Expr:
@@ -117,9 +138,8 @@ def _expression(node: Any) -> Expr:
 
 
 def _assignment(place: Step, name: str, value: Expr, whole: bool) -> Step:
-    if place.loop and whole:
-        place.loop.assigned.add(name)
-    return replace(place, kind="assign", value=value, variable=name, whole=whole)
+    assigned = replace(place, kind="assign", value=value, variable=name, whole=whole)
+    return replace(assigned, is_parameter=value.name == "FnReadParam")
 
 
 def _steps(statements: Any, place: Step) -> Iterator[Step]:
@@ -128,18 +148,17 @@ def _steps(statements: Any, place: Step) -> Iterator[Step]:
         match statement[0][1]:
             case ["Block" | "SList", body] | ["Profile", _, body]:
                 yield from _steps(body, place)
-            case ["For", ["loopvar", name], ["lower", lower], ["upper", upper], ["body", body]]:
-                loop = Loop(name, (_expression(lower), _expression(upper)))
+            case ["For", _, ["lower", lower], ["upper", upper], ["body", body]]:
+                loop = Loop((_expression(lower), _expression(upper)))
                 yield from (replace(place, value=bound) for bound in loop.bounds)
-                yield from _steps([body], replace(place, loop=loop, conditions=0))
-                if place.loop:
-                    place.loop.assigned.update(loop.assigned)
+                yield from _steps([body], replace(place, loops=(*place.loops, loop)))
             case ["While", test, body]:
-                yield replace(place, value=_expression(test))
-                yield from _steps([body], replace(place, loop=Loop(), conditions=0))
+                within = replace(place, loops=(*place.loops, Loop()))
+                yield replace(within, value=_expression(test))
+                yield from _steps([body], within)
             case ["IfElse", test, body, otherwise]:
                 yield replace(place, value=_expression(test))
-                within = replace(place, conditions=place.conditions + 1)
+                within = replace(place, conditional=True)
                 yield from _steps([body, *otherwise], within)
             case ["TargetPE", value]:
                 yield replace(place, kind="target", value=_expression(value))
@@ -155,6 +174,24 @@ def _steps(statements: Any, place: Step) -> Iterator[Step]:
                 yield from (replace(place, value=value) for value in _inner(other))
 
 
+def _sizes(node: Any) -> tuple[Expr, ...]:
+    if node[0] == "SArray":
+        return (_expression(node[2]), *_sizes(node[1]))
+    return _inner(node)
+
+
+def _declarations(node: Any, nested: bool) -> Iterator[tuple[str, tuple[Expr, ...]]]:
+    """Expressions, whose `meta` is a list, declare nothing and may be deep."""
+    match node:
+        case [["pattern", ["Decl", _, ["decl_id", name], ["decl_type", [_, kind]], _]], _]:
+            yield name, _sizes(kind)
+        case [["pattern", _], ["meta", meta]] if not nested or isinstance(meta, list):
+            pass
+        case list():
+            for part in node:
+                yield from _declarations(part, nested)
+
+
 def parse(text: str) -> Program:
     sections = dict(_tree(text))
     nowhere = Step("other", Expr("other"))
@@ -163,4 +200,8 @@ def parse(text: str) -> Program:
         for definition in map(dict, sections["functions_block"])
         for step in _steps(definition["fdbody"], replace(nowhere, function=definition["fdname"]))
     ]
-    return Program(list(_steps(sections["reverse_mode_log_prob"], nowhere)), functions)
+    model = sections["reverse_mode_log_prob"]
+    data = dict(_declarations(sections["prepare_data"], nested=False))
+    declared = data | dict(_declarations(model, nested=True))
+    sizes = {name: own for name, own in declared.items() if own}
+    return Program(list(_steps(model, nowhere)), functions, frozenset(data), sizes)

@@ -58,7 +58,7 @@ class Stanc:
         variables = call.variables().values()
         data = " ".join(_declaration(each) for each in variables if each.data)
         others = " ".join(_declaration(each) for each in variables if not each.data)
-        program = f"data {{ {data} }} parameters {{ {others} }} model {{ {increment(call)} }}"
+        program = f"data {{ {data} }} parameters {{ {others} }} model {{ {_increment(call)} }}"
         if program not in self._answers:
             (self._environment.folder / "trial.stan").write_text(program, encoding="utf-8")
             result = self._run("trial.stan")
@@ -69,6 +69,6 @@ class Stanc:
         return self._answers[program]
 
 
-def increment(call: Expr) -> str:
+def _increment(call: Expr) -> str:
     outcome, *others = map(spell, call.args)
     return f"target += {call.name}({outcome}{' | ' if others else ''}{', '.join(others)});"
