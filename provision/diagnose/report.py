@@ -1,28 +1,28 @@
-"""A diagnosis as Markdown for a forum post, with the names of people and machines removed."""
+"""A diagnosis as Markdown for a forum post, without secrets or the names of people and machines."""
 
 import getpass
 import os
+import pwd
 import re
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from provision.diagnose import formats
+from provision.diagnose import diagnosis, formats, messages
 from provision.diagnose.diagnosis import Diagnosis
 from provision.diagnose.reading import printable, read_start
+from provision.diagnose.redaction import credentials, settings
+from provision.diagnose.redaction.names import HOST, USER, Names
 from provision.errors import RequestError
 
 _TITLE = "### stanforge doctor"
 _WIDTH = 90
 _LONGEST_ERROR = 4000
 
-_HOME_FOLDER = re.compile(
-    r"(?i)(?:[/\\]Users[/\\]+([^/\\\n:'\"]{1,40})(?=[/\\])|[/\\](?:home|Users)[/\\]+([\w.-]{1,64}))"
-)
-_PROMPT = re.compile(r"(?<![\w.-])([\w.-]{1,64})@(\w[\w.-]{0,253})")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 
 
 def own_names() -> dict[str, str]:
@@ -31,23 +31,48 @@ def own_names() -> dict[str, str]:
     users = [os.environ.get(name, "") for name in ("USER", "LOGNAME", "SUDO_USER")]
     with suppress(KeyError, OSError):  # a container's user may have no name
         users.append(getpass.getuser())
-    names = dict.fromkeys(users, "<user>") | dict.fromkeys([host, host.split(".")[0]], "<host>")
+        users.append(pwd.getpwuid(os.getuid()).pw_gecos.split(",")[0])
+    names = dict.fromkeys(users, USER) | {host: HOST}
     return names | {os.environ.get("HOME", "").rstrip("/"): "~"}
 
 
-def _names_in(text: str) -> dict[str, str]:
-    """An error may come from another machine, and name its user in a path or a prompt."""
-    names = {spaced or plain: "<user>" for spaced, plain in _HOME_FOLDER.findall(text)}
-    for user, host in _PROMPT.findall(text):
-        names |= {user: "<user>", host: "<host>"}
-    return names
+def _edited(found: Diagnosis, edit: Callable[[str], str]) -> Diagnosis:
+    """Before lines are wrapped, so that a name with a space in it is whole."""
+    findings = [
+        replace(each, detail=edit(each.detail), remedy=edit(each.remedy)) for each in found.findings
+    ]
+    layers = {name: edit(fact) for name, fact in found.layers.items()}
+    return replace(found, findings=findings, layers=layers, error=found.error and edit(found.error))
 
 
-def _anonymous(text: str, names: Mapping[str, str]) -> str:
-    names = {**names, "<user>": "<user>", "<host>": "<host>"}  # a user may be called "user"
-    longest_first = sorted(filter(None, names), key=len, reverse=True)
-    pattern = rf"(?<![^\W_])(?:{'|'.join(map(re.escape, longest_first))})(?![^\W_])"
-    return re.sub(pattern, lambda found: names[found[0]], text)
+def _redacted(found: Diagnosis, own: Mapping[str, str]) -> dict[str, str]:
+    """The text under each heading."""
+    homes = [re.escape(name) for name, word in own.items() if name and word == "~"]
+    names = Names({name: word for name, word in own.items() if word != "~"})
+
+    def in_place(text: str) -> str:
+        text = settings.remove(credentials.remove(_COLOUR.sub("", text)))
+        for home in homes:
+            text = re.sub(rf"(?<![\w/.]){home}(?![\w.-])", "~", text)
+        return names.remove_in_place(text)
+
+    # A finding quotes the error, perhaps with half of a secret, so it is made again afterwards.
+    quoting = messages.recognise(found.error, found.inventory, found.choice) if found.error else []
+    found = replace(found, findings=[each for each in found.findings if each not in quoting])
+    found = _edited(found, in_place)
+    listed = formats.paragraphs(found, _WIDTH)
+    listed = {title: in_place(listed[title]) for title in ("Devices", "Verdict") if title in listed}
+    found = _edited(found, names.remove_known)
+    parts = {}
+    if found.error:
+        parts["Error"] = printable(_end_of(found.error.strip()))
+        found = diagnosis.with_error(found, found.error)
+    parts |= formats.paragraphs(found, _WIDTH)
+    return parts | {title: names.remove_known(text) for title, text in listed.items()}
+
+
+def _end_of(error: str) -> str:
+    return f"[...] {error[-_LONGEST_ERROR:]}" if len(error) > _LONGEST_ERROR else error
 
 
 def _fenced(text: str) -> str:
@@ -57,17 +82,7 @@ def _fenced(text: str) -> str:
 
 
 def markdown(found: Diagnosis, own: Mapping[str, str]) -> str:
-    error = (found.error or "").strip()
-    if len(error) > _LONGEST_ERROR:  # cut between words, so that no half of a name is left
-        error = "[...] " + re.sub(r"^\S*\s*", "", error[-_LONGEST_ERROR:])
-    # Unwrapped, so that a name with a space in it is whole.
-    names = _names_in("\n".join([error, *formats.paragraphs(found, 10**6).values()])) | dict(own)
-    findings = [replace(each, detail=_anonymous(each.detail, names)) for each in found.findings]
-    parts = {"Error": printable(error)} if error else {}
-    parts |= formats.paragraphs(replace(found, findings=findings), _WIDTH)
-    sections = [
-        f"#### {title}\n\n{_fenced(_anonymous(text, names))}" for title, text in parts.items()
-    ]
+    sections = [f"#### {title}\n\n{_fenced(text)}" for title, text in _redacted(found, own).items()]
     return "\n\n".join([f"{_TITLE} ({version('stanforge')})", *sections]) + "\n"
 
 

@@ -1,0 +1,1 @@
+"""Removing from pasted text what should not be posted. Every pattern takes linear time."""
