@@ -66,7 +66,7 @@ def _recipe(kind: str, target: str | None, env: str | None, extras: Extras) -> R
     help={
         "format": f"One of: {', '.join(_FORMATS)}.",
         "out": "Where to write it. Each format has a default.",
-        "force": "Replace what is there.",
+        "force": "Replace what an earlier export wrote there.",
         "target": "By default, that of the environment built last.",
         "env": "Take the target and the added packages from the environment with this name.",
         **EXTRAS_HELP,
@@ -103,16 +103,18 @@ def export(
         raise RequestError("--format slurm needs a model.", "Add `--model FILE.stan --data FILE`.")
     count = whole_number("chains", chains or "4", slurm.MOST_CHAINS)
     usual, then = _FORMATS[format]
-    destination = Destination(Path(out or usual).expanduser(), usual.endswith("/"), force)
-    destination.check()
+    destination = Destination(Path(out or usual).expanduser(), usual.endswith("/"), force, format)
+    destination.check(apptainer.top_files() if format == "apptainer" else ())
+    workload = Workload.read(model, data, include_paths or "") if format == "slurm" else None
+    included = [source.path for source in workload.sources.values()] if workload else []
     recipe = _recipe(format, target, env, Extras.named(with_ or (), add or ()))
-    with destination.staged() as path:
+    with destination.staged([*filter(None, [model, data]), *included]) as path:
         if format == "bundle":
             bundle.write(recipe, path, compressed=destination.path.name.endswith((".gz", ".tgz")))
         elif format == "github":
             github.write(recipe, path, model, data)
-        elif format == "slurm":
-            slurm.write(recipe, path, Workload.read(model, data, include_paths or ""), count)
+        elif workload:
+            slurm.write(recipe, path, workload, count)
         else:
             writers = {
                 "wsl": wsl,

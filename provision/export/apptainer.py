@@ -36,6 +36,11 @@ def _unpack_dockers_base(folder: Path) -> bool:
     return True
 
 
+def top_files() -> list[str]:
+    """Known beforehand, so that a file in the way is found before the long build."""
+    return ["stanforge.def", *(["stanforge.sif"] if shutil.which("apptainer") else [])]
+
+
 def write(recipe: Recipe, folder: Path) -> None:
     bundle.write_folder(recipe, folder / "bundle")
     (folder / "stanforge.def").write_bytes(recipe.render("export/stanforge.def.j2"))

@@ -35,6 +35,11 @@ def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     return entry
 
 
+def is_anonymous(entry: tarfile.TarInfo) -> bool:
+    """An entry that someone adds with tar has a time and an owner."""
+    return not (entry.mtime or entry.uid or entry.uname)
+
+
 def is_the_hosts(entry: tarfile.TarInfo) -> bool:
     name = entry.name.removeprefix("./")
     return name in _HOST_FILES or (name.startswith(_HOST_FOLDERS) and not entry.isdir())

@@ -7,8 +7,10 @@ from typing import Literal
 from provision import output
 from provision.backends.staging import scratch_folder
 from provision.export import tool
-from provision.export.archives import anonymous
+from provision.export.archives import anonymous, is_anonymous
 from provision.recipe.render import Recipe
+
+_TOP = "stanforge-bundle"
 
 
 def write_folder(recipe: Recipe, folder: Path) -> None:
@@ -27,4 +29,9 @@ def write(recipe: Recipe, path: Path, compressed: bool) -> None:
             path.open("wb") as file,
             tarfile.open("", mode, file) as archive,
         ):
-            archive.add(folder, "stanforge-bundle", filter=anonymous)
+            archive.add(folder, _TOP, filter=anonymous)
+
+
+def wrote(archive: tarfile.TarFile) -> bool:
+    ours = all(is_anonymous(entry) and entry.name.split("/")[0] == _TOP for entry in archive)
+    return ours and f"{_TOP}/tool/carried.json" in archive.getnames()

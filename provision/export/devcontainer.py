@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from provision.export import seal
 from provision.recipe.extras import as_options
 from provision.recipe.locks import digest
 from provision.recipe.render import Recipe
@@ -37,6 +38,10 @@ def write(recipe: Recipe, folder: Path) -> None:
         "runArgs": _GPU_ARGUMENTS[hosts[0]] if hosts else [],
         "init": True,
         "remoteUser": "stan",
-        "customizations": {"vscode": {"extensions": extensions, "settings": settings}},
+        "customizations": {
+            "vscode": {"extensions": extensions, "settings": settings},
+            "stanforge": {"seal": seal.BLANK},
+        },
     }
-    (folder / "devcontainer.json").write_text(json.dumps(configuration, indent=2) + "\n")
+    text = json.dumps(configuration, indent=2) + "\n"
+    (folder / "devcontainer.json").write_bytes(seal.sealed(text.encode()))

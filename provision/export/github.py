@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from provision.errors import RequestError
+from provision.export import seal
 from provision.recipe.render import Recipe
 
 
@@ -30,7 +31,8 @@ def write(recipe: Recipe, path: Path, model: str | None, data: str | None) -> No
         raise RequestError("--data needs a model.", "Add `--model FILE.stan`.")
     workflow = recipe.render(
         "export/github.yml.j2",
+        seal=seal.BLANK,
         model=_text(_in_repository(model)),
         data=_text(_in_repository(data)),
     )
-    path.write_bytes(workflow)
+    path.write_bytes(seal.sealed(workflow))

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
+from provision.export import seal
 from provision.recipe.changes import load_change
 from provision.recipe.locks import Package
 from provision.recipe.render import Recipe
@@ -54,6 +55,7 @@ def write(recipe: Recipe, path: Path) -> None:
         "version": 1,
         "metadata": {
             "tools": {"components": [tool]},
+            "properties": [{"name": "stanforge:seal", "value": seal.BLANK}],
             "component": {
                 "type": "application",
                 "name": f"stanforge-{recipe.name}",
@@ -66,4 +68,4 @@ def write(recipe: Recipe, path: Path) -> None:
         },
         "components": [components[file] for file in sorted(components)],
     }
-    path.write_text(json.dumps(bill, indent=2) + "\n")
+    path.write_bytes(seal.sealed(f"{json.dumps(bill, indent=2)}\n".encode()))

@@ -8,7 +8,7 @@ from provision.backends import base_image, engine, image
 from provision.backends.staging import scratch_folder
 from provision.errors import RequestError
 from provision.export import tool
-from provision.export.archives import add_text, anonymous, file_system, is_the_hosts
+from provision.export.archives import add_text, anonymous, file_system, is_anonymous, is_the_hosts
 from provision.recipe.render import Recipe
 
 _SETTINGS = {
@@ -16,6 +16,7 @@ _SETTINGS = {
     "etc/wsl-distribution.conf": "wsl-distribution.conf.j2",
     "etc/profile.d/stanforge.sh": "profile.sh",
 }
+_COMMAND = "usr/local/bin/stanforge"
 
 
 def write(recipe: Recipe, path: Path) -> None:
@@ -44,6 +45,14 @@ def write(recipe: Recipe, path: Path) -> None:
             add_text(archive, name, recipe.render(f"export/wsl/{template}"))
         tool.write(recipe, folder, "env")
         archive.add(folder, "opt/stanforge/tool", filter=anonymous)
-        link = tarfile.TarInfo("usr/local/bin/stanforge")
+        link = tarfile.TarInfo(_COMMAND)
         link.type, link.linkname = tarfile.SYMTYPE, "/opt/stanforge/tool/stanforge"
         archive.addfile(link)
+
+
+def wrote(archive: tarfile.TarFile) -> bool:
+    """A backup from `wsl --export` has the same files and the user's too, in another order."""
+    last = archive.getmembers()[-2:]
+    ends_with_link = len(last) == 2 and last[1].name == _COMMAND and last[1].issym()
+    after_tool = ends_with_link and last[0].name.startswith("opt/stanforge/tool/")
+    return after_tool and all(map(is_anonymous, last))

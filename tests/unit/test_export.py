@@ -110,19 +110,6 @@ def test_names_stay_text_in_the_workflow(export):
     assert "./${{ '${{' }} github.token }}" in text
 
 
-def test_nothing_is_replaced_unasked_and_force_keeps_the_users_files(export):
-    (folder := export.folder / ".devcontainer").mkdir()
-    for name in ("devcontainer.json", "notes"):
-        (folder / name).write_text("mine")
-    assert "--force" in export("devcontainer", status=2).stderr
-    assert (folder / "devcontainer.json").read_text() == "mine"
-    export("devcontainer", "--force")
-    assert {it.name: it.read_text() == "mine" for it in folder.iterdir()} == {
-        "devcontainer.json": False,
-        "notes": True,
-    }
-
-
 @pytest.mark.parametrize("is_folder", [True, False])
 def test_an_interrupted_export_leaves_nothing(tmp_path, is_folder):
     destination = Destination(tmp_path / "new/out", is_folder, force=False)

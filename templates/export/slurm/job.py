@@ -15,17 +15,24 @@ import pyopencl
 SETTINGS = json.loads(Path("settings.json").read_text(encoding="utf-8-sig"))
 
 
+def sources() -> list[Path]:
+    """model/ may hold the user's own files too."""
+    return sorted(Path("model").glob("source[0-9]*.stan"))
+
+
 def results_folder() -> Path:
     """Named for the model, data and settings, so that chains of different runs never mix."""
     sums = hashlib.sha256(json.dumps(SETTINGS, sort_keys=True).encode())
-    for path in sorted(Path("model").iterdir()):
+    for path in [Path("model", SETTINGS["data"]), *sources()]:
         with path.open("rb") as file:
             sums.update(hashlib.file_digest(file, "sha256").digest())
     return Path("results", sums.hexdigest()[:12])
 
 
 def compile_model(results: Path) -> None:
-    shutil.copytree("model", results, ignore=shutil.ignore_patterns("data.*"), dirs_exist_ok=True)
+    results.mkdir(parents=True, exist_ok=True)
+    for source in sources():
+        shutil.copy2(source, results)
     cmdstanpy.CmdStanModel(stan_file=results / "source0.stan", cpp_options={"STAN_OPENCL": True})
 
 

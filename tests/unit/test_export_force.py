@@ -1,0 +1,226 @@
+"""--force replaces what an export wrote, and nothing else."""
+
+import json
+import os
+import shutil
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from invoke import Context
+
+from provision.commands import exporting
+from provision.errors import RequestError
+from provision.export import apptainer, bundle, tool, wsl
+from provision.export.destination import Destination
+
+OLD = Path(__file__).with_name("exports-0.1.0")
+FILES = {
+    "devcontainer": ".devcontainer/devcontainer.json",
+    "github": ".github/workflows/stan.yml",
+    "sbom": "stanforge.cdx.json",
+}
+
+
+@pytest.fixture(autouse=True)
+def work(tmp_path, monkeypatch):
+    """The large exports get one small file in place of the packages and of stanforge's copy."""
+
+    def write_tool(recipe, folder, published):
+        put(folder / "carried.json", json.dumps({"built_at": time.time()}))
+
+    monkeypatch.setattr(tool, "write", write_tool)
+    monkeypatch.setattr(bundle.Recipe, "write", lambda _, folder, parts: put(folder / "new.conda"))
+    monkeypatch.setattr(apptainer.shutil, "which", lambda name: None)
+    put(tmp_path / "work/m.stan", "model {}")
+    monkeypatch.chdir(tmp_path / "work")
+
+
+def export(kind, **options):
+    exporting.export(Context(), format=kind, **{"target": "pocl-cpu", "force": True} | options)
+
+
+def put(path, text="mine"):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text)
+
+
+def snapshot(folder="."):
+    paths = Path(folder).rglob("*")
+    return {str(it.relative_to(folder)): it.is_file() and it.read_bytes() for it in paths}
+
+
+def assert_refused(kind, message, **options):
+    before = snapshot()
+    with pytest.raises(RequestError, match=message):
+        export(kind, **options)
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        *FILES.items(),
+        ("bundle", "stanforge-bundle.tar"),
+        ("wsl", "stanforge.wsl"),
+        ("apptainer", "stanforge-apptainer/stanforge.def"),
+        ("apptainer", "stanforge-apptainer/bundle/install.sh"),
+        *(("slurm", f"stan-job/{it}") for it in ("job.py", "model", "model/data.json")),
+    ],
+)
+def test_a_users_file_in_the_way_stops_the_export(kind, name):
+    options = {"model": "m.stan"} if kind == "slurm" else {}
+    put(name)
+    assert_refused(kind, "add --force", force=False, **options)
+    assert_refused(kind, f"In the way: {name}", **options)
+
+
+@pytest.mark.parametrize(("kind", "name"), FILES.items())
+def test_a_file_is_replaced_until_it_is_edited(kind, name):
+    export(kind, with_=["r"])
+    Path(name).write_bytes(Path(name).read_bytes().replace(b"\n", b"\r\n"))
+    export(kind)
+    assert b"\r" not in Path(name).read_bytes()
+    assert list(Path(name).parent.glob(".stanforge*")) == []
+    put(name, Path(name).read_text().replace("pocl-cpu", "nvidia"))
+    assert_refused(kind, "In the way")
+
+
+@pytest.mark.parametrize(("kind", "name"), FILES.items())
+def test_a_file_from_the_first_release_is_replaced_unless_edited(kind, name):
+    old = (OLD / Path(name).name).read_text()
+    put(name, old.replace("\n", '\n"mine": 1,\n', 1))
+    assert_refused(kind, "In the way")
+    put(name, old)
+    export(kind)
+    assert "stanforge-export-" in Path(name).read_text()
+
+
+def test_the_users_model_folder_and_results_survive():
+    mine = {"model/m.stan": "model {}", "model/d.json": "{}", "model/a/b": "", "results/1.csv": ""}
+    for name, text in mine.items():
+        put(name, text)
+    for chains in ("2", "3"):
+        export("slurm", model="model/m.stan", data="model/d.json", out=".", chains=chains)
+    assert {name: Path(name).read_text() for name in mine} == mine
+    assert "CHAINS=3" in Path("submit.sh").read_text()
+    put("settings.json", Path("settings.json").read_text().replace('"seed": ', '"seed": 1'))
+    assert_refused("slurm", "In the way: settings.json", model="m.stan", out=".")
+
+
+def test_an_input_is_never_overwritten_or_adopted():
+    put("model/data.json", '{"n": 1}')
+    export("slurm", model="m.stan", data="model/data.json", out=".")
+    assert_refused("slurm", "In the way: model/data.json", model="m.stan", out=".")
+    put("m.stan", '#include "model/source0.stan"')
+    assert_refused("slurm", "which it reads", model="m.stan", data="model/data.json", out=".")
+    export("sbom")
+    name = FILES["sbom"]
+    assert_refused("github", "which it reads", model="m.stan", data=name, out=name)
+
+
+@pytest.mark.parametrize(("link", "target"), [("model", "."), ("job.py", "nowhere")])
+def test_no_link_is_followed_or_replaced(link, target):
+    Path(link).symlink_to(target)
+    assert_refused("slurm", f"In the way: {link}", model="m.stan", out=".")
+    assert Path(link).is_symlink()
+
+
+def test_a_manifest_reaches_nothing_outside_its_folder():
+    put("data.json", "{}")
+    export("slurm", model="m.stan")
+    listing = Path("stan-job/.stanforge-slurm.sha256")
+    text = listing.read_text()
+    put(listing, text + text.replace("model/data.json", "model/../../data.json"))
+    export("slurm", model="m.stan")
+    assert Path("data.json").exists()
+
+
+def test_a_job_from_the_first_release():
+    shutil.copytree(OLD / "slurm", "stan-job")
+    put("stan-job/model/notes")
+    put("m.stan", "model { }")
+    os.utime("stan-job/job.py", (0, 0))  # as if the model was edited after the export
+    assert_refused("slurm", "source0.stan", model="m.stan")
+    os.utime("stan-job/job.py")
+    put("d.R", "n <- 1")
+    export("slurm", model="m.stan", data="d.R")
+    assert snapshot("stan-job/model") == {
+        "source0.stan": b"model { }",
+        "data.R": b"n <- 1",
+        "notes": b"mine",
+    }
+
+
+def test_an_apptainer_folder_from_the_first_release():
+    put("out/bundle/tool/carried.json", json.dumps({"built_at": time.time()}))
+    put("out/bundle/recipe/gone/old.conda")
+    shutil.copyfile(OLD / "stanforge.def", "out/stanforge.def")
+    put("out/stanforge.sif")
+    while Path("out/stanforge.sif").stat().st_ctime <= Path("out/stanforge.def").stat().st_ctime:
+        Path("out/stanforge.sif").touch()
+    put("out/bundle/notes")
+    export("apptainer", out="out")
+    assert set(snapshot("out/bundle/recipe")) == {"new.conda"}
+    assert Path("out/bundle/notes").exists() and Path("out/stanforge.sif").exists()
+
+
+@pytest.mark.parametrize("name", ["b.tar", "b.tgz"])
+def test_a_bundle_is_replaced(name):
+    export("bundle", out=name)
+    export("bundle", out=name, target="nvidia")
+    with tarfile.open(name) as archive:
+        assert b"nvidia" in archive.extractfile("stanforge-bundle/install.sh").read()
+
+
+def test_a_bundle_that_the_user_added_to_is_theirs():
+    export("bundle", out="b.tar")
+    with tarfile.open("b.tar", "a") as archive:
+        archive.add("m.stan", "stanforge-bundle/m.stan")
+    assert_refused("bundle", "In the way", out="b.tar")
+
+
+def test_a_wsl_file_is_replaced_but_not_a_backup_of_its_distribution(monkeypatch):
+    with tarfile.open("image.tar", "w") as archive:
+        archive.add("m.stan", "etc/debian_version")
+    monkeypatch.setattr(wsl.engine, "connect", lambda: None)
+    monkeypatch.setattr(wsl.base_image, "obtain", lambda *_: None)
+    monkeypatch.setattr(wsl.image, "build", lambda *_: ("image.tar", True))
+    monkeypatch.setattr(wsl, "file_system", lambda _, tag: tarfile.open(tag))  # noqa: SIM115
+    export("wsl")
+    export("wsl", target="wsl-cuda")
+    with tarfile.open("stanforge.wsl") as archive, tarfile.open("backup.wsl", "w:gz") as backup:
+        assert b"wsl-cuda" in archive.extractfile("etc/wsl-distribution.conf").read()
+        for entry in archive:
+            backup.addfile(entry, archive.extractfile(entry) if entry.isfile() else None)
+        backup.add("m.stan", "var/m.stan")
+    assert_refused("wsl", "In the way", out="backup.wsl")
+
+
+TREES = st.dictionaries(st.sampled_from(["a", "b", "d/a", "d/b", "d/e/a"]), st.sampled_from("12"))
+
+
+@settings(deadline=None, max_examples=50)
+@given(st.lists(st.tuples(TREES, TREES), min_size=1, max_size=4))
+def test_no_sequence_of_edits_and_exports_loses_a_users_file(rounds):
+    with tempfile.TemporaryDirectory() as folder:
+        out, mine = Path(folder, "out"), {}
+        for edits, wanted in rounds:
+            for name, text in edits.items():
+                mine[name] = f"my {text}"
+                put(out / name, mine[name])
+            before = snapshot(folder)
+            try:
+                with Destination(out, is_folder=True, force=True).staged() as made:
+                    for name, text in wanted.items():
+                        put(made / name, text)
+            except RequestError:
+                assert mine.keys() & wanted.keys()
+                assert snapshot(folder) == before
+            else:
+                assert {name: (out / name).read_text() for name in wanted} == wanted
+            assert {name: (out / name).read_text() for name in mine} == mine
