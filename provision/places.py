@@ -18,9 +18,19 @@ def cache() -> Path:
     return platformdirs.user_cache_path("stanforge")
 
 
+def container_cache() -> Path:
+    """What containers have as their XDG_CACHE_HOME."""
+    return cache() / "containers"
+
+
 def state() -> Path:
     """The list of built environments, build logs, and the home of commands under Docker."""
     return platformdirs.user_state_path("stanforge")
+
+
+def docker_files() -> Path:
+    """CmdStan's folder and the user's packages, for each Docker environment."""
+    return state() / "docker"
 
 
 def config() -> Path:

@@ -61,7 +61,7 @@ def _removed_afterwards(name: str) -> Iterator[None]:
             os.closerange(0, reading)
             os.close(writing)
             os.read(reading, 1)
-            engine.connect().api.remove_container(name, force=True)
+            engine.connect().api.remove_container(name, v=True, force=True)
         finally:
             os._exit(0)
     os.close(reading)

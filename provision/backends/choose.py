@@ -8,8 +8,9 @@ import docker
 from docker.models.images import Image
 from docker.utils import parse_repository_tag
 
-from provision import output, places
-from provision.backends import base_image, engine, image, prefix, records
+from provision import files, output, places
+from provision.backends import base_image, engine, image, lasting, libraries, prefix, records
+from provision.backends.installed import MARK
 from provision.backends.records import Record
 from provision.errors import RequestError, StanforgeError, UnavailableError, suggest
 from provision.host import Host
@@ -69,6 +70,7 @@ def build(
     name = f"{recipe.name}-{used}"
     if docker_parts:
         location, changed = image.build(docker_parts[0], recipe, docker_parts[1])
+        lasting.publish(docker_parts[0], docker_parts[0].images.get(location))
         if tag:
             docker_parts[0].images.get(location).tag(*parse_repository_tag(tag))
     else:
@@ -95,6 +97,10 @@ def build(
     if not project:
         _note_dropped(record)
     records.save(record)
+    if "r" in record.addons:
+        with files.locked(record.root / MARK):
+            libraries.rescue(record.root, recipe.name, {e.root for e in records.all_records()})
+            libraries.follow(record.root, recipe.name, recipe.runtime.lock)
     return record, changed
 
 

@@ -15,12 +15,13 @@ from docker.models.images import Image
 from docker.types import Mount
 
 from provision import places
-from provision.backends import engine
+from provision.backends import engine, lasting, libraries
 from provision.backends.environment import Environment, Result
 from provision.errors import RequestError, StanforgeError
 from provision.host import Host
 
 _CACHE, _HOME = "/var/cache/user", "/var/lib/user"
+_TEMPORARY = ("/tmp", "/var/tmp")
 _PASSED_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 _USERS_VARIABLES = (
     "TERM",
@@ -47,11 +48,6 @@ _IMAGE_FOLDERS = (
 )
 
 
-def cache_folder() -> Path:
-    """Where containers keep kernels and compiled models between runs."""
-    return places.cache() / "containers"
-
-
 def container_options(client: docker.DockerClient, image: Image, folder: Path) -> dict[str, Any]:
     """How to start this image in `folder`, as the calling user, with the GPU if it uses one."""
     info = client.info()
@@ -59,7 +55,7 @@ def container_options(client: docker.DockerClient, image: Image, folder: Path) -
     wants_gpu = image.labels["org.stanforge.device"] == "GPU"
     options = (wants_gpu and engine.gpu_options(Host.here(), info)) or {}
     shared = {
-        _CACHE: cache_folder(),
+        _CACHE: places.container_cache(),
         f"/opt/stanforge/settings/{name}": places.config() / "settings" / name,
         str(folder): folder,
     }
@@ -95,6 +91,12 @@ def working_options(
     home.mkdir(parents=True, exist_ok=True)
     options["mounts"].append(Mount(_HOME, str(home), type="bind"))
     options["mounts"] += [Mount(str(path), str(path), type="bind") for path in {*shared} - {folder}]
+    options["mounts"] += lasting.mounts(client, image)
+    if options["user"].startswith("0:"):
+        # Root could save a file anywhere in the image, and would lose it with the container.
+        options["read_only"] = True
+        mounted = {mount["Target"] for mount in options["mounts"]}
+        options["mounts"] += [Mount(path, None) for path in _TEMPORARY if path not in mounted]
     options["environment"] |= {
         name: value
         for name, value in os.environ.items()
@@ -102,6 +104,8 @@ def working_options(
     }
     # A signal goes to the command's children too, as Ctrl-C on a terminal does.
     options["environment"] |= {"HOME": _HOME, "TINI_KILL_PROCESS_GROUP": "1"}
+    own_packages = libraries.folder(lasting.INSIDE, image.labels["org.stanforge.name"])
+    options["environment"]["PYTHONUSERBASE"] = str(own_packages / "python")
     return options | {
         "auto_remove": False,  # the exit status has to be read first
         "network_mode": "host",

@@ -2,22 +2,20 @@
 
 import os
 import re
-import shutil
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from provision import files, places
+from provision import files
+from provision.backends import handover, libraries, retiring, sessions
 from provision.backends.environment import TIMED_OUT, Environment, Result
+from provision.backends.installed import COMPLETE, MARK, Installed, parts_in
 from provision.backends.log import open_log
 from provision.backends.processes import process_group, run_logged
 from provision.backends.staging import build_folder
 from provision.errors import RequestError
 from provision.recipe.render import REDIRECTING_VARIABLES, Recipe
 
-_MARK = ".stanforge"  # says that a folder is ours, and is its lock
-_COMPLETE = "share/stanforge/complete"
-_PART = re.compile(r"(toolchain|runtime)-[0-9a-f]{12}(\.partial)?")
 _LONGEST_PATH = 160  # conda packages leave 255 bytes for the path of the whole part
 
 
@@ -35,7 +33,7 @@ def check_folder(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise RequestError(f"{nearest} is not a folder that you can write to.", another)
-    if nearest == folder and any(folder.iterdir()) and not (folder / _MARK).exists():
+    if nearest == folder and any(folder.iterdir()) and not (folder / MARK).exists():
         raise RequestError(f"{folder} is not empty, and stanforge did not make it.", another)
 
 
@@ -45,44 +43,30 @@ def build(recipe: Recipe, folder: Path) -> tuple[str, bool]:
     published = folder / recipe.name
     if published.exists() and not published.is_symlink():
         raise RequestError(f"{published} is in the way.", "Move it, or use another --prefix.")
-    with files.locked(folder / _MARK) as lock:
+    with files.locked(folder / MARK) as lock:
         parts = (recipe.toolchain, recipe.runtime)
-        missing = [part for part in parts if not (folder / part.name / _COMPLETE).exists()]
+        missing = [part for part in parts if not (folder / part.name / COMPLETE).exists()]
         if not missing and published.resolve() == folder / recipe.runtime.name:
             return str(published), False
         with build_folder(recipe, missing) as source, open_log(recipe.name) as log:
             run_logged(["sh", str(source / "install.sh"), str(folder)], log, pass_fds=[lock])
+        handover.receive(Installed(folder / recipe.runtime.name))
     return str(published), True
 
 
 def exists(published: str) -> bool:
-    return Path(published, _COMPLETE).exists()
+    return Path(published, COMPLETE).exists()
 
 
-def clean(folder: Path, unpublish: Collection[str], everything: bool) -> list[str]:
-    """Removes the named links, then each part that no link leads to. Returns what went."""
-    if not (folder / _MARK).exists():
-        return []
-    with files.locked(folder / _MARK):
-        removed, used = [], set()
-        for link in folder.iterdir():
-            if not (link.is_symlink() and _PART.fullmatch(str(link.readlink()))):
-                continue
-            if everything or str(link) in unpublish or _PART.fullmatch(link.name):
-                link.unlink()
-                removed.append(str(link))
-            else:
-                used |= {link.resolve(), (link / "bin/cmdstan/toolchain").resolve()}
-        for part in folder.iterdir():
-            if _PART.fullmatch(part.name) and part not in used:
-                (part / _COMPLETE).unlink(missing_ok=True)  # first, in case we are interrupted
-                shutil.rmtree(part)
-                removed.append(str(part))
-        return removed
+def is_writable(folder: Path) -> bool:
+    return os.access(folder / MARK, os.W_OK)
 
 
-def folders(locations: Collection[str]) -> set[Path]:
-    return {places.default_prefix().resolve(), *(Path(path).parent for path in locations)}
+def clean(folder: Path, request: retiring.Request, report: retiring.Report) -> None:
+    if (folder / MARK).exists():
+        with files.locked(folder / MARK):
+            retiring.sweep(folder, request, sessions.in_use(parts_in(folder)), report)
+            libraries.clean(folder, request, report)
 
 
 class PrefixEnvironment(Environment):

@@ -42,6 +42,16 @@ class Record:
         return replace(target, device="CPU") if target.driver.chosen and self.on_cpu else target
 
     @property
+    def root(self) -> Path:
+        """The folder on the host that has its runtimes, and the user's libraries."""
+        return Path(self.location).parent if self.backend == "prefix" else places.docker_files()
+
+    @property
+    def published_name(self) -> str:
+        """The name of the link in `root` that leads to its runtime."""
+        return Path(self.location).name.removesuffix(":latest")
+
+    @property
     def build_command(self) -> str:
         """What to type to build it again."""
         words = ["stanforge", "build", "--target", self.target, *["--stock"] * self.stock]

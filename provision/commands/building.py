@@ -152,10 +152,31 @@ def targets(_: Context, json: bool = False) -> None:
         "env": "Also remove the environment with this name.",
         "all": "Also remove every environment and every cache.",
         "prefix": "Also look in this folder, where a first build may have failed.",
+        "delete-my-files": "With --env or --all: also delete the files that you saved in an "
+        "environment, and the packages that you installed.",
     }
 )
-def clean(_: Context, env: str | None = None, all: bool = False, prefix: str | None = None) -> None:
+def clean(
+    _: Context,
+    env: str | None = None,
+    all: bool = False,
+    prefix: str | None = None,
+    delete_my_files: bool = False,
+) -> None:
     """Remove superseded and half-made builds, and logs."""
+    if delete_my_files and not (env or all):
+        raise RequestError("--delete-my-files needs --env or --all.", "Add one, or leave it out.")
     record = records.select(name=env) if env else None
-    removed = cleaning.clean(record, all, Path(prefix).expanduser().resolve() if prefix else None)
-    output.say("\n".join(f"Removed {each}" for each in removed) or "Nothing to remove.")
+    folder = Path(prefix).expanduser().resolve() if prefix else None
+    report = cleaning.clean(record, all, folder, delete_my_files)
+    lines = [f"Removed {each}" for each in report.removed]
+    lines += [
+        f"Removed {each}, except for your files and what your programs load"
+        for each in report.retired
+    ]
+    lines = lines or ["Nothing to remove."]
+    lines += [f"Kept {each}: a running session uses it." for each in report.in_use]
+    if report.users_files:
+        lines += ["Kept, because they are yours:", *(f"  {each}" for each in report.users_files)]
+        lines += ["Delete them yourself, or give `stanforge clean` the option --delete-my-files."]
+    output.say("\n".join(lines))

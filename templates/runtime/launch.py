@@ -5,14 +5,17 @@ DEVICE is empty, a number or part of a name. REMEDY is what to do if no GPU can 
 """
 
 import ctypes
+import fcntl
 import json
 import os
 import signal
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 _ROOT = Path(__file__).resolve().parents[2]
+_FIRST_UNUSED_DESCRIPTOR = 100  # shell scripts take the low ones for themselves
 _WSL_LIBCUDA = "/usr/lib/wsl/lib/libcuda.so.1"
 
 
@@ -106,6 +109,13 @@ def _check_only_device(wanted: str) -> None:
     choose(wanted, [name.strip() for ids, _, name in rows if ids == "0.0"])
 
 
+def _hold_runtime() -> None:
+    """The command inherits a lock, which tells `stanforge clean` that the runtime is in use."""
+    with suppress(OSError), (_ROOT / "share/stanforge/complete").open() as mark:
+        fcntl.flock(mark, fcntl.LOCK_SH)
+        fcntl.fcntl(mark, fcntl.F_DUPFD, _FIRST_UNUSED_DESCRIPTOR)
+
+
 def _become(command: list[str]) -> None:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and so would it
         signal.signal(number, signal.SIG_DFL)
@@ -131,6 +141,7 @@ def _become(command: list[str]) -> None:
 def main(wanted: str, remedy: str, *command: str) -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _hold_runtime()
     about = json.loads((_ROOT / "share/stanforge/recipe/environment.json").read_text())
     try:
         if about["cuda"]:

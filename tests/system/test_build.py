@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from provision import places
-from provision.backends import choose, prefix, records
+from provision.backends import choose, prefix, records, retiring
 from provision.backends.log import log_folder
 from provision.backends.opening import open_environment
 from provision.errors import StanforgeError
@@ -85,7 +85,9 @@ def test_a_failed_rebuild_leaves_the_last_good_one(built, backend, tmp_path):
         assert "Device #0" in environment.run(["clinfo", "--list"], 60).stdout
     if backend == "prefix":
         half_built = places.default_prefix().resolve() / bad.runtime.name
-        assert str(half_built) in prefix.clean(half_built.parent, [], False)
+        report = retiring.Report()
+        prefix.clean(half_built.parent, retiring.Request(), report)
+        assert str(half_built) in report.removed
 
 
 def test_a_stopped_build_is_never_taken_for_whole(stanforge, folder):

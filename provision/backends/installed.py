@@ -1,0 +1,176 @@
+"""A toolchain or a runtime on disk, and which of the files in it are the user's."""
+
+import filecmp
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from provision import files
+
+MARK = ".stanforge"  # says that a folder of parts is ours, and is its lock
+COMPLETE = "share/stanforge/complete"
+RETIRED = "share/stanforge/retired"
+MANIFEST = "share/stanforge/manifest"
+HANDED_OVER = "share/stanforge/handed-over.json"
+ABOUT = "share/stanforge/recipe/environment.json"
+CMDSTAN = "bin/cmdstan"
+PART_NAME = re.compile(r"(toolchain|runtime)-[0-9a-f]{12}(\.partial|\.retired-\w+)?")
+
+_BOOKKEEPING = (COMPLETE, RETIRED, MANIFEST, HANDED_OVER, ABOUT)
+# What Python, fontconfig and stock CmdStan write by themselves, and can write again.
+_DERIVED = re.compile(
+    r"(.*/)?__pycache__(/[^/]*\.pyc)?|var/cache/fontconfig/.*"
+    r"|bin/cmdstan/(bin|src|stan)/.*\.([oda]|[gp]ch(/.*)?)"
+    r"|bin/cmdstan/bin/(stanc|stansummary|diagnose|print)"
+)
+# What the install scripts add to the packages' files.
+_INSTALLED_BY_SCRIPT = re.compile(
+    r"(conda-meta|precompiled|(lib|share|bin/cmdstan/stan/lib/stan_math)/stanforge)/.*"
+    r"|pyvenv\.cfg|bin/g\+\+|(.*/)stanforge(\.icd|\.pth|_\w+\.py)"
+    r"|bin/cmdstan/(toolchain|lib|src|stan|make|make/local|makefile)"
+)
+
+Stamp = tuple[int, int]
+"""A file's size, and the second in which it was last written."""
+
+
+def stamp(status: os.stat_result) -> Stamp:
+    return status.st_size, status.st_mtime_ns // 10**9
+
+
+@dataclass(frozen=True)
+class Installed:
+    """A part is whole, or retired (`clean` has taken most of it), or else half-made."""
+
+    path: Path
+
+    @property
+    def whole(self) -> bool:
+        return (self.path / COMPLETE).exists()
+
+    @property
+    def retired(self) -> bool:
+        return (self.path / RETIRED).exists()
+
+    @property
+    def is_runtime(self) -> bool:
+        return self.path.name.startswith("runtime-")
+
+    @property
+    def built_as(self) -> str:
+        """Its folder's name, unless install.sh has moved it aside to build it again."""
+        return self.path.name.partition(".")[0]
+
+    @cached_property
+    def _about(self) -> dict[str, str]:
+        try:
+            return dict(json.loads((self.path / ABOUT).read_text()))
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    @property
+    def environment(self) -> str:
+        """The name that a runtime is published under."""
+        return self._about.get("name", "")
+
+    @property
+    def toolchain(self) -> str:
+        return self._about.get("toolchain", "")
+
+    @cached_property
+    def shipped(self) -> dict[str, Stamp]:
+        """What the install left, from the list that install.sh makes."""
+        if not (self.path / MANIFEST).exists():
+            self.write_manifest(self._reconstruct_manifest())
+        entries = os.fsdecode((self.path / MANIFEST).read_bytes()).split("\0")[:-1]
+        rows = (entry.split(" ", 2) for entry in entries)
+        return {name: (int(size), int(second)) for size, second, name in rows}
+
+    def write_manifest(self, shipped: Mapping[str, Stamp]) -> None:
+        text = "".join(f"{size} {second} {name}\0" for name, (size, second) in shipped.items())
+        with files.replacing(self.path / MANIFEST) as partial:
+            partial.write_bytes(os.fsencode(text))
+
+    def forwarding_target(self, name: str) -> str:
+        """Where a retired runtime's bin/python leads: to that of the published one."""
+        return f"../../{self.environment}/{name}"
+
+    def survey(self) -> tuple[list[str], list[str]]:
+        """Our files, and those that the user has added or changed. An empty folder counts."""
+        ours: list[str] = []
+        theirs: list[str] = []
+        for name, status in _leaves(str(self.path)):
+            if name not in _BOOKKEEPING:
+                (ours if self.is_ours(name, status) else theirs).append(name)
+        return ours, theirs
+
+    def is_ours(self, name: str, status: os.stat_result) -> bool:
+        if self.shipped.get(name) == stamp(status) or _DERIVED.fullmatch(name):
+            return True
+        if stat.S_ISLNK(status.st_mode):
+            return str((self.path / name).readlink()) == self.forwarding_target(name)
+        return stat.S_ISDIR(status.st_mode) and name in self._shipped_folders
+
+    def summarise(self, theirs: list[str]) -> list[Path]:
+        """A folder that is all the user's stands for what is in it."""
+        tops = set()
+        for name in theirs:
+            above = [str(folder) for folder in reversed(Path(name).parents[:-1])]
+            tops.add(next((each for each in above if each not in self._shipped_folders), name))
+        return [self.path / top for top in sorted(tops)]
+
+    @cached_property
+    def _shipped_folders(self) -> set[str]:
+        direct = {name.rpartition("/")[0] for name in self.shipped}
+        return {*self.shipped, *direct, *(str(up) for each in direct for up in Path(each).parents)}
+
+    def _reconstruct_manifest(self) -> dict[str, Stamp]:
+        """stanforge 0.1.0 made no list. Nothing newer than the mark can be from the install."""
+        finished = (self.path / (COMPLETE if self.whole else RETIRED)).stat().st_mtime_ns
+        packaged = {
+            name
+            for package in self.path.glob("conda-meta/*.json")
+            for name in json.loads(package.read_bytes())["files"]
+        }
+        shipped = {}
+        for name, status in _leaves(str(self.path)):
+            listed = name in packaged or _INSTALLED_BY_SCRIPT.fullmatch(name)
+            if status.st_mtime_ns > finished:
+                if listed:
+                    shipped[name] = (-1, -1)
+            elif listed or stat.S_ISDIR(status.st_mode) or self._is_copy_of_toolchains(name):
+                shipped[name] = stamp(status)
+        return shipped
+
+    def _is_copy_of_toolchains(self, name: str) -> bool:
+        original = self.path / CMDSTAN / "toolchain" / name
+        copied = self.is_runtime and name.startswith(f"{CMDSTAN}/") and original.exists()
+        return copied and (original.is_symlink() or filecmp.cmp(original, self.path / name))
+
+
+def parts_in(root: Path) -> list[Installed]:
+    """A link with a part's name leads to a part of another folder, and is left alone."""
+    found = sorted(root.iterdir()) if root.is_dir() else []
+    return [Installed(p) for p in found if PART_NAME.fullmatch(p.name) and not p.is_symlink()]
+
+
+def links_in(root: Path) -> dict[Path, Installed]:
+    """Each published name, with its runtime."""
+    targets = {link: str(link.readlink()) for link in root.iterdir() if link.is_symlink()}
+    return {link: Installed(root / to) for link, to in targets.items() if PART_NAME.fullmatch(to)}
+
+
+def _leaves(folder: str, above: str = "") -> Iterator[tuple[str, os.stat_result]]:
+    entries = list(os.scandir(folder))
+    if not entries and above:
+        yield above.removesuffix("/"), os.lstat(folder)
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _leaves(entry.path, f"{above}{entry.name}/")
+        else:
+            yield above + entry.name, entry.stat(follow_symlinks=False)

@@ -1,0 +1,130 @@
+"""The packages that a user installs. They are kept beside the builds, in libraries/NAME."""
+
+import json
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from provision import files, output, places
+from provision.backends.installed import parts_in
+from provision.backends.retiring import Report, Request
+from provision.recipe.locks import Lock
+
+_COPIED = ".stanforge-copied.json"
+
+
+def folder(root: Path, environment: str) -> Path:
+    """site.R and stanforge_site.py find it by the same rule."""
+    return root / "libraries" / environment
+
+
+def rescue(root: Path, environment: str, all_roots: Collection[Path]) -> None:
+    """Copies R packages out of the cache, where 0.1.0 had a library for each runtime.
+
+    A library whose runtime is gone goes to the first environment that asks.
+    """
+    owners = {part.built_as: part.environment for each in all_roots for part in parts_in(each)}
+    for library in _cached(in_docker=root == places.docker_files()):
+        unclaimed = not owners.get(library.name) and not (library / _COPIED).exists()
+        if unclaimed or owners.get(library.name) == environment:
+            for package in _packages(library):
+                _copy_once(package, folder(root, environment) / _built_for(package))
+
+
+def follow(root: Path, environment: str, lock: Lock) -> None:
+    """R's minor versions have a library each, because compiled code is tied to one."""
+    current = folder(root, environment) / _library_name(lock.package("r-base").version)
+    compiled = set()
+    for library in sorted(set(current.parent.glob("R-*")) - {current}):
+        for package in _packages(library):
+            if (package / "libs").exists():
+                compiled.add(package.name)
+            else:
+                _copy_once(package, current)
+
+    locked = {package.name for package in lock.packages}
+    present = {package.name for package in _packages(current)}
+    if missing := [name for name in compiled - present if f"r-{name.lower()}" not in locked]:
+        output.note(
+            "Some packages that you installed were compiled for another version of R. "
+            f"To have them in this one, run in R: install.packages({_vector(missing)})"
+        )
+    if hiding := [name for name in present if f"r-{name.lower()}" in locked]:
+        output.note(
+            "Some packages that you installed hide this build's own versions. "
+            f"To use the build's, run in R: remove.packages({_vector(hiding)})"
+        )
+
+
+def clean(root: Path, request: Request, report: Report) -> None:
+    for kept in sorted(root.glob("libraries/*")):
+        if request.covers(kept.name):
+            for library in sorted(kept.iterdir()):
+                if library.is_dir() and all(each.name == _COPIED for each in library.iterdir()):
+                    files.remove(library)
+                else:
+                    report.spare_or_remove(library, request)
+
+
+def clean_cache(request: Request, report: Report) -> None:
+    """A library from 0.1.0 goes once all that it holds has been copied."""
+    for library in (*_cached(in_docker=False), *_cached(in_docker=True)):
+        copied = {entry for entries in _copied(library).values() for entry in entries}
+        safe = {package for package in _packages(library) if _entry(package) in copied}
+        if set(library.iterdir()) <= {*safe, library / _COPIED}:
+            files.remove(library)
+        else:
+            report.spare_or_remove(library, request)
+
+
+def _cached(in_docker: bool) -> list[Path]:
+    cache = places.container_cache() / "stanforge" if in_docker else places.cache()
+    return sorted(cache.glob("r-libraries/runtime-*"))
+
+
+def _packages(library: Path) -> Iterator[Path]:
+    return (description.parent for description in sorted(library.glob("[!.]*/DESCRIPTION")))
+
+
+def _library_name(r_version: str) -> str:
+    return "R-" + ".".join(r_version.split(".")[:2])
+
+
+def _built_for(package: Path) -> str:
+    found = re.search(r"^Built: R ([\d.]+)", (package / "DESCRIPTION").read_text("latin-1"), re.M)
+    return _library_name(found[1] if found else "unknown")
+
+
+def _installed_at(package: Path) -> int:
+    return (package / "DESCRIPTION").stat().st_mtime_ns
+
+
+def _entry(package: Path) -> str:
+    return f"{package.name} {_installed_at(package)}"
+
+
+def _copied(library: Path) -> dict[str, list[str]]:
+    """For each other library, the packages that it has been given from this one."""
+    return dict(json.loads((library / _COPIED).read_text())) if (library / _COPIED).exists() else {}
+
+
+def _copy_once(package: Path, library: Path) -> None:
+    """Only once, so that a package that the user then removes does not come back."""
+    copied = _copied(package.parent)
+    if _entry(package) in copied.setdefault(str(library), []):
+        return
+    target = library / package.name
+    if not (target / "DESCRIPTION").exists() or _installed_at(target) < _installed_at(package):
+        partial = library / f".{package.name}.partial"
+        files.remove(partial)
+        shutil.copytree(package, partial, symlinks=True, copy_function=files.link_or_copy)
+        files.remove(target)
+        partial.rename(target)
+    copied[str(library)].append(_entry(package))
+    with files.replacing(package.parent / _COPIED) as partial:
+        partial.write_text(json.dumps(copied))
+
+
+def _vector(names: Collection[str]) -> str:
+    return f"c({', '.join(map(json.dumps, sorted(names)))})"
