@@ -45,7 +45,7 @@ def _hand_over(old: Installed, new: Installed) -> None:
     """Each file is offered once, so that one deleted from `new` does not come back."""
     ledger = old.path / HANDED_OVER
     offered = json.loads(ledger.read_text()) if ledger.exists() else {}
-    theirs = {name: (old.path / name).lstat().st_ino for name in old.survey()[1]}
+    theirs = {name: _version(old.path / name) for name in old.survey()[1]}
     if not (pending := [name for name in theirs if offered.get(name) != theirs[name]]):
         return
     locked = _locked_packages(list(theirs), new)
@@ -59,6 +59,11 @@ def _hand_over(old: Installed, new: Installed) -> None:
     if left:
         listed = "".join(f"\n  {path}" for path in old.summarise(left))
         output.note(f"These files of yours do not fit the new build, and stay in the old:{listed}")
+
+
+def _version(path: Path) -> str:
+    status = path.lstat()
+    return f"{status.st_size} {status.st_mtime_ns}"
 
 
 def _package(name: str) -> str | None:

@@ -23,9 +23,11 @@ from provision.backends.installed import (
 )
 
 # What a compiled model or R package loads: shared libraries, and the OpenCL driver with its data.
+# PoCL runs the linker on every new kernel, and without one gives wrong numbers.
 _RUNTIME_LIBRARIES = re.compile(
     r"lib/((R/lib|pocl|stanforge|stanforge/tbb)/)?[^/]*\.so(\.[^/]*)?"
-    r"|(etc/OpenCL|share/pocl|share/hwloc|nvvm)/.*|bin/llvm-spirv[^/]*|bin/cmdstan/toolchain"
+    r"|(etc/OpenCL|share/pocl|share/hwloc|nvvm)/.*|bin/cmdstan/toolchain"
+    r"|bin/llvm-spirv[^/]*|(bin/[^/]*-|[^/]*/bin/)ld"
 )
 _TOOLCHAIN_LIBRARIES = re.compile(r"lib/(?!libLLVM|libclang)[^/]*\.so(\.[^/]*)?")
 # Virtual environments, scripts and editors hold the paths of these.
