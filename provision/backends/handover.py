@@ -79,6 +79,8 @@ def _locked_packages(theirs: list[str], new: Installed) -> set[str]:
 
 
 def _fits(name: str, old: Installed, new: Installed) -> bool:
+    if name.startswith("etc/OpenCL/"):  # a second driver could become 0:0
+        return False
     if package := _PACKAGE.match(name):
         return (new.path / package[1]).is_dir()
     if name not in new.shipped or name.startswith((f"{CMDSTAN}/examples/", _MAKE_LOCAL)):

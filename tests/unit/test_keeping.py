@@ -143,6 +143,7 @@ def test_later_work_in_either_build_is_respected(build):
 def test_an_edit_is_not_put_over_another_version(build, capsys):
     old = build(1)
     write(old / "bin/cmdstan/makefile")
+    write(old / "etc/OpenCL/vendors/other.icd")
     with (old / "bin/cmdstan/make/local").open("a") as local:
         local.write("O = 3\n")
     new = build(2, toolchain=1)
@@ -150,6 +151,7 @@ def test_an_edit_is_not_put_over_another_version(build, capsys):
     clean()
     assert (old / "bin/cmdstan/makefile").read_text() == "theirs"
     assert (new / "bin/cmdstan/makefile").read_text() == "toolchain-000000000001"
+    assert not (new / "etc").exists()
     wanted = f"CXX = toolchain-000000000001\nLIB = {new.name}\nO = 3\n"
     assert (new / "bin/cmdstan/make/local").read_text() == wanted
 
