@@ -13,6 +13,7 @@ from tests.system.test_device_code import gradient, run
 
 UNOPTIMISED = "CXXFLAGS_PROGRAM=-O0 -Xclang -fno-validate-pch"
 B = [1, 3, -1, 2, 4, -2]
+TWO = {"y": [1, 2]}
 POISSON = 2 * 1 + 4 * 1.3 + 0.7 - sum(map(math.exp, (1, 1.3, 0.7)))
 
 
@@ -66,15 +67,15 @@ def names(built, tmp_path_factory):
 
 
 def test_any_name_and_any_optimisation_builds(built, names):
-    numbers, kernels = gradient(names, [0], {}, built().location)
+    numbers, kernels = gradient(names, [0], TWO, built().location)
     assert numbers.tolist() == [-2.5 - 0.625, 6.75]
     assert kernels == ["density_rows"] * 2
 
 
 def test_generated_quantities_never_use_the_device(built, names):
-    assert run(names, "sample num_warmup=0 num_samples=5 adapt engaged=0", {}, built().location)[1]
+    assert run(names, "sample num_warmup=0 num_samples=5 adapt engaged=0", TWO, built().location)[1]
     draws = names.with_name("output.csv").rename(names.with_name("draws.csv"))
-    made, kernels = run(names, f"generate_quantities fitted_params={draws}", {}, built().location)
+    made, kernels = run(names, f"generate_quantities fitted_params={draws}", TWO, built().location)
     assert (made.shape, kernels) == ((5, 2), [])
 
 

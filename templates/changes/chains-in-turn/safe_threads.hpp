@@ -6,12 +6,13 @@ namespace stanforge {
 
 // Stan Math shares its kernels, their arguments and each buffer's events between threads with
 // no lock, so two threads must never evaluate an OpenCL model at once. The threads of one
-// chain are safe: they run the functions block, which stanc never sends to the device.
+// chain are safe: they run the functions block, which never uses the device. Nor do
+// generated quantities.
 inline int safe_threads(cmdstan::argument_parser& parser, int wanted) {
 #ifdef STAN_OPENCL
   bool evaluates_in_parallel
       = parser.arg("method")->arg("pathfinder") || cmdstan::get_num_chains(parser, 1) > 1;
-  if (wanted != 1 && evaluates_in_parallel) {
+  if (wanted != 1 && evaluates_in_parallel && !parser.arg("method")->arg("generate_quantities")) {
     std::cout << "With OpenCL, the chains of one process run in turn. To run them at once, give\n"
                  "each a process: force_one_process_per_chain=True in cmdstanpy.\n";
     return 1;

@@ -146,8 +146,9 @@ kernel void glm_many_classes(PREDICTORS, uint rows, uint chunk,
 }
 
 #else
-// slopes' * [x, 1], for WIDTH of the slopes' `classes` from `first_class` on. The rows are split so
-// that the whole GPU has work: a group takes one chunk of rows and one of `blocks` of columns.
+// slopes' * x, for WIDTH of the slopes' `classes` from `first_class` on. WITH_ONES gives x a last
+// column of ones. The rows are split so that the whole GPU has work: a group takes one chunk of
+// rows and one of `blocks` of columns.
 kernel void glm_columns(PREDICTORS, uint rows, uint chunk, int blocks,
                         global const double* restrict slopes, int first_class, int classes,
                         global double* totals, int skip) {
@@ -159,8 +160,9 @@ kernel void glm_columns(PREDICTORS, uint rows, uint chunk, int blocks,
     double slope[WIDTH];
     EACH(c, WIDTH) slope[c] = slopes[(long)min(first_class + c, classes - 1) * rows + row];
     EACH(j, COLUMNS) {
-      const long column = first_column + j;
-      const double value = column < columns ? x[column * x_rows + row * x_step] : 1;
+      // With no branch, a GPU has all the block's loads in flight at once.
+      const long column = min(first_column + j, columns - 1 + WITH_ONES);
+      const double value = WITH_ONES && column == columns ? 1 : x[column * x_rows + row * x_step];
       EACH(c, WIDTH) sums[j * WIDTH + c] += slope[c] * value;
     }
   }

@@ -122,6 +122,7 @@ GlmSums sum_rows(const Glm& glm) {
                  GLM_SOURCE,
                  {{"WIDTH", product.width},
                   {"COLUMNS", product.block},
+                  {"WITH_ONES", with_ones},
                   {"SUMS", product.block * product.width}}},
                 long(product.blocks) * product.pieces, x, x_rows, x_step, columns, rows,
                 product.chunk, product.blocks, slopes, band * product.width, width, totals,

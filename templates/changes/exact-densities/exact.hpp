@@ -2,6 +2,7 @@
 #include <stan/math/prim/fun/lgamma.hpp>
 #include <stan/math/prim/fun/max_size.hpp>
 #include <stan/math/prim/fun/scalar_seq_view.hpp>
+#include <stan/math/prim/fun/size_zero.hpp>
 #include <stan/math/prim/functor/partials_propagator.hpp>
 #include <array>
 #include <cmath>
@@ -35,6 +36,7 @@ class Exact {
   template <typename... Arguments>
   explicit Exact(int terms, const Arguments&... arguments) {
     if constexpr (FIRST_ORDER) {
+      if (stan::math::size_zero(arguments...)) return;
       found_ = sum(terms, stan::math::max_size(arguments...),
                    stan::scalar_seq_view<Arguments>(arguments)...);
     }

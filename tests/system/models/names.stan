@@ -4,8 +4,10 @@ functions {
     return 2 * x;
   }
 }
+data {
+  vector[2] y;
+}
 transformed data {
-  vector[2] y = [1, 2]';
   vector[2] matrix_cl = y;
 }
 parameters {
