@@ -10,6 +10,7 @@ class ImportHook:
     def find_spec(self, name: str, *_: object) -> "ModuleSpec | None":
         if name != "cmdstanpy":
             return None
+        from importlib import import_module
         from importlib.machinery import PathFinder
 
         spec = PathFinder.find_spec(name)
@@ -19,7 +20,7 @@ class ImportHook:
 
         def execute_and_mend(module: "ModuleType") -> None:
             execute(module)
-            __import__("stanforge_compile").mend()
+            import_module("stanforge_models.cmdstanpy_hooks").mend()
 
         spec.loader.exec_module = execute_and_mend  # type: ignore[method-assign]
         return spec

@@ -3,14 +3,30 @@
 cmdstanr <- asNamespace("cmdstanr")
 cmdstan <- file.path(root, "bin", "cmdstan")
 
-plain_name <- function(text) gsub("[^A-Za-z0-9_.-]", "_", text, useBytes = TRUE)
+plain_name <- function(text) gsub("[^A-Za-z0-9_.-]|(?<=-)-", "_", text, perl = TRUE, useBytes = TRUE)
+
+# Runs a step of stanforge_models, and returns the path that it prints.
+step <- function(...) {
+  printed <- tempfile()
+  on.exit(unlink(printed))
+  done <- processx::run(file.path(root, "bin", "python"), c("-I", "-m", "stanforge_models", ...),
+                        stdout = printed, error_on_status = FALSE)
+  if (done$status != 0) stop(done$stderr, call. = FALSE)
+  if (nzchar(done$stderr)) message(done$stderr, appendLF = FALSE)
+  rawToChar(readBin(printed, "raw", file.size(printed)))
+}
+
+# Options for make that no call of cmdstanr's can pass.
+with_makeflags <- function(flags, code) {
+  withr::with_envvar(c(GNUMAKEFLAGS = paste(flags, collapse = " ")), code)
+}
 
 # cmdstanr reuses any program that is newer than its source, however it was built. Here make
 # always runs; it takes what has been compiled before from its cache.
 compile_as_asked <- function(self, private, given) {
   upstream <- function(arguments) do.call(private$upstream_compile, arguments, quote = TRUE)
   settings <- c("cpp_options", "stanc_options", "include_paths", "user_header")
-  forced <- isTRUE(given$force_recompile)
+  forced <- isTRUE(c(given$force_recompile, getOption("cmdstanr_force_recompile"))[1])
   names_a_program <- is.null(private$last_) && !forced &&
     length(c(given$cpp_options, private$precompile_cpp_options_)) == 0 &&
     isTRUE(file.exists(self$exe_file()))
@@ -34,7 +50,7 @@ compile_as_asked <- function(self, private, given) {
   for (name in setdiff(names(earlier), names(given))) given[[name]] <- earlier[[name]]
   asked <- given[intersect(settings, names(given))]
 
-  usual <- c(private$last_$usual, self$exe_file(), cmdstanr$strip_ext(self$stan_file()))[1]
+  usual <- c(private$last_$usual, private$exe_file_, cmdstanr$strip_ext(self$stan_file()))[1]
   folder <- c(given$dir, if (is.null(private$last_)) private$dir_)[1]
   if (!is.null(folder)) {
     checkmate::assert_directory_exists(folder, access = "rw")
@@ -48,25 +64,28 @@ compile_as_asked <- function(self, private, given) {
     flags[["filename-in-msg"]] <- plain_name(basename(self$stan_file()))
   }
 
+  # Output files are named after the model, and CmdStan reads a comma there as a list.
+  private$model_name_ <- gsub(",", "_", private$model_name_, fixed = TRUE)
+
   scratch <- tempfile("program-")
   dir.create(scratch)
-  program <- self$exe_file()
+  program <- private$exe_file_
   on.exit({
     unlink(scratch, recursive = TRUE)
     private$exe_file_ <- program
   })
   private$exe_file_ <- file.path(scratch, "program")
   given[c("dir", "force_recompile", "stanc_options")] <- list(scratch, TRUE, flags)
-  upstream(given)
-  # brms rebuilds a saved fit's program once the session's temporary one is gone. Were it
-  # kept longer, the fit would go on using the environment that it was first made in.
+  withr::with_envvar(c(STANFORGE_RECORD = scratch), with_makeflags(if (forced) "-B", upstream(given)))
+  # cmdstanr has put the C++ of the model methods here, which is not the program's.
+  writeLines(readLines(file.path(scratch, "record.hpp"), warn = FALSE), private$hpp_file_)
+
+  # brms writes a file for every model that is tried. Those programs go with the session.
   temporary <- startsWith(normalizePath(dirname(usual)), normalizePath(tempdir()))
-  kept <- processx::run(
-    file.path(own_files, "keep-program"),
-    c(private$exe_file_, usual, if (temporary) file.path(tempdir(), "stanforge-programs"))
-  )
-  program <- sub("\n$", "", kept$stdout)
-  private$last_ <- list(settings = asked, usual = usual)
+  program <- step("keep", private$exe_file_, path.expand(usual),
+                  if (temporary) file.path(tempdir(), "stanforge-programs"))
+  private$last_ <- list(settings = asked, usual = usual, program = program,
+                        record = readLines(file.path(scratch, "record.json")))
 
   # cmdstanr takes `opencl_ids` only after `stan_opencl` in just that spelling, though the
   # switch may come from make/local or be in capitals.
@@ -75,8 +94,18 @@ compile_as_asked <- function(self, private, given) {
   invisible(self)
 }
 
-# A saved model object takes its methods along, so the method looks up this session's function.
-options(stanforge.compile = compile_as_asked)
+# The program of a saved model may be gone, damaged or another environment's.
+restore_program <- function(private) {
+  last <- private$last_
+  if (is.null(last$record) || !identical(last$program, private$exe_file_)) return()
+  record <- tempfile()
+  on.exit(unlink(record))
+  writeLines(last$record, record)
+  private$exe_file_ <- private$last_$program <- step("restore", last$program, record)
+}
+
+# A saved model object takes its methods along, so each looks up this session's function.
+options(stanforge.compile = compile_as_asked, stanforge.restore = restore_program)
 compile <- upstream_compile <- cmdstanr$CmdStanModel$public_methods$compile
 body(compile) <- quote({
   given <- mget(as.character(names(match.call())[-1]), environment())
@@ -86,12 +115,64 @@ body(compile) <- quote({
 cmdstanr$CmdStanModel$set("private", "upstream_compile", upstream_compile, overwrite = TRUE)
 cmdstanr$CmdStanModel$set("private", "last_", NULL, overwrite = TRUE)
 cmdstanr$CmdStanModel$set("public", "compile", compile, overwrite = TRUE)
+cmdstanr$CmdStanModel$set("public", "exe_file", overwrite = TRUE, function(path = NULL) {
+  if (is.null(path)) getOption("stanforge.restore", invisible)(private) else private$exe_file_ <- path
+  private$exe_file_
+})
 
-# $init_model_methods() compiles the model's C++ again, with no regard to how it was translated.
+# A model that was saved with no record has cmdstanr's own $exe_file(). Every method that runs a
+# program makes this call, and asks for the path only within it.
+arguments_class <- cmdstanr$CmdStanArgs
+upstream_arguments <- arguments_class$new
+arguments_class$new <- function(...) {
+  model <- get0("self", parent.frame())
+  last <- model$.__enclos_env__$private$last_
+  if (!is.null(last) && is.null(last$record)) {
+    starts <- tryCatch(processx::run(model$exe_file(), "help")$status == 0, error = function(e) FALSE)
+    same_code <- file.exists(model$stan_file()) && identical(readLines(model$stan_file()), model$code())
+    if (!starts && same_code) model$compile()
+  }
+  upstream_arguments(...)
+}
+
+# cmdstanr hands these paths to make, a shell and stanc, with quotes that suit only the shell.
+upstream_includes <- cmdstanr$include_paths_stanc3_args
+replace_function(cmdstanr, "include_paths_stanc3_args", function(include_paths = NULL, ...) {
+  if (!is.null(include_paths)) {
+    checkmate::assert_directory_exists(include_paths, access = "r")
+    include_paths <- vapply(path.expand(include_paths), function(path) step("plain-folder", path), "")
+  }
+  upstream_includes(unname(include_paths), ...)
+})
+upstream_variables <- cmdstanr$cpp_options_to_compile_flags
+replace_function(cmdstanr, "cpp_options_to_compile_flags", function(cpp_options) {
+  paths <- which(toupper(names(cpp_options)) %in% c("USER_HEADER", "CMDSTAN_MAIN"))
+  cpp_options[paths] <- lapply(cpp_options[paths], function(path) step("for-make", path))
+  upstream_variables(cpp_options)
+})
+
+# These two read draws through a shell, with paste0("grep ... '", path, "'").
+quoting <- list2env(parent = cmdstanr, list(paste0 = function(...) {
+  parts <- list(...)
+  if (length(parts) == 3 && identical(parts[[3]], "'") && startsWith(parts[[1]], "grep ")) {
+    parts[[2]] <- gsub("'", "'\\''", path.expand(parts[[2]]), fixed = TRUE)
+  }
+  do.call(paste0, parts)
+}))
+for (name in c("read_cmdstan_csv", "read_csv_metadata")) {
+  replace_function(cmdstanr, name, `environment<-`(cmdstanr[[name]], quoting))
+}
+
+# Model methods and exposed functions are compiled outside our makefile, which repairs stanc's
+# C++ for OpenCL. So they are translated and compiled for the CPU.
+upstream_translate <- cmdstanr$get_standalone_hpp
+replace_function(cmdstanr, "get_standalone_hpp", function(stan_file, stancflags) {
+  upstream_translate(stan_file, stancflags[!startsWith(stancflags, "--use-o")])
+})
 upstream_source <- cmdstanr$rcpp_source_stan
 replace_function(cmdstanr, "rcpp_source_stan", function(code, ...) {
-  for_device <- any(grepl("\"stancflags = [^\n]*--use-opencl", code))
-  withr::with_envvar(c(STAN_OPENCL = if (for_device) "true" else NA), upstream_source(code, ...))
+  saved_for_device <- any(grepl("\"stancflags = [^\n]*--use-opencl", code)) # by stanforge 0.1
+  with_makeflags(paste0("stan_opencl=", saved_for_device), upstream_source(code, ...))
 })
 
 # Another CmdStan would take this one's place, and not reach the device.

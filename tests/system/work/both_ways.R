@@ -20,7 +20,7 @@ stopifnot(launches(device))
 device$compile(cpp_options = list(stan_opencl = FALSE))
 stopifnot(!launches(device), launches(capitals))
 
-# As brms writes it. A saved fit must not find this program in a later session.
+# As brms writes it. This program goes with the session.
 passing <- cmdstan_model(write_stan_file(cpu$code(), basename = "logistic"))
 stopifnot(startsWith(passing$exe_file(), tempdir()), !launches(passing))
 

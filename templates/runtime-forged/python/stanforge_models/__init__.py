@@ -1,0 +1,1 @@
+"""Building Stan models: what the makefile, cmdstanpy and cmdstanr share."""

@@ -1,0 +1,162 @@
+"""cmdstanpy, made to run the program that was asked for.
+
+cmdstanpy reuses any program that is newer than its source, however it was built. Here make
+always runs; it takes what has been compiled before from its cache.
+"""
+
+import copy
+import functools
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import cmdstanpy
+from cmdstanpy import compilation
+
+from . import names, programs, records
+from .places import CMDSTAN
+
+_Options = compilation.CompilerOptions
+_upstream_compile = compilation.compile_stan_file
+_upstream_init = cmdstanpy.CmdStanModel.__init__
+_upstream_src_info = compilation.src_info
+_upstream_compose_stanc = _Options.compose_stanc
+_upstream_validate_header = _Options.validate_user_header
+
+_records: dict[str, str] = {}  # of the programs that this session has built, by path
+
+
+def _make_arguments(options: Any, source: Path, name: str) -> list[str]:
+    """Upstream escapes only spaces, and make hands STANCFLAGS to a shell."""
+    flags = shlex.join(options.compose_stanc(name)).replace("$", "$$")
+    variables = dict(options.cpp_options)
+    default_header = source.with_name("user_header.hpp")
+    if "allow-undefined" in options.stanc_options and default_header.exists():
+        variables.setdefault("USER_HEADER", default_header)
+    for key in variables.keys() & {"USER_HEADER", "CMDSTAN_MAIN"}:
+        variables[key] = names.for_make(str(variables[key]))
+    return [f"STANCFLAGS+={flags}", *(f"{key}={value}" for key, value in variables.items())]
+
+
+def compile_stan_file(
+    src: str | Path,
+    force: bool = False,
+    stanc_options: dict[str, Any] | None = None,
+    cpp_options: dict[str, Any] | None = None,
+    user_header: str | Path | None = None,
+) -> str:
+    source = Path(src).resolve()
+    log = cmdstanpy.utils.get_logger()
+    foreign = Path(cmdstanpy.cmdstan_path()).resolve() != CMDSTAN
+    if foreign:
+        log.warning(
+            "set_cmdstan_path() has chosen another CmdStan, which does not use this "
+            "environment's device. Leave that call out."
+        )
+    if foreign or not source.exists():
+        return str(_upstream_compile(src, force, stanc_options, cpp_options, user_header))
+    options = _Options(
+        stanc_options=stanc_options, cpp_options=cpp_options, user_header=user_header
+    )
+    options.validate()
+    log.info("compiling stan file %s", source)
+
+    # In a copy, because make cannot take every name, and the folder may be read-only.
+    with records.workshop() as folder:
+        program = folder / "model" / names.plain(source.stem)
+        program.parent.mkdir()
+        shutil.copyfile(source, f"{program}.stan")
+        arguments = _make_arguments(options, source, f"{program.name}.stan")
+        forcing = ["-B"] if force else []
+        made = records.make(*forcing, *arguments, str(program), STANFORGE_RECORD=str(folder))
+        if made.returncode:
+            raise ValueError(f"Failed to compile Stan model '{source}'. Console:\n{made.stdout}")
+        if "Warning" in made.stdout:
+            log.warning("Stan compiler has produced warnings:\n%s", made.stdout)
+        programs.put_beside_source(program, source.with_suffix(""))
+        kept = str(programs.keep(program, source.stem))
+        _records[kept] = (folder / "record.json").read_text()
+    log.info("compiled model executable: %s", kept)
+    return kept
+
+
+def compose_stanc(self: Any, filename_in_msg: str | None) -> list[str]:
+    plain = copy.deepcopy(self)
+    if paths := self.stanc_options.get("include-paths"):
+        listed = paths.split(",") if isinstance(paths, str) else paths
+        plain.stanc_options["include-paths"] = [names.plain_folder(path) for path in listed]
+    return list(_upstream_compose_stanc(plain, filename_in_msg))
+
+
+def src_info(stan_file: str, compiler_options: Any) -> dict[str, Any]:
+    """Names each included file by its own folder, and not by our link to that."""
+    info: dict[str, Any] = _upstream_src_info(stan_file, compiler_options)
+    for folder in compiler_options.stanc_options.get("include-paths", ()):
+        link = f"{names.plain_folder(folder)}/"
+        info["included_files"] = [
+            f"{folder}/{file.removeprefix(link)}" if file.startswith(link) else file
+            for file in info["included_files"]
+        ]
+    return info
+
+
+def validate_user_header(self: Any) -> None:
+    """Upstream refuses a space in the path, which our makefile can take."""
+    try:
+        _upstream_validate_header(self)
+    except ValueError as error:
+        if not str(error).startswith("User header must be in a location with no spaces"):
+            raise
+        self.cpp_options["USER_HEADER"] = self.user_header
+
+
+@functools.wraps(_upstream_init)
+def _init(model: Any, *arguments: object, **options: object) -> None:
+    """Output files are named after the model, and CmdStan reads a comma there as a list."""
+    _upstream_init(model, *arguments, **options)
+    model._name = model._name.replace(",", "_")
+
+
+def _starts(program: str) -> bool:
+    try:
+        return subprocess.run([program, "help"], capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+def _get_program(model: Any) -> str | None:
+    """Every method that runs the program comes here for its path."""
+    state = vars(model)
+    program: str | None = state["_exe_file"]
+    if program and state.get("_record"):
+        state["_exe_file"] = str(programs.restore(Path(program), state["_record"]))
+    elif program and "_record" not in state and model.stan_file and not _starts(program):
+        cmdstanpy.utils.get_logger().warning(
+            "This model was saved without its code, and its program does not start. "
+            "It is built from its Stan file as that is now."
+        )
+        model.compile(_internal=True)
+    return str(state["_exe_file"]) if program else None
+
+
+def _set_program(model: Any, path: str | None) -> None:
+    vars(model).update(_exe_file=path, _record=path and _records.get(path))
+
+
+def install_cmdstan(*_: object, **__: object) -> bool:
+    """Does nothing. Another CmdStan would take this one's place, and not reach the device."""
+    print(f"This environment has its own CmdStan, so none is installed: {CMDSTAN}")
+    return True
+
+
+def mend() -> None:
+    compile_stan_file.__doc__ = _upstream_compile.__doc__
+    cmdstanpy.compile_stan_file = compilation.compile_stan_file = compile_stan_file
+    cmdstanpy.install_cmdstan = install_cmdstan
+    cmdstanpy.CmdStanModel.__init__ = _init
+    cmdstanpy.CmdStanModel._exe_file = property(_get_program, _set_program)
+    compilation.src_info = src_info
+    _Options.compose_stanc = compose_stanc
+    _Options.validate_user_header = validate_user_header

@@ -1,0 +1,110 @@
+"""The cache of compiled C++. An entry is named by everything that the compiler read."""
+
+import hashlib
+import os
+import re
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import names, places
+
+_DAYS_KEPT = 30
+_TOOLCHAIN = (places.CMDSTAN / "toolchain").resolve()
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    content: bytes
+    changed: int  # tells of a save that was undone
+
+    @classmethod
+    def read(cls, path: Path) -> "Header":
+        try:
+            changed = path.stat().st_ctime_ns
+            return cls(path, path.read_bytes(), changed)
+        except OSError:  # gone, or misspelt by clang: no two readings agree, so nothing is stored
+            return cls(path, b"", time.time_ns())
+
+
+def _run(command: Sequence[str], source: bytes, listing: Path) -> list[Header]:
+    """Runs the compiler. Returns the user's files that it read, as they are now."""
+    listed = ["-MD", "-MF", str(listing), "-MT", "model", "-x", "c++", "-"]
+    subprocess.run([*command, *listed], input=source, check=True)
+    words = re.findall(rb"(?:\\ |[^ \n])+", listing.read_bytes().replace(b"\\\n", b" "))[1:]
+    paths = (Path(os.fsdecode(re.sub(rb"\\([ #])|\$(\$)", rb"\1\2", word))) for word in words)
+    return [
+        Header.read(path.absolute())
+        for path in paths
+        if not path.resolve().is_relative_to(_TOOLCHAIN)
+    ]
+
+
+def _key(precompiled: Path, flags: Sequence[str], source: bytes, headers: list[Header]) -> str:
+    """The headers' folder is left out, so that a copy of a project finds the same entry."""
+    sums = precompiled / "sums"
+    inputs: list[object] = [precompiled.name, sums.exists() and sums.read_bytes(), source]
+    folder = f"{headers[0].path.parent}/" if headers else ""
+    inputs += [flag.removeprefix(folder) for flag in flags]
+    for header in headers:
+        knows_its_place = b"__FILE__" in header.content
+        inputs += [str(header.path).removeprefix("" if knows_its_place else folder), header.content]
+    return hashlib.sha256(ascii(inputs).encode()).hexdigest()[:32]
+
+
+def _seal(entry: Path, code: bytes) -> bytes:
+    return hashlib.sha256(entry.name.encode() + code).digest()
+
+
+def _fetch(entry: Path) -> bytes | None:
+    with suppress(OSError):
+        stored = entry.read_bytes()
+        code, seal = stored[:-32], stored[-32:]
+        if seal == _seal(entry, code):
+            os.utime(entry)
+            return code
+    return None
+
+
+def _store(entry: Path, code: bytes) -> None:
+    places.publish(entry, code + _seal(entry, code))
+    for old in places.unused(entry.parent.glob("*.o"), _DAYS_KEPT):
+        old.unlink(missing_ok=True)
+
+
+def build(
+    cache: Path,
+    precompiled: Path,
+    source: bytes,
+    shown_as: str,
+    out: Path,
+    compiler: Sequence[str],
+    force: bool,
+) -> list[Header]:
+    """Writes the object file `out`. Returns the user's headers that went into it."""
+    flags = [
+        names.includable(flag) if before == "-include" else flag
+        for before, flag in zip(["", *compiler], compiler, strict=False)
+    ]
+    command = [*flags, "-include-pch", str(precompiled / "model_header.pch")]
+    listing = out.with_suffix(".d")
+
+    # Which headers are read depends on Stan's macros. Only parsing takes those from the
+    # precompiled header: the preprocessor alone would read all of Stan again.
+    headers = []
+    if any(flag.startswith(("-include", "--include", "-imacros")) for flag in flags):
+        headers = _run([*command, "-w", "-fsyntax-only"], b"", listing)
+    entry = cache / f"{_key(precompiled, flags, source, headers)}.o"
+    if not force and (code := _fetch(entry)):
+        out.write_bytes(code)
+        return headers
+
+    name = "".join(f"\\{byte:03o}" for byte in os.fsencode(shown_as))
+    read = _run([*command, "-c", "-o", str(out)], f'#line 1 "{name}"\n'.encode() + source, listing)
+    if read == headers:  # else one was saved meanwhile, and the key may not be this code's
+        _store(entry, out.read_bytes())
+    return read
