@@ -1,2 +1,2 @@
-# As upstream's makefile does under cmdstanpy, lose the flag on its way to stanc.
-sed -i 's/,--use-opencl)/,)/' "$1/bin/cmdstan/makefile"
+# As under upstream's makefile and cmdstanpy, the model's C++ stays the CPU's.
+: >"$1/lib/stanforge/device_calls.py"
