@@ -34,7 +34,8 @@ def _code(tokens: list[str], start: int, step: int = 1) -> Iterator[int]:
 
 def _lone_arguments(tokens: list[str], call: int) -> Iterator[int]:
     """The places of a call's arguments that are one token each."""
-    depth, argument = 0, []
+    depth = 0
+    argument: list[int] = []
     for at in _code(tokens, tokens.index("(", call)):
         depth += (tokens[at] in "({") - (tokens[at] in ")}")
         if depth == 0 or (depth == 1 and tokens[at] in "(,"):

@@ -34,3 +34,9 @@ def program(record, model, folder, *options):
     flags = f"STANCFLAGS=--filename-in-msg={source.name}"
     make(record, source.with_suffix(""), flags, *options)
     return source.with_suffix("")
+
+
+def stanc(record, *arguments):
+    return subprocess.check_output(
+        [f"{record.location}/bin/cmdstan/bin/stanc", *arguments], text=True
+    )

@@ -1,0 +1,47 @@
+"""What becomes of stanc's C++ in an OpenCL build. Nothing is compiled."""
+
+import re
+
+from provision.verify.conformance.cases import load_suite
+from provision.verify.conformance.offloaded import calling_model
+from tests.system.native import make, stanc
+
+MODEL = """
+functions {
+  real constant(real x) { return x; }
+  real own_lpdf(real y, real m) { return normal_lpdf(y | constant(m), 1); }
+}
+data { vector[3] y, only_later; array[2] vector[3] Y; real s; }
+transformed data { real fixed = normal_lpdf(y | 0, 1); }
+parameters { real m; }
+model {
+  print("stan::math::normal_lpdf<false>(y, constant(m))");
+  y ~ normal(cauchy_lpdf(Y[1] | m, s), y + 1);
+  s ~ own(m);
+}
+generated quantities { real made = normal_lpdf(only_later | m, 1); }
+"""
+
+
+def translated(record, folder, text):
+    (folder / "m.stan").write_text(text)
+    make(record, folder / "m.hpp", "STAN_OPENCL=true")
+    return (folder / "m.hpp").read_text()
+
+
+def test_just_the_functions_that_stanc_offloads_are_redirected(built, tmp_path):
+    every_function = calling_model(stanc(built(), "--dump-stan-math-signatures"))
+    redirected = set(
+        re.findall(r"stanforge::(\w+)<", translated(built(), tmp_path, every_function))
+    )
+    assert redirected == load_suite().distributions.keys()
+
+
+def test_only_the_log_density_changes_and_text_stays_text(built, tmp_path):
+    cpp = translated(built(), tmp_path, MODEL)
+    # The log density is written twice: with gradients and without.
+    assert re.findall(r"stanforge::(\w+)<", cpp) == ["normal_lpdf", "cauchy_lpdf"] * 2
+    assert re.findall(r"stanforge::resident\((\w+)", cpp) == ["y"] * 2
+    assert re.findall(r"DeviceCopy (\w+)", cpp) == ["y_opencl__"]
+    assert cpp.count('"stan::math::normal_lpdf<false>(y, constant(m))"') == 2
+    assert re.findall(r"m_model_namespace::(\w+)[<(]", cpp) == ["constant", "own_lpdf", "own_lpdf"]
