@@ -12,9 +12,9 @@ from invoke.exceptions import ParseError
 from requests import RequestException
 
 from provision import output
-from provision.backends.records import Record
 from provision.commands import namespace
 from provision.commands.working import command_after_dashes
+from provision.environments.records import Record
 from provision.errors import RequestError, StanforgeError, suggest
 
 _CORE_OPTIONS = {"help", "version", "list", "complete", "print-completion-script"}

@@ -5,10 +5,11 @@ from pathlib import Path
 import platformdirs
 
 _PACKAGE = Path(__file__).resolve().parent
-# A wheel holds images/ and templates/ inside the package; a checkout holds them beside it.
+# A wheel holds images/, templates/ and inside/ in the package; a checkout holds them beside it.
 CHECKOUT = None if (_PACKAGE / "images").is_dir() else _PACKAGE.parent
 IMAGES = (CHECKOUT or _PACKAGE) / "images"
 TEMPLATES = (CHECKOUT or _PACKAGE) / "templates"
+INSIDE = (CHECKOUT or _PACKAGE) / "inside"
 # In an export, a copy of stanforge stands beside the environment that this file describes.
 CARRIED = _PACKAGE.parent / "carried.json"
 

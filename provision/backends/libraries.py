@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from provision import files, output, places
-from provision.backends.installed import parts_in
-from provision.backends.retiring import Report, Request
+from provision.backends.prefix.installed import parts_in
+from provision.backends.prefix.retiring import Report, Request
 from provision.recipe.locks import Lock
 
 _COPIED = ".stanforge-copied.json"

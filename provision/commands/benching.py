@@ -8,10 +8,8 @@ from pathlib import Path
 from invoke import Context
 
 from provision import output
-from provision.backends import records
 from provision.bench import formats, measuring
 from provision.bench.plot import draw
-from provision.bench.workload import Workload
 from provision.commands.options import (
     ENVIRONMENT_HELP,
     JSON_HELP,
@@ -20,7 +18,9 @@ from provision.commands.options import (
     task,
     whole_number,
 )
+from provision.environments import records
 from provision.errors import RequestError
+from provision.model.workload import Workload
 
 _LONGEST_BUDGET = 7 * 24 * 3600
 

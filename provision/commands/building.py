@@ -7,9 +7,9 @@ from pathlib import Path
 from invoke import Context
 
 from provision import output
-from provision.backends import choose, cleaning, records
 from provision.commands.options import JSON_HELP, require_values, task
 from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe, chosen_target
+from provision.environments import choose, cleaning, records
 from provision.errors import RequestError
 from provision.host import Host
 from provision.recipe import relock

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from invoke import Context
 
-from provision import output
+from provision import output, reading
 from provision.commands.options import (
     ENVIRONMENT_HELP,
     JSON_HELP,
@@ -13,15 +13,15 @@ from provision.commands.options import (
     require_values,
     task,
 )
-from provision.diagnose import diagnosis, formats, reading
-from provision.diagnose import report as forum
-from provision.diagnose.clinfo import paste
-from provision.diagnose.explain import fit as fits
-from provision.diagnose.explain import formats as explanations
-from provision.diagnose.explain import model as models
-from provision.diagnose.explain import sources
-from provision.diagnose.host import gather
+from provision.devices.clinfo import paste
+from provision.doctor import diagnosis, formats
+from provision.doctor import report as forum
+from provision.doctor.host import gather
 from provision.errors import RequestError
+from provision.explain import fit as fits
+from provision.explain import formats as explanations
+from provision.explain import model as models
+from provision.model import sources
 
 _CLINFO_HELP = {"clinfo": "Read clinfo's output from this file (- for stdin), not this machine."}
 

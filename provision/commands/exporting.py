@@ -6,14 +6,14 @@ from pathlib import Path
 from invoke import Context
 
 from provision import output
-from provision.backends import records
-from provision.bench.workload import Workload
 from provision.commands.options import require_values, task, whole_number
 from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe
+from provision.environments import records
 from provision.errors import RequestError, suggest
 from provision.export import apptainer, bundle, devcontainer, github, sbom, slurm, wsl
 from provision.export.destination import Destination
 from provision.host import Host
+from provision.model.workload import Workload
 from provision.recipe.extras import Extras
 from provision.recipe.project import find_project
 from provision.recipe.render import Recipe

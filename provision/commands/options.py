@@ -7,8 +7,8 @@ from typing import Any
 import invoke
 
 from provision import output
-from provision.backends import records
-from provision.backends.records import Record
+from provision.environments import records
+from provision.environments.records import Record
 from provision.errors import RequestError
 from provision.recipe.project import find_project
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from provision import output
-from provision.diagnose.host_driver import with_driver
+from provision.devices.host_driver import with_driver
 from provision.host import Host
 from provision.recipe.extras import Extras
 from provision.recipe.project import find_project

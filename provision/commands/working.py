@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from invoke import Context
 
 from provision import output
-from provision.backends import jupyter, running
 from provision.commands.options import ENVIRONMENT_HELP, chosen_environment, task
+from provision.environments import jupyter, running
 from provision.errors import RequestError
 
 _DEVICE_HELP = {

@@ -6,7 +6,7 @@ import tarfile
 from pathlib import Path
 
 from provision import output
-from provision.backends import base_image, engine
+from provision.backends.docker import base_image, engine
 from provision.backends.log import open_log
 from provision.backends.processes import run_logged
 from provision.backends.staging import scratch_folder

@@ -8,8 +8,8 @@ from urllib.parse import quote
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
 from provision.export import seal
-from provision.recipe.changes import load_change
 from provision.recipe.locks import Package
+from provision.recipe.patches import load_change
 from provision.recipe.render import Recipe
 
 

@@ -4,7 +4,7 @@ import json
 import secrets
 from pathlib import Path
 
-from provision.bench.workload import Workload
+from provision.model.workload import Workload
 from provision.recipe.render import Recipe
 
 MOST_CHAINS = 1000  # Slurm's usual limit on an array

@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from provision import places
-from provision.backends import records
+from provision.environments import records
 from provision.recipe.render import Recipe
 
 # These say how a package was installed here, and from where.
@@ -44,6 +44,7 @@ def write(recipe: Recipe, folder: Path, published: str) -> None:
         (Path(places.__file__).parent, own),
         (places.IMAGES, own / "images"),
         (places.TEMPLATES, own / "templates"),
+        (places.INSIDE, own / "inside"),
     ):
         skipped = shutil.ignore_patterns("__pycache__")
         shutil.copytree(source, copy, ignore=skipped, dirs_exist_ok=True)

@@ -4,7 +4,7 @@ import tarfile
 from pathlib import Path
 
 from provision import output
-from provision.backends import base_image, engine, image
+from provision.backends.docker import base_image, engine, image
 from provision.backends.staging import scratch_folder
 from provision.errors import RequestError
 from provision.export import tool

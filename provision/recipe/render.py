@@ -12,9 +12,9 @@ import jinja2
 
 from provision import places
 from provision.recipe import packages
-from provision.recipe.changes import load_change
 from provision.recipe.extras import Extras
 from provision.recipe.locks import Lock, digest, read_lock
+from provision.recipe.patches import load_change
 from provision.recipe.project import Project
 from provision.recipe.targets import Target, Toolchain
 
@@ -78,10 +78,11 @@ def make_recipe(
         project, extras = None, wanted or Extras()
         lock, labels = extras.remembered_lock(target), [*extras.addon_names]
     name = "-".join([target.name, *labels, *(["stock"] if stock else [])])
-    variant = "stock" if stock else "forged"
+    variant = "stock" if stock else "repaired"
     lower = _part(
         "toolchain",
-        [variant],
+        variant,
+        [] if stock else ["native/stanforge"],
         read_lock(toolchain.request),
         toolchain.changes,
         {"toolchain": toolchain, "stock": stock},
@@ -94,13 +95,16 @@ def make_recipe(
         "toolchain_part": lower,
         "addons": extras.addons,
     }
-    upper = _part("runtime", [variant, *extras.addon_names], lock, target.changes, context)
+    upper = _part(
+        "runtime", variant, ["native/shims", *extras.addon_names], lock, target.changes, context
+    )
     return Recipe(name, target, stock, lower, upper, extras, project)
 
 
 def _part(
     kind: str,
-    variants: Sequence[str],
+    variant: str,
+    inside: Sequence[str],
     lock: Lock,
     change_names: Sequence[str],
     context: dict[str, object],
@@ -108,23 +112,31 @@ def _part(
     changes = [load_change(name) for name in change_names]
     context = {**context, "lock": lock, "changes": changes}
     contents = {"lock.toml": lock.to_toml().encode()}
-    root = places.TEMPLATES
-    for folder in (root / "common", root / kind, *(root / f"{kind}-{each}" for each in variants)):
-        for path in folder.rglob("*"):
-            if not path.is_file() or "__pycache__" in path.parts:
-                continue
-            name = path.relative_to(folder).as_posix()
-            if path.suffix == ".j2":
-                contents[name.removesuffix(".j2")] = _render(str(path.relative_to(root)), context)
-            else:
-                contents[name] = path.read_bytes()
-    for change in changes:
-        for name in change.files:
-            contents[f"changes/{change.name}/{name}"] = (change.folder / name).read_bytes()
+    folders = [places.TEMPLATES / name for name in ("common", kind, f"{kind}-{variant}")]
+    for folder in folders:
+        contents |= _files(folder, "", context)
+    for name in [*inside, *(f"patches/{change.name}" for change in changes)]:
+        contents |= _files(places.INSIDE / name, f"{name}/", context)
     return Part(kind, lock, contents)
 
 
+def _files(folder: Path, under: str, context: Mapping[str, object]) -> dict[str, bytes]:
+    contents = {}
+    for path in folder.rglob("*"):
+        if path.is_file() and "__pycache__" not in path.parts:
+            name = under + path.relative_to(folder).as_posix()
+            if path.suffix == ".j2":
+                contents[name.removesuffix(".j2")] = _render_text(path.read_text(), context)
+            else:
+                contents[name] = path.read_bytes()
+    return contents
+
+
 def _render(template: str, context: Mapping[str, object]) -> bytes:
+    return _render_text((places.TEMPLATES / template).read_text(), context)
+
+
+def _render_text(template: str, context: Mapping[str, object]) -> bytes:
     jinja = jinja2.Environment(
         loader=jinja2.FileSystemLoader(places.TEMPLATES),
         undefined=jinja2.StrictUndefined,
@@ -134,7 +146,7 @@ def _render(template: str, context: Mapping[str, object]) -> bytes:
     )
     jinja.filters.update(quote=shlex.quote, glob=_quote_glob, c_string=_c_string)
     jinja.globals.update(default_base=DEFAULT_BASE, redirecting=REDIRECTING_VARIABLES)
-    return jinja.get_template(template).render(context).encode()
+    return jinja.from_string(template).render(context).encode()
 
 
 def _c_string(text: str) -> str:

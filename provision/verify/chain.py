@@ -1,9 +1,9 @@
 """The chain of probes, from the host's driver to a sampled posterior."""
 
 from provision.backends.environment import Environment
-from provision.backends.opening import open_environment
-from provision.backends.records import Record
 from provision.backends.staging import scratch_folder
+from provision.environments.opening import open_environment
+from provision.environments.records import Record
 from provision.host import Host
 from provision.recipe.targets import Target
 from provision.verify.checks import Outcome, Report, run_probes

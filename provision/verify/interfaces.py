@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from provision.backends.records import Record
+from provision.environments.records import Record
 from provision.verify.checks import TOLERANCE, Outcome, Probe, failed, passed
 from provision.verify.inquiry import Inquiry
 from provision.verify.stan import WRONG_ANSWER

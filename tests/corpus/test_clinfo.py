@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from provision.diagnose import diagnosis
-from provision.diagnose.choice import choose
-from provision.diagnose.clinfo import paste
+from provision.devices.choice import choose
+from provision.devices.clinfo import paste
+from provision.doctor import diagnosis
 
 if not os.environ.get("STANFORGE_CLINFO_CORPUS"):
     assert not os.environ.get("CI"), "STANFORGE_CLINFO_CORPUS is not set."

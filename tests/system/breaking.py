@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from provision.backends import prefix, records
+from provision.backends.prefix import store as prefix
+from provision.environments import records
 from provision.recipe.render import make_recipe
 from provision.recipe.targets import load_target, load_toolchain
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from provision.backends import engine, records
+from provision.backends.docker import engine
+from provision.environments import records
 from provision.errors import UnavailableError
 from tests import tools
 from tests.cli import Stanforge

@@ -3,7 +3,7 @@
 import json
 from contextlib import closing
 
-from provision.backends.opening import open_environment
+from provision.environments.opening import open_environment
 from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.probes import ConformanceProbes
 from provision.verify.inquiry import Inquiry

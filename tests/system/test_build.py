@@ -11,9 +11,11 @@ from pathlib import Path
 import pytest
 
 from provision import places
-from provision.backends import choose, prefix, records, retiring
 from provision.backends.log import log_folder
-from provision.backends.opening import open_environment
+from provision.backends.prefix import retiring
+from provision.backends.prefix import store as prefix
+from provision.environments import choose, records
+from provision.environments.opening import open_environment
 from provision.errors import StanforgeError
 from provision.host import Host
 from provision.recipe.render import make_recipe

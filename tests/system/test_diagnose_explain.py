@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from provision.diagnose.explain import formats, model, sources
+from provision.explain import formats, model
+from provision.model import sources
 
 DECLARATIONS = """
 data {

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from provision.backends.base_image import repository
-from provision.backends.opening import open_environment
+from provision.backends.docker.base_image import repository
+from provision.environments.opening import open_environment
 from tests.cli import Stanforge
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("client")]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from provision.backends import base_image
+from provision.backends.docker import base_image
 from tests import tools
 from tests.cli import CHECKOUT
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from provision.backends import base_image, choose, records
-from provision.backends.base_image import repository
-from provision.backends.installed import MANIFEST
+from provision.backends.docker import base_image
+from provision.backends.docker.base_image import repository
+from provision.backends.prefix.installed import MANIFEST
+from provision.environments import choose, records
 from provision.host import Host
 from provision.recipe.extras import Extras
 from provision.recipe.render import make_recipe

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from provision.backends import records
+from provision.environments import records
 from provision.recipe.locks import read_lock
 from provision.recipe.targets import load_target, target_names
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from provision.backends.opening import open_environment
+from provision.environments.opening import open_environment
 from provision.host import Host
 from tests.system.breaking import broken, listed
 

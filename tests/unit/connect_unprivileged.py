@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from provision.backends import engine
+from provision.backends.docker import engine
 from provision.errors import UnavailableError
 
 with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:

@@ -1,6 +1,6 @@
 import pytest
 
-from provision.backends.records import Record
+from provision.environments.records import Record
 from provision.errors import RequestError
 from provision.recipe import relock
 from provision.recipe.extras import MOST_PACKAGES, Extras

@@ -7,8 +7,8 @@ import pytest
 from provision.bench import formats, plot
 from provision.bench.budget import affordable_iterations
 from provision.bench.results import Fit, Report, Result, largest_error
-from provision.bench.workload import Workload, shorter_data
 from provision.errors import RequestError
+from provision.model.workload import Workload, shorter_data
 
 
 def report(cpu_us, device_us, cores=4, **device):

@@ -1,7 +1,7 @@
 import pytest
 
 from provision import places
-from provision.backends import records
+from provision.environments import records
 
 OLD, NEW, HALF = (f"runtime-{digit * 12}" for digit in "012")
 USED, UNUSED = (f"toolchain-{digit * 12}" for digit in "34")

@@ -5,8 +5,9 @@ import invoke
 import pytest
 
 from provision import cli
-from provision.backends import engine, records
+from provision.backends.docker import engine
 from provision.commands import namespace
+from provision.environments import records
 from provision.errors import RequestError
 from tests.cli import CHECKOUT, Stanforge
 

@@ -10,10 +10,10 @@ import yaml
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
-from provision.backends import records
-from provision.diagnose.host.facts import Icd
-from provision.diagnose.host_driver import Offer, pick
-from provision.diagnose.inventory import Device
+from provision.devices.host_driver import Offer, pick
+from provision.devices.inventory import Device
+from provision.doctor.host.facts import Icd
+from provision.environments import records
 from provision.errors import UnavailableError
 from provision.export.destination import Destination
 from tests.cli import Stanforge

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from provision.backends import engine
+from provision.backends.docker import engine
 from provision.errors import UnavailableError
 from tests.hosts import LINUX, NVIDIA_LINUX, WSL1, WSL2, WSL2_WITHOUT_DRIVER
 

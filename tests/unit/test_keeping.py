@@ -11,8 +11,10 @@ from types import SimpleNamespace
 import pytest
 
 from provision import places
-from provision.backends import cleaning, handover, libraries, records
-from provision.backends.installed import COMPLETE, MANIFEST, Installed
+from provision.backends import libraries
+from provision.backends.prefix import handover
+from provision.backends.prefix.installed import COMPLETE, MANIFEST, Installed
+from provision.environments import cleaning, records
 from provision.recipe.render import make_recipe
 from provision.recipe.targets import load_target, load_toolchain
 

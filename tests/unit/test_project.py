@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from provision import places
-from provision.backends import records
+from provision.environments import records
 from provision.errors import RequestError
 from provision.recipe.project import find_project
 from provision.recipe.targets import load_target

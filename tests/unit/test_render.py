@@ -16,9 +16,9 @@ def contents(folder):
 
 
 @pytest.fixture
-def templates(tmp_path, monkeypatch):
-    copy = shutil.copytree(places.TEMPLATES, tmp_path / "templates")
-    monkeypatch.setattr(places, "TEMPLATES", copy)
+def inside(tmp_path, monkeypatch):
+    copy = shutil.copytree(places.INSIDE, tmp_path / "inside")
+    monkeypatch.setattr(places, "INSIDE", copy)
     return copy
 
 
@@ -43,11 +43,15 @@ def test_all_targets_share_one_toolchain():
 
 @pytest.mark.parametrize(
     ("path", "toolchain_changes"),
-    [("runtime/c/cache.c", False), ("changes/kernel-strings/edit.sed", True)],
+    [
+        ("native/shims/cache.c", False),
+        ("native/stanforge/kernels/glm.cl", True),
+        ("patches/kernel-strings/edit.sed", True),
+    ],
 )
-def test_an_edit_renames_just_the_parts_that_it_reaches(templates, path, toolchain_changes):
+def test_an_edit_renames_just_the_parts_that_it_reaches(inside, path, toolchain_changes):
     before = recipe()
-    with (templates / path).open("a") as file:
+    with (inside / path).open("a") as file:
         file.write("\n")
     assert recipe().runtime.name != before.runtime.name
     assert (recipe().toolchain.name != before.toolchain.name) == toolchain_changes
@@ -55,7 +59,7 @@ def test_an_edit_renames_just_the_parts_that_it_reaches(templates, path, toolcha
 
 def test_stock_has_none_of_our_changes_to_stan():
     stock = recipe(toolchain="stock")
-    assert not [path for path in stock.toolchain.files if path.startswith("changes/")]
+    assert not [path for path in stock.toolchain.files if path.startswith(("patches/", "native/"))]
     assert "makefile" not in stock.runtime.files
     assert stock.name != recipe().name
 

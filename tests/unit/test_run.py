@@ -4,7 +4,7 @@ import runpy
 import pytest
 
 from provision import places
-from provision.backends import records
+from provision.environments import records
 
 launch = runpy.run_path(str(places.TEMPLATES / "runtime/launch.py"))
 GPUS = ["NVIDIA GeForce RTX 3060", "NVIDIA GeForce RTX 3060 Ti", "NVIDIA A100", "NVIDIA A100"]

@@ -1,7 +1,7 @@
 import re
 
-from provision.diagnose.findings import CODES
-from provision.diagnose.messages import known_messages
+from provision.doctor.findings import CODES
+from provision.doctor.messages import known_messages
 from tests.cli import CHECKOUT
 
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from provision.diagnose import diagnosis
-from provision.diagnose.clinfo.paste import parse
-from provision.diagnose.host.facts import CmdStan, Engine, Export, Facts, Icd, Loader, OpenCL
+from provision.devices.clinfo.paste import parse
+from provision.doctor import diagnosis
+from provision.doctor.host.facts import CmdStan, Engine, Export, Facts, Icd, Loader, OpenCL
 from provision.host import Host
 from tests.unit.diagnose.machines import CPU, POCL, RTX, WSL, full
 

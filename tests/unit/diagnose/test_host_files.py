@@ -2,8 +2,8 @@
 
 import pytest
 
-from provision.diagnose.host import cmdstan, libraries, shell
-from provision.diagnose.host.facts import CmdStan
+from provision.doctor.host import cmdstan, libraries, shell
+from provision.doctor.host.facts import CmdStan
 
 
 def write(path, content=""):

@@ -1,8 +1,8 @@
 import pytest
 
-from provision.diagnose import diagnosis
-from provision.diagnose.clinfo.paste import parse
-from provision.diagnose.messages import known_messages
+from provision.devices.clinfo.paste import parse
+from provision.doctor import diagnosis
+from provision.doctor.messages import known_messages
 from tests.unit.diagnose.machines import WSL, full, listed
 
 INVALID = "Chain 1 OpenCL Initialization: [Device] CL_INVALID_DEVICE: Unknown error -1"

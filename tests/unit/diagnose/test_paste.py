@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from provision.diagnose import diagnosis
-from provision.diagnose.choice import choose
-from provision.diagnose.clinfo.paste import parse
+from provision.devices.choice import choose
+from provision.devices.clinfo.paste import parse
+from provision.doctor import diagnosis
 from provision.errors import RequestError
 from tests.unit.diagnose.machines import (
     CPU,

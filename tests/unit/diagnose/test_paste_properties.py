@@ -6,9 +6,9 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provision.diagnose import diagnosis, formats
-from provision.diagnose.choice import choose
-from provision.diagnose.clinfo.paste import parse
+from provision.devices.choice import choose
+from provision.devices.clinfo.paste import parse
+from provision.doctor import diagnosis, formats
 from provision.errors import RequestError
 from tests.unit.diagnose.machines import DETAILED_FORMS, Chip, colon, full, listed, raw
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provision.diagnose import diagnosis, report
-from provision.diagnose.messages import known_messages
+from provision.doctor import diagnosis, report
+from provision.doctor.messages import known_messages
 
 EVIDENCE = "CL_INVALID_DEVICE"
 LONG = "zq01" * 9

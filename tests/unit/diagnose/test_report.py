@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from provision.diagnose import diagnosis, report
-from provision.diagnose.findings import Finding
-from provision.diagnose.host.facts import CmdStan
+from provision.doctor import diagnosis, report
+from provision.doctor.findings import Finding
+from provision.doctor.host.facts import CmdStan
 from tests.unit.diagnose.test_host import HEALTHY
 
 

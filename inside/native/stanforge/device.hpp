@@ -1,0 +1,65 @@
+#pragma once
+#include <stanforge/argument.hpp>
+#include <stanforge/exact.hpp>
+#include <stanforge/turns.hpp>
+#include <list>
+
+namespace stanforge {
+
+#include <stanforge/kernels/constants.cl>
+
+inline long divide_up(long total, long size) { return (total + size - 1) / size; }
+
+// A kernel's source is the densities, sums.cl and `body`, after these definitions.
+struct Source {
+  const char* kernel;
+  const char* body;
+  std::vector<std::pair<const char*, int>> numbers;
+  const char* density = "";  // becomes ROW_DENSITY
+};
+
+// One use of the device. Copies and launches do not wait: the queue runs in order, so the wait in
+// finish() covers them all. It must be declared after the host memory that it copies.
+class Work {
+ public:
+  Work() = default;
+  ~Work();
+
+  // Rows for each work-group, when `blocks` groups share each row of `load` numbers.
+  int chunk(int rows, int load, int blocks = 1) const;
+
+  const cl::Buffer& allocate(std::size_t numbers);
+  const cl::Buffer& write(const void* host, std::size_t bytes);
+  const cl::Buffer& send(const Argument& argument);
+  void read(const cl::Buffer& from, Eigen::MatrixXd& to);
+
+  // An Argument stands for the three parameters that ARGUMENT declares.
+  template <typename... Parameters>
+  void launch(const Source& source, long groups, const Parameters&... parameters) {
+    cl::Kernel& kernel = compiled(source);
+    int index = 0;
+    (set(kernel, index, parameters), ...);
+    enqueue(kernel, groups);
+  }
+
+  // Waits, and gives the first `numbers` of a buffer.
+  Eigen::VectorXd finish(const cl::Buffer& from, std::size_t numbers);
+
+ private:
+  static cl::Kernel& compiled(const Source& source);
+  void enqueue(cl::Kernel& kernel, long groups);
+  void set(cl::Kernel& kernel, int& index, const Argument& argument);
+  void set(cl::Kernel& kernel, int& index, const cl::Buffer& buffer) {
+    kernel.setArg(index++, buffer);
+  }
+  void set(cl::Kernel& kernel, int& index, int number) { kernel.setArg(index++, number); }
+
+  const Turn turn_;
+  std::list<Buffer> buffers_;
+  bool finished_ = false;
+};
+
+// Each group's sums follow the last one's. They are added in order, so that a run repeats exactly.
+Eigen::VectorXd add_up(const double* first, long sums, long groups);
+
+}  // namespace stanforge

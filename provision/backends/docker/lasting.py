@@ -1,0 +1,143 @@
+"""The parts of a Docker environment that outlast its containers and its images.
+
+The host keeps them in a folder laid out like a prefix, whose runtimes hold only CmdStan's folder.
+"""
+
+import json
+import tarfile
+import tempfile
+from pathlib import Path
+
+import docker
+from docker.models.images import Image
+from docker.types import Mount
+
+from provision import files, places
+from provision.backends import libraries
+from provision.backends.docker.base_image import repository
+from provision.backends.prefix import handover, retiring
+from provision.backends.prefix.installed import (
+    ABOUT,
+    CMDSTAN,
+    COMPLETE,
+    MARK,
+    RETIRED,
+    Installed,
+    parts_in,
+    stamp,
+)
+
+INSIDE = Path("/opt/stanforge")
+_RUNTIME_LABEL = "org.stanforge.runtime"
+# A program names the build that it was linked in. There, it now finds this image's libraries.
+_STAND_INS = {
+    "runtime/lib": "env/lib",
+    "runtime/bin/python": "env/bin/python",
+    "runtime/bin/python3": "env/bin/python3",
+    "toolchain/lib": f"env/{CMDSTAN}/toolchain/lib",
+}
+
+
+def mounts(client: docker.DockerClient, image: Image) -> list[Mount]:
+    """The folders to share with a container that runs a user's command."""
+    root, runtime = places.docker_files(), _runtime(image)
+    if not runtime.whole or (root / runtime.environment).resolve() != runtime.path.resolve():
+        publish(client, image)
+        runtime = _runtime(image)
+    library = libraries.folder(root, runtime.environment)
+    library.mkdir(parents=True, exist_ok=True)
+    shared = {libraries.folder(INSIDE, runtime.environment): library}
+    stand_ins = {}
+    for part in parts_in(root):
+        if part.environment == runtime.environment:
+            if (part.path / CMDSTAN).is_dir():
+                shared[INSIDE / part.path.name / CMDSTAN] = part.path / CMDSTAN
+            stand_ins[part.path.name] = root / "stand-ins/runtime"
+            stand_ins[part.toolchain] = root / "stand-ins/toolchain"
+    del stand_ins[runtime.path.name], stand_ins[runtime.toolchain]
+    return [
+        *(Mount(str(INSIDE / name), str(to), "bind", True) for name, to in stand_ins.items()),
+        *(Mount(str(inside), str(path), "bind") for inside, path in shared.items()),
+    ]
+
+
+def publish(client: docker.DockerClient, image: Image) -> None:
+    """Gives the image's CmdStan a folder on the host, with the files saved in earlier ones."""
+    root = places.docker_files()
+    with files.locked(root / MARK):
+        _make_stand_ins(root / "stand-ins")
+        _remember_images(client)
+        runtime = _remember(image)
+        if not runtime.whole:
+            _unpack_cmdstan(client, image, runtime)
+        with files.replacing(root / runtime.environment) as partial:
+            partial.symlink_to(runtime.path.name)
+        handover.receive(_runtime(image))
+
+
+def remember_images(client: docker.DockerClient) -> None:
+    """Programs need the names of earlier builds after their images are gone."""
+    with files.locked(places.docker_files() / MARK):
+        _remember_images(client)
+
+
+def clean(client: docker.DockerClient, request: retiring.Request, report: retiring.Report) -> None:
+    root = places.docker_files()
+    with files.locked(root / MARK):
+        running = client.api.containers(filters={"label": "org.stanforge.container"})
+        used = {each["Labels"].get(_RUNTIME_LABEL) for each in running}
+        in_use = used & {part.path.name for part in parts_in(root)}
+        retiring.sweep(root, request, in_use, report)
+        libraries.clean(root, request, report)
+
+
+def _runtime(image: Image) -> Installed:
+    return Installed(places.docker_files() / image.labels[_RUNTIME_LABEL])
+
+
+def _remember_images(client: docker.DockerClient) -> None:
+    for image in client.images.list(name=repository("*"), filters={"label": _RUNTIME_LABEL}):
+        _remember(image)
+
+
+def _remember(image: Image) -> Installed:
+    runtime = _runtime(image)
+    if not (runtime.whole or runtime.retired):
+        about = {key: image.labels[f"org.stanforge.{key}"] for key in ("name", "toolchain")}
+        with files.replacing(runtime.path / ABOUT) as partial:
+            partial.write_text(json.dumps(about))
+        runtime.write_manifest({})
+        (runtime.path / RETIRED).touch()
+    return runtime
+
+
+def _make_stand_ins(folder: Path) -> None:
+    (folder / "runtime" / CMDSTAN).mkdir(parents=True, exist_ok=True)
+    for name, target in _STAND_INS.items():
+        with files.replacing(folder / name) as partial:
+            partial.symlink_to(INSIDE / target)
+
+
+def _unpack_cmdstan(client: docker.DockerClient, image: Image, runtime: Installed) -> None:
+    """What is there already is the user's, from when this runtime was last published."""
+    container = client.containers.create(str(image.id), ["true"])
+    with tempfile.TemporaryFile(dir=runtime.path.parent) as file:
+        try:
+            file.writelines(container.get_archive(str(INSIDE / runtime.path.name / CMDSTAN))[0])
+        finally:
+            container.remove(v=True)
+        file.seek(0)
+        with (
+            tarfile.open(fileobj=file) as archive,
+            tempfile.TemporaryDirectory(dir=runtime.path.parent) as scratch,
+        ):
+            archive.extraction_filter = getattr(tarfile, "tar_filter", None)
+            archive.extractall(Path(scratch, "bin"))
+            names = [f"bin/{member.name}" for member in archive if not member.isdir()]
+            runtime.write_manifest({name: stamp(Path(scratch, name).lstat()) for name in names})
+            for name in names:
+                target = runtime.path / name
+                if not (target.exists() or target.is_symlink()):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    Path(scratch, name).rename(target)
+    (runtime.path / RETIRED).rename(runtime.path / COMPLETE)

@@ -1,0 +1,1 @@
+"""The prefix back end: a plain directory."""

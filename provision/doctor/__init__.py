@@ -1,0 +1,1 @@
+"""`doctor`: why the GPU is not used, and what to do."""

@@ -1,0 +1,1 @@
+"""Built environments, whichever back end is below: listing, opening, running and cleaning."""

@@ -1,0 +1,1 @@
+"""A user's Stan program and its data."""
