@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision import places
+from provision import places, stored
 from provision.errors import RequestError, suggest
-from provision.recipe import tables
 from provision.recipe.locks import Request
 from provision.recipe.targets import Target
 
@@ -40,7 +39,7 @@ def load_addon(name: str) -> Addon:
         always = "Python is in every environment. " if name.lower() == "python" else ""
         raise RequestError(f"There is no add-on '{name}'.", always + suggest(name, addon_names()))
     folder = places.IMAGES / name
-    return tables.load(Addon, folder / "addon.toml", folder=folder)
+    return stored.load_toml(Addon, folder / "addon.toml", folder=folder)
 
 
 def load_addons(names: Iterable[str]) -> tuple[Addon, ...]:

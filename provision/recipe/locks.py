@@ -6,9 +6,8 @@ import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from provision import files
+from provision import files, stored
 from provision.errors import RequestError
-from provision.recipe import tables
 
 FORMAT = 1
 CHANNEL = "conda-forge"
@@ -85,7 +84,7 @@ def read_lock(request: Request) -> Lock:
     relock = f"Run `stanforge lock --target {path.parent.name}`."
     if not path.exists():
         raise RequestError(f"There is no lock at {path}.", relock)
-    lock = tables.load_format(Lock, path, FORMAT)
+    lock = stored.load_versioned_toml(Lock, path, FORMAT)
     if changed := differences(lock, request):
         raise RequestError(
             f"{path} is out of date: it differs in {', '.join(sorted(changed))}.", relock

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision import places
+from provision import places, stored
 from provision.errors import RequestError, suggest
-from provision.recipe import tables
 
 
 @dataclass(frozen=True)
@@ -42,4 +41,4 @@ def load_change(name: str) -> Change:
     if name not in change_names():
         raise RequestError(f"There is no change '{name}'.", suggest(name, change_names()))
     folder = places.INSIDE / "patches" / name
-    return tables.load(Change, folder / "change.toml", folder=folder)
+    return stored.load_toml(Change, folder / "change.toml", folder=folder)

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from provision import files, output
+from provision import files, output, stored
 from provision.errors import RequestError
-from provision.recipe import tables
 from provision.recipe.extras import Extras
 from provision.recipe.locks import Lock, check_entries, differences, digest
 from provision.recipe.targets import Target, load_target, target_names
@@ -73,13 +72,13 @@ class Project:
 
     def lock(self, target: Target) -> Lock:
         """Solves only if the lock does not answer the project file."""
-        stored = self._locked()
-        found = stored.targets.get(target.name)
+        written = self._locked()
+        found = written.targets.get(target.name)
         if found is None or differences(found, self.extras.request(target)):
             return self.relock(target, keep=True)
-        if stored.stanforge != version("stanforge"):
+        if written.stanforge != version("stanforge"):
             output.note(
-                f"The lock is from stanforge {stored.stanforge}. Its packages are used, with "
+                f"The lock is from stanforge {written.stanforge}. Its packages are used, with "
                 "this release's CmdStan. For the very same CmdStan, install that release."
             )
         return found
@@ -117,14 +116,14 @@ class Project:
             return _LockFile(FORMAT, version("stanforge"), {})
         afresh = "Restore it from version control, or run `stanforge lock` to pin afresh."
         try:
-            stored = tables.load_format(_LockFile, self.lock_path, FORMAT)
-        except tables.NewerFormatError:
+            written = stored.load_versioned_toml(_LockFile, self.lock_path, FORMAT)
+        except stored.NewerFormatError:
             raise
         except RequestError as error:
             raise RequestError(error.problem, afresh) from error
-        for lock in stored.targets.values():
+        for lock in written.targets.values():
             check_entries(lock, self.lock_path, afresh)
-        return stored
+        return written
 
 
 def find_project(start: Path) -> Project | None:
@@ -136,10 +135,10 @@ def find_project(start: Path) -> Project | None:
 
 
 def load_project(path: Path) -> Project:
-    stored = tables.load_format(_File, path, FORMAT)
+    written = stored.load_versioned_toml(_File, path, FORMAT)
     try:
-        target = stored.target.strip().lower()
-        extras = Extras.named(stored.with_, stored.add)
+        target = written.target.strip().lower()
+        extras = Extras.named(written.with_, written.add)
         return Project(path.parent, load_target(target).name if target else None, extras)
     except RequestError as error:
         raise RequestError(f"In {path}: {error.problem}", error.remedy) from error

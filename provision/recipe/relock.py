@@ -1,7 +1,8 @@
 """Refreshing the locks in images/."""
 
+from provision import stored
 from provision.errors import RequestError, suggest
-from provision.recipe import channel, tables
+from provision.recipe import channel
 from provision.recipe.addons import addon_names, load_addon
 from provision.recipe.locks import Lock, Request, write_lock
 from provision.recipe.targets import load_target, load_toolchain, target_names, toolchain_names
@@ -25,7 +26,9 @@ def requests(only: str | None) -> dict[str, Request]:
 def update(request: Request) -> list[str]:
     """Writes the lock, and returns the files that left it (-) and joined it (+)."""
     try:
-        before = {package.file_name for package in tables.load(Lock, request.lock_path).packages}
+        before = {
+            package.file_name for package in stored.load_toml(Lock, request.lock_path).packages
+        }
     except (FileNotFoundError, RequestError):  # solving again is the cure for either
         before = set()
     lock = channel.solve(request)

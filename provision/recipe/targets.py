@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from provision import places
+from provision import places, stored
 from provision.errors import RequestError, suggest
 from provision.host import Host, HostKind
-from provision.recipe import tables
 from provision.recipe.locks import Request
 
 
@@ -81,7 +80,7 @@ def toolchain_names() -> list[str]:
 
 def load_toolchain(name: str) -> Toolchain:
     folder = places.IMAGES / name
-    return tables.load(Toolchain, folder / "toolchain.toml", folder=folder)
+    return stored.load_toml(Toolchain, folder / "toolchain.toml", folder=folder)
 
 
 def target_names() -> list[str]:
@@ -92,8 +91,8 @@ def load_target(name: str) -> Target:
     if name not in target_names():
         raise RequestError(f"There is no target '{name}'.", suggest(name, target_names()))
     folder = places.IMAGES / name
-    shared = tables.load(_SharedRuntime, places.IMAGES / "runtime.toml")
-    target = tables.load(Target, folder / "target.toml", folder=folder, shared=shared)
+    shared = stored.load_toml(_SharedRuntime, places.IMAGES / "runtime.toml")
+    target = stored.load_toml(Target, folder / "target.toml", folder=folder, shared=shared)
     if not (target.driver.library or target.driver.chosen):
         raise RequestError(f"{folder / 'target.toml'} names no driver.", "Add `driver.library`.")
     return target

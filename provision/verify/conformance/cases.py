@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from provision.recipe import tables
+from provision import stored
 
 SUITE = Path(__file__).with_name("suite.toml")
 
@@ -57,7 +57,7 @@ class Case:
 
 
 def load_suite() -> Suite:
-    return tables.load(Suite, SUITE)
+    return stored.load_toml(Suite, SUITE)
 
 
 def distribution_cases(suite: Suite) -> list[Case]:
