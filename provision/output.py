@@ -13,9 +13,13 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 from rich.table import Table
 from rich.text import Text
 
-# Markup is off because most text comes from drivers, compilers and users.
-stdout = Console(markup=False, highlight=False, emoji=False)
-stderr = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+def console(stderr: bool = False) -> Console:
+    """Markup is off because most text comes from drivers, compilers and users."""
+    return Console(markup=False, highlight=False, emoji=False, stderr=stderr)
+
+
+stdout, stderr = console(), console(stderr=True)
 
 
 def escape_what_cannot_be_encoded() -> None:

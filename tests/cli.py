@@ -1,11 +1,17 @@
 """Runs stanforge as a user would, with its own XDG folders."""
 
+import io
 import json
 import os
+import signal
 import subprocess
 import sys
+from contextlib import ExitStack, chdir
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from unittest.mock import patch
+
+from provision import cli, output
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
@@ -38,17 +44,45 @@ class Stanforge:
             **options,
         )
 
+    @property
+    def in_process(self):
+        return InProcess(self.variables)
+
+    def _run(self, arguments, **options):
+        argv = [*self.program, *arguments]
+        return subprocess.run(argv, env=self.environ, capture_output=True, text=True, **options)
+
     def __call__(self, *arguments, status=0, **options):
-        done = subprocess.run(
-            [*self.program, *map(str, arguments)],
-            env=self.environ,
-            capture_output=True,
-            text=True,
-            **options,
-        )
+        done = self._run([*map(str, arguments)], **options)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options).stdout)
+
+
+class InProcess(Stanforge):
+    """Saves starting Python. It is not for `run` or `shell`, which replace their process."""
+
+    def _run(self, arguments, cwd=".", input=""):
+        streams = {
+            name: io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", write_through=True)
+            for name, text in {"stdin": input, "stdout": "", "stderr": ""}.items()
+        }
+        streams["stderr"].reconfigure(errors="backslashreplace")
+        with ExitStack() as stack:
+            stack.enter_context(chdir(cwd))
+            stack.enter_context(patch.dict(os.environ, self.variables))
+            stack.enter_context(patch.multiple(sys, argv=["stanforge", *arguments], **streams))
+            consoles = {"stdout": output.console(), "stderr": output.console(stderr=True)}
+            stack.enter_context(patch.multiple(output, **consoles))
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                stack.callback(signal.signal, number, signal.getsignal(number))
+            try:
+                cli.main()
+                status = 0
+            except SystemExit as end:
+                status = end.code or 0
+        printed = (streams[name].buffer.getvalue().decode() for name in ("stdout", "stderr"))
+        return subprocess.CompletedProcess(arguments, status, *printed)
