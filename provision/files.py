@@ -23,6 +23,11 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
 def link_or_copy(source: Path | str, target: Path | str) -> None:
     try:
         os.link(source, target, follow_symlinks=False)

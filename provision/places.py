@@ -11,7 +11,7 @@ IMAGES = (CHECKOUT or _PACKAGE) / "images"
 TEMPLATES = (CHECKOUT or _PACKAGE) / "templates"
 INSIDE = (CHECKOUT or _PACKAGE) / "inside"
 # In an export, a copy of stanforge stands beside the environment that this file describes.
-CARRIED = _PACKAGE.parent / "carried.json"
+EXPORTED_RECORD = _PACKAGE.parent / "carried.json"
 
 
 def cache() -> Path:

@@ -1,13 +1,13 @@
 """export."""
 
-from contextlib import chdir, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from invoke import Context
 
 from provision import output
 from provision.commands.options import require_values, task, whole_number
-from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe
+from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, locked_recipe, project_target
 from provision.environments import records
 from provision.errors import RequestError, suggest
 from provision.export import apptainer, bundle, devcontainer, github, sbom, slurm, wsl
@@ -37,22 +37,22 @@ def _recipe(kind: str, target: str | None, env: str | None, extras: Extras) -> R
     if kind == "github" and target not in (None, "pocl-cpu"):
         raise RequestError("GitHub's runners have no GPU.", "Leave out --target.")
     record = records.select(target, env) if env else None
-    if not (record or find_project(Path.cwd())):
+    project = find_project(Path.cwd())
+    if not (record or project):
         with suppress(RequestError):
             record = records.select(target)
     if record and record.stock:
         raise RequestError("A stock environment is only a baseline.", "Name another with --env.")
-    folder = Path.cwd()
     if record and extras == Extras():
-        if record.project:  # only its own lock has its pins
-            folder = Path(record.project)
-        else:
+        if not record.project:
             extras = Extras.named(record.addons, record.added)
+        elif not (project := find_project(Path(record.project))):  # only its lock has its pins
+            raise RequestError(
+                f"The project in {record.project} is gone.", "Run export in its new folder."
+            )
     target = target or _USUAL_TARGET.get(kind) or (record.target if record else None)
-    if folder != Path.cwd() and not find_project(folder):
-        raise RequestError(f"The project in {folder} is gone.", "Run export in its new folder.")
-    with chdir(folder):
-        recipe = chosen_recipe(target, False, Host.here(), extras, find_driver=False)
+    chosen = project_target(target, Host.here(), extras, project)
+    recipe = locked_recipe(chosen, False, extras, project)
     if recipe.target.driver.chosen and kind not in ("sbom", "slurm"):
         raise RequestError(
             f"{recipe.target.name} uses a driver of the machine that builds it, and cannot travel.",

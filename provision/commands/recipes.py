@@ -6,7 +6,7 @@ from provision import output
 from provision.devices.host_driver import with_driver
 from provision.host import Host
 from provision.recipe.extras import Extras
-from provision.recipe.project import find_project
+from provision.recipe.project import Project, find_project
 from provision.recipe.render import Recipe, make_recipe
 from provision.recipe.targets import Target, default_target, load_target, load_toolchain
 
@@ -25,21 +25,27 @@ def chosen_target(name: str | None, host: Host) -> Target:
     return target
 
 
-def chosen_recipe(
-    name: str | None,
-    stock: bool,
-    host: Host,
-    extras: Extras,
-    icd: str | None = None,
-    find_driver: bool = True,
-) -> Recipe:
-    project = find_project(Path.cwd())
+def project_target(name: str | None, host: Host, extras: Extras, project: Project | None) -> Target:
+    """A project may name the target, and refuses extras that it does not list."""
     if project:
         project.require(extras)
         output.note(f"Following {project.path}.")
         name = project.target if name is None else name
-    target = chosen_target(name, host)
+    return chosen_target(name, host)
+
+
+def locked_recipe(target: Target, stock: bool, extras: Extras, project: Project | None) -> Recipe:
+    """Packages that no lock has yet are solved, which needs the network and writes a lock."""
     toolchain = load_toolchain("stock" if stock else "toolchain")
-    return make_recipe(
-        with_driver(target, icd) if find_driver else target, toolchain, project or extras
-    )
+    if project:
+        return make_recipe(target, toolchain, project.extras, project.ensure_lock(target), project)
+    return make_recipe(target, toolchain, extras, extras.ensure_lock(target))
+
+
+def chosen_recipe(
+    name: str | None, stock: bool, host: Host, extras: Extras, icd: str | None = None
+) -> Recipe:
+    """For this folder, and with this machine's driver."""
+    project = find_project(Path.cwd())
+    target = with_driver(project_target(name, host, extras, project), icd)
+    return locked_recipe(target, stock, extras, project)

@@ -89,7 +89,7 @@ def _read(path: Path) -> Record:
         ) from error
 
 
-def to_carry(recipe: Recipe, published: str) -> dict[str, object]:
+def for_export(recipe: Recipe, published: str) -> dict[str, object]:
     """An export's record. Its location is a name in the folder where it will be installed."""
     record = Record(
         name=f"{recipe.name}-carried",
@@ -104,17 +104,17 @@ def to_carry(recipe: Recipe, published: str) -> dict[str, object]:
     return {"format": FORMAT, **asdict(record)}
 
 
-def _carried() -> list[Record]:
-    if not places.CARRIED.exists():
+def _exported() -> list[Record]:
+    if not places.EXPORTED_RECORD.exists():
         return []
-    record = _read(places.CARRIED)
-    return [replace(record, location=str(places.CARRIED.parents[1] / record.location))]
+    record = _read(places.EXPORTED_RECORD)
+    return [replace(record, location=str(places.EXPORTED_RECORD.parents[1] / record.location))]
 
 
 def all_records() -> list[Record]:
     """The one built last comes first, after any that this copy of stanforge came with."""
     built = sorted(map(_read, _folder().glob("*.json")), key=lambda record: -record.built_at)
-    return _carried() + built
+    return _exported() + built
 
 
 def select(
@@ -142,7 +142,7 @@ def select(
     for record in records:
         if record.stock != stock or target not in (None, record.target):
             continue
-        if project is None or record in _carried():
+        if project is None or record in _exported():
             return record
         if record.project == str(project.folder):
             if record.project_state != project.state(record.target):

@@ -6,17 +6,17 @@ import tarfile
 from pathlib import Path
 
 from provision import output
-from provision.backends.docker import base_image, engine
+from provision.backends.docker import file_system
 from provision.backends.log import open_log
 from provision.backends.processes import run_logged
 from provision.backends.staging import scratch_folder
 from provision.errors import StanforgeError
 from provision.export import bundle
-from provision.export.archives import file_system, is_the_hosts
+from provision.export.archives import is_the_hosts
 from provision.recipe.render import Recipe
 
 
-def _callers(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+def _owned_by_caller(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     """A build in a user namespace can copy only the caller's files."""
     entry.uid, entry.gid, entry.uname, entry.gname = os.getuid(), os.getgid(), "", ""
     return entry
@@ -25,12 +25,11 @@ def _callers(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 def _unpack_dockers_base(folder: Path) -> bool:
     """With an engine, the image has the base that builds have, even where no registry answers."""
     try:
-        client = engine.connect()
-        base = base_image.obtain(client, None)
+        base = file_system.of_base()
     except StanforgeError:
         return False
-    with file_system(client, str(base.id)) as files:
-        wanted = (_callers(entry) for entry in files if not is_the_hosts(entry))
+    with base as files:
+        wanted = (_owned_by_caller(entry) for entry in files if not is_the_hosts(entry))
         files.extraction_filter = getattr(tarfile, "fully_trusted_filter", None)
         files.extractall(folder, wanted)
     return True

@@ -1,30 +1,11 @@
-"""Tar files: reading an image as one, and writing entries that say nothing of this machine."""
+"""Tar files: writing entries that say nothing of this machine."""
 
 import io
 import tarfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-import docker
 
 # A base system is bootstrapped with the host's names and addresses in these.
 _HOST_FILES = {".dockerenv", "etc/hostname", "etc/hosts", "etc/resolv.conf", "etc/machine-id"}
 _HOST_FOLDERS = ("dev/", "proc/", "sys/", "var/log/", "var/lib/apt/lists/")
-
-
-@contextmanager
-def file_system(client: docker.DockerClient, name: str) -> Iterator[tarfile.TarFile]:
-    """An image's files, to be read once and in order."""
-    container = client.containers.create(name, ["true"], use_config_proxy=False)
-    try:
-        # The SDK's own export() gives chunks, and tarfile wants a file.
-        url = f"{client.api.base_url}/v{client.api.api_version}/containers/{container.id}/export"
-        with client.api.get(url, stream=True) as response:
-            response.raise_for_status()
-            with tarfile.open(fileobj=response.raw, mode="r|", bufsize=1 << 20) as files:
-                yield files
-    finally:
-        container.remove(force=True)
 
 
 def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from provision import output
 from provision.backends.staging import scratch_folder
-from provision.export import tool
+from provision.export import stanforge_copy
 from provision.export.archives import anonymous, is_anonymous
 from provision.recipe.render import Recipe
 
@@ -15,7 +15,7 @@ _TOP = "stanforge-bundle"
 
 def write_folder(recipe: Recipe, folder: Path) -> None:
     recipe.write(folder / "recipe", (recipe.toolchain, recipe.runtime))
-    tool.write(recipe, folder / "tool", recipe.name)
+    stanforge_copy.write(recipe, folder / "tool", recipe.name)
     (folder / "install.sh").write_bytes(recipe.render("export/bundle/install.sh.j2"))
     (folder / "install.sh").chmod(0o755)
 

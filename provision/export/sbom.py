@@ -9,7 +9,6 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 
 from provision.export import seal
 from provision.recipe.locks import Package
-from provision.recipe.patches import load_change
 from provision.recipe.render import Recipe
 
 
@@ -45,9 +44,7 @@ def write(recipe: Recipe, path: Path) -> None:
         for part in parts
         for package in part.lock.packages
     }
-    changed = {
-        name.split("/")[1] for it in parts for name in it.files if name.startswith("changes/")
-    }
+    summaries = {patch.name: patch.summary for part in parts for patch in part.patches}
     tool = {"type": "application", "name": "stanforge", "version": version("stanforge")}
     bill = {
         "bomFormat": "CycloneDX",
@@ -61,8 +58,8 @@ def write(recipe: Recipe, path: Path) -> None:
                 "name": f"stanforge-{recipe.name}",
                 "version": recipe.runtime.name,
                 "properties": [
-                    {"name": f"stanforge:change:{name}", "value": load_change(name).summary}
-                    for name in sorted(changed)
+                    {"name": f"stanforge:change:{name}", "value": summary}
+                    for name, summary in sorted(summaries.items())
                 ],
             },
         },

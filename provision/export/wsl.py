@@ -4,11 +4,11 @@ import tarfile
 from pathlib import Path
 
 from provision import output
-from provision.backends.docker import base_image, engine, image
+from provision.backends.docker import file_system
 from provision.backends.staging import scratch_folder
 from provision.errors import RequestError
-from provision.export import tool
-from provision.export.archives import add_text, anonymous, file_system, is_anonymous, is_the_hosts
+from provision.export import stanforge_copy
+from provision.export.archives import add_text, anonymous, is_anonymous, is_the_hosts
 from provision.recipe.render import Recipe
 
 _SETTINGS = {
@@ -25,12 +25,11 @@ def write(recipe: Recipe, path: Path) -> None:
             f"{recipe.target.name} needs a Linux driver, which WSL2 does not have.",
             "Add `--target wsl-cuda`.",
         )
-    client = engine.connect()
-    tag, _ = image.build(client, recipe, base_image.obtain(client, None))
+    built = file_system.of_recipe(recipe)
     with (
         output.step("Writing the file system"),
         scratch_folder() as folder,
-        file_system(client, tag) as files,
+        built as files,
         path.open("wb") as file,
         tarfile.open("", "w:gz", file, compresslevel=1) as archive,
     ):
@@ -43,7 +42,7 @@ def write(recipe: Recipe, path: Path) -> None:
                 archive.addfile(entry, content)
         for name, template in _SETTINGS.items():
             add_text(archive, name, recipe.render(f"export/wsl/{template}"))
-        tool.write(recipe, folder, "env")
+        stanforge_copy.write(recipe, folder, "env")
         archive.add(folder, "opt/stanforge/tool", filter=anonymous)
         link = tarfile.TarInfo(_COMMAND)
         link.type, link.linkname = tarfile.SYMTYPE, "/opt/stanforge/tool/stanforge"

@@ -23,6 +23,12 @@ class Addon:
     def name(self) -> str:
         return self.folder.name
 
+    @property
+    def setup(self) -> str:
+        """The lines of its setup.sh, if it has one. They end the runtime's install script."""
+        path = self.folder / "setup.sh"
+        return path.read_text(encoding="utf-8-sig").strip() if path.exists() else ""
+
     def request(self, target: Target) -> Request:
         """The whole runtime is solved as one, because the add-on shares its libraries."""
         base = target.request

@@ -70,11 +70,7 @@ def _lock(request: Request, keep: Collection[Package]) -> Lock:
     try:
         records = asyncio.run(_solve(request.specs, keep))
     except (SolverError, InvalidMatchSpecError) as error:
-        raise RequestError(
-            f"These packages cannot be had from {CHANNEL}: {str(error).strip()}",
-            "Check their names and versions (R's are named like r-tidybayes), "
-            "then run the command again.",
-        ) from error
+        raise _cannot_be_had(error) from error
     except GatewayError as error:
         cause = re.sub(r"\w+://\S+", "its address", str(error).splitlines()[-1])
         raise StanforgeError(f"{CHANNEL} did not answer. {cause}", NETWORK_REMEDY) from error
@@ -95,7 +91,18 @@ def _lock(request: Request, keep: Collection[Package]) -> Lock:
 
 
 def spec_name(spec: str) -> str:
-    return re.split(r"[^\w.-]", spec.strip(), maxsplit=1)[0].lower()
+    try:
+        return str(rattler.MatchSpec(spec).name.normalized)
+    except InvalidMatchSpecError as error:
+        raise _cannot_be_had(error) from error
+
+
+def _cannot_be_had(cause: Exception) -> RequestError:
+    return RequestError(
+        f"These packages cannot be had from {CHANNEL}: {str(cause).strip()}",
+        "Check their names and versions (R's are named like r-tidybayes), "
+        "then run the command again.",
+    )
 
 
 def _pin(record: rattler.RepoDataRecord) -> Package:

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 
-from provision import output, places
+from provision import files, output, places
 from provision.errors import RequestError
 from provision.recipe import channel
 from provision.recipe.addons import Addon, addon_names, load_addon, load_addons
-from provision.recipe.locks import CHANNEL, Lock, Request, digest, read_lock, write_lock
+from provision.recipe.locks import CHANNEL, Lock, Request, digest, read_lock
 from provision.recipe.targets import Target
 
 MOST_PACKAGES = 500
 
-# A name, and perhaps versions. A match spec could also name a channel, a URL or a file.
+# Of match specs, only a name and perhaps versions: others name a channel, a URL or a file.
 _SPEC = re.compile(r"(\w[\w.-]{0,99})(?: *((?:[=<>]|[!~]=| \d)[\w.*+=<>!~,| ]{0,99}))?", re.ASCII)
 
 
@@ -75,15 +75,15 @@ class Extras:
         _refuse_reserved(new, target.shared.reserved)
         return lock
 
-    def remembered_lock(self, target: Target) -> Lock:
-        """The same command gives the same packages again, with no network."""
+    def ensure_lock(self, target: Target) -> Lock:
+        """Solves once. The same command gives the same packages again, with no network."""
         shipped = read_lock(self.nearest_shipped(target))
         request = self.request(target)
         if request.specs == shipped.specs:
             return shipped
         path = places.state() / "locks" / f"{digest(repr((shipped, request.specs)))}.toml"
         if not path.exists():
-            write_lock(self.solve(target), path)
+            files.write_text(path, self.solve(target).to_toml())
         return read_lock(replace(request, lock_path=path))
 
 

@@ -1,12 +1,13 @@
 """Lock files: every package by file name and SHA-256."""
 
 import hashlib
-import json
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from provision import files, stored
+import tomlkit
+
+from provision import stored
 from provision.errors import RequestError
 
 FORMAT = 1
@@ -26,6 +27,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Package:
+    """Stored digests are made from the repr of this class and of Lock, so the names must stay."""
+
     file: str
     sha256: str
     size: int
@@ -57,25 +60,18 @@ class Lock:
 
     def to_toml(self) -> str:
         title = "# Written by `stanforge lock`. Packages are in the order of installation."
-        return "\n".join([title, *self.toml_lines(), ""])
+        return f"{title}\n{self.toml_table()}"
 
-    def toml_lines(self) -> list[str]:
-        # JSON's strings, integers and arrays are also TOML's.
-        def pairs(table: dict[str, object]) -> list[str]:
-            return [f"{key} = {json.dumps(value)}" for key, value in table.items()]
-
+    def toml_table(self) -> str:
+        """One line for each package, so that a diff shows which ones moved."""
         head = asdict(self)
-        rows = [f"    {{ {', '.join(pairs(package))} }}," for package in head.pop("packages")]
-        return [*pairs(head), "packages = [", *rows, "]"]
+        rows = (", ".join(tomlkit.dumps(each).splitlines()) for each in head.pop("packages"))
+        listed = "".join(f"    {{ {row} }},\n" for row in rows)
+        return f"{tomlkit.dumps(head)}packages = [\n{listed}]\n"
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-def write_lock(lock: Lock, path: Path) -> None:
-    with files.replacing(path) as partial:
-        partial.write_text(lock.to_toml(), encoding="utf-8")
 
 
 def read_lock(request: Request) -> Lock:

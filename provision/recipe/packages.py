@@ -9,14 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import requests
+import tenacity
 from rattler.package_streaming import extract
 
 from provision import files, output, places
 from provision.errors import StanforgeError
 from provision.recipe import channel
 from provision.recipe.locks import Lock, Package
-
-_ATTEMPTS = 3
 
 
 def cache_folder() -> Path:
@@ -69,42 +68,42 @@ def _is_whole(path: Path, package: Package) -> bool:
         return hashlib.file_digest(file, "sha256").hexdigest() == package.sha256
 
 
+# urllib3's Retry would stop at the headers, and miss a body that is cut short or corrupt.
+@tenacity.retry(
+    stop=tenacity.stop_after_attempt(3),
+    retry=tenacity.retry_if_exception_type(StanforgeError),
+    reraise=True,
+)
 def _download(address: str, package: Package, advance: Callable[[int], None]) -> None:
-    for attempts_left in reversed(range(_ATTEMPTS)):
-        advance(0)
-        try:
-            with files.replacing(cached(package)) as partial:
-                _save(f"{address}/{package.file}", partial, advance)
-                if not _is_whole(partial, package):
-                    raise StanforgeError(
-                        "it arrived corrupt: its SHA-256 differs from the lock's",
-                        "A proxy or mirror may be altering it. " + channel.NETWORK_REMEDY,
-                    )
-            return
-        except StanforgeError as error:
-            if not attempts_left:
-                raise StanforgeError(
-                    f"Could not fetch {package.file_name}: {error.problem}.", error.remedy
-                ) from error
-
-
-def _save(url: str, path: Path, advance: Callable[[int], None]) -> None:
     # The URL stays out of the messages: a mirror's may hold a password or a token.
+    def failure(cause: str, remedy: str = channel.NETWORK_REMEDY) -> StanforgeError:
+        return StanforgeError(f"Could not fetch {package.file_name}: {cause}.", remedy)
+
+    advance(0)
     try:
-        with requests.get(url, stream=True, timeout=(10, 60)) as reply, path.open("wb") as file:
+        with (
+            files.replacing(cached(package)) as partial,
+            requests.get(f"{address}/{package.file}", stream=True, timeout=(10, 60)) as reply,
+        ):
             if not reply.ok:
-                raise StanforgeError(
+                raise failure(
                     f"the server answered {reply.status_code} {reply.reason}",
                     f"{channel.NETWORK_REMEDY} If the file was withdrawn, run `stanforge lock`.",
                 )
-            for chunk in reply.iter_content(1 << 18):
-                advance(file.write(chunk))
+            with partial.open("wb") as file:
+                for chunk in reply.iter_content(1 << 18):
+                    advance(file.write(chunk))
+            if not _is_whole(partial, package):
+                raise failure(
+                    "it arrived corrupt: its SHA-256 differs from the lock's",
+                    f"A proxy or mirror may be altering it. {channel.NETWORK_REMEDY}",
+                )
     except requests.exceptions.ChunkedEncodingError as error:
-        raise StanforgeError("the download was cut short", channel.NETWORK_REMEDY) from error
+        raise failure("the download was cut short") from error
     except requests.exceptions.SSLError as error:
-        raise StanforgeError(
+        raise failure(
             "the server's certificate is not trusted",
             "Behind a proxy that inspects TLS, set REQUESTS_CA_BUNDLE to its certificate file.",
         ) from error
     except requests.RequestException as error:
-        raise StanforgeError("the server did not answer", channel.NETWORK_REMEDY) from error
+        raise failure("the server did not answer") from error

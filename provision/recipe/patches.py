@@ -1,4 +1,4 @@
-"""Our changes to Stan and PoCL: a folder each in inside/patches/."""
+"""Our repairs to the files of Stan and PoCL: a folder each in inside/patches/."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +8,9 @@ from provision.errors import RequestError, suggest
 
 
 @dataclass(frozen=True)
-class Change:
+class Patch:
+    """A folder with change.toml, an edit script, and perhaps headers."""
+
     folder: Path
     summary: str
     upstream: dict[str, str]
@@ -19,26 +21,27 @@ class Change:
         return self.folder.name
 
     @property
-    def files(self) -> list[str]:
-        return sorted(path.name for path in self.folder.iterdir() if path.is_file())
-
-    @property
-    def editor(self) -> str:
+    def script(self) -> str:
         """The sed or Python script that is run on the upstream files."""
-        return next(name for name in self.files if name.endswith((".sed", ".py")))
+        scripts = [path.name for path in self.folder.iterdir() if path.suffix in (".sed", ".py")]
+        if len(scripts) != 1:
+            raise RequestError(
+                f"{self.folder} has {len(scripts)} edit scripts.", "Give it one .sed or .py file."
+            )
+        return scripts[0]
 
     @property
-    def sources(self) -> list[str]:
-        """The C++ and OpenCL that are installed beside Stan Math."""
-        return [name for name in self.files if name.endswith((".hpp", ".cpp", ".cl"))]
+    def headers(self) -> list[str]:
+        """What the edited files include. These are installed beside Stan Math."""
+        return sorted(path.name for path in self.folder.glob("*.hpp"))
 
 
-def change_names() -> list[str]:
+def patch_names() -> list[str]:
     return sorted(path.parent.name for path in places.INSIDE.glob("patches/*/change.toml"))
 
 
-def load_change(name: str) -> Change:
-    if name not in change_names():
-        raise RequestError(f"There is no change '{name}'.", suggest(name, change_names()))
+def load_patch(name: str) -> Patch:
+    if name not in patch_names():
+        raise RequestError(f"There is no change '{name}'.", suggest(name, patch_names()))
     folder = places.INSIDE / "patches" / name
-    return stored.load_toml(Change, folder / "change.toml", folder=folder)
+    return stored.load_toml(Patch, folder / "change.toml", folder=folder)

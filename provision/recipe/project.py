@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import tomlkit
+
 from provision import files, output, stored
 from provision.errors import RequestError
 from provision.recipe.extras import Extras
@@ -70,7 +72,7 @@ class Project:
         lock = self._locked().targets.get(target)
         return digest(repr((self.extras.addon_names, self.extras.added, lock and lock.packages)))
 
-    def lock(self, target: Target) -> Lock:
+    def ensure_lock(self, target: Target) -> Lock:
         """Solves only if the lock does not answer the project file."""
         written = self._locked()
         found = written.targets.get(target.name)
@@ -99,15 +101,10 @@ class Project:
                 locks[name] = found if found and current else self.extras.solve(target, found)
             except RequestError as error:
                 output.note(f"The lock leaves out {name}. {error.problem}")
-        lines = [
-            f"# Written by stanforge from {FILE_NAME}. Share the two files together.",
-            f"format = {FORMAT}",
-            f"stanforge = {json.dumps(version('stanforge'))}",
-        ]
-        for name in sorted(locks):
-            lines += ["", f"[targets.{json.dumps(name)}]", *locks[name].toml_lines()]
-        with files.replacing(self.lock_path) as partial:
-            partial.write_text("\n".join([*lines, ""]), encoding="utf-8")
+        title = f"# Written by stanforge from {FILE_NAME}. Share the two files together.\n"
+        head = title + tomlkit.dumps({"format": FORMAT, "stanforge": version("stanforge")})
+        tables = [f'[targets."{name}"]\n{locks[name].toml_table()}' for name in sorted(locks)]
+        files.write_text(self.lock_path, "\n".join([head, *tables]))
         output.note(f"Wrote {self.lock_path}.")
         return locks[wanted.name]
 
@@ -152,12 +149,7 @@ def create_project(project: Project, locked_first: Target) -> None:
                 f"Edit {FILE_NAME} and run `stanforge build`, or move that file away.",
             )
     project.relock(locked_first, keep=False)
-    lines = [
-        "# Run `stanforge build` in this folder, and again after each edit.",
-        f"format = {FORMAT}",
-        *([f"target = {json.dumps(project.target)}"] if project.target else []),
-        f"with = {json.dumps(project.extras.addon_names)}",
-        f"add = {json.dumps(project.extras.added)}",
-    ]
-    with files.replacing(project.path) as partial:
-        partial.write_text("\n".join([*lines, ""]), encoding="utf-8")
+    title = "# Run `stanforge build` in this folder, and again after each edit.\n"
+    target = {"target": project.target} if project.target else {}
+    extras = {"with": project.extras.addon_names, "add": project.extras.added}
+    files.write_text(project.path, title + tomlkit.dumps({"format": FORMAT, **target, **extras}))

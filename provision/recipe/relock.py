@@ -1,15 +1,15 @@
 """Refreshing the locks in images/."""
 
-from provision import stored
+from provision import files, stored
 from provision.errors import RequestError, suggest
 from provision.recipe import channel
 from provision.recipe.addons import addon_names, load_addon
-from provision.recipe.locks import Lock, Request, write_lock
+from provision.recipe.locks import Lock, Request
 from provision.recipe.targets import load_target, load_toolchain, target_names, toolchain_names
 
 
 def requests(only: str | None) -> dict[str, Request]:
-    """Every lock, or those in one folder of images/."""
+    """Every lock, or those in one folder of images/. A new target also gets its add-ons' locks."""
     targets = [load_target(name) for name in target_names()]
     found = {name: load_toolchain(name).request for name in toolchain_names()}
     found |= {target.name: target.request for target in targets}
@@ -20,7 +20,12 @@ def requests(only: str | None) -> dict[str, Request]:
         raise RequestError(
             f"There is no target or toolchain '{only}'.", suggest(only, {*folders.values()})
         )
-    return {name: found[name] for name in found if only in (None, folders[name])}
+    return {
+        name: request
+        for name, request in found.items()
+        if only in (None, folders[name])
+        or (name.startswith(f"{only} with ") and not request.lock_path.exists())
+    }
 
 
 def update(request: Request) -> list[str]:
@@ -32,6 +37,6 @@ def update(request: Request) -> list[str]:
     except (FileNotFoundError, RequestError):  # solving again is the cure for either
         before = set()
     lock = channel.solve(request)
-    write_lock(lock, request.lock_path)
+    files.write_text(request.lock_path, lock.to_toml())
     after = {package.file_name for package in lock.packages}
     return [f"{'+' if name in after else '-'} {name}" for name in sorted(before ^ after)]

@@ -5,7 +5,7 @@ import json
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import jinja2
@@ -14,7 +14,7 @@ from provision import places
 from provision.recipe import packages
 from provision.recipe.extras import Extras
 from provision.recipe.locks import Lock, digest, read_lock
-from provision.recipe.patches import load_change
+from provision.recipe.patches import Patch, load_patch
 from provision.recipe.project import Project
 from provision.recipe.targets import Target, Toolchain
 
@@ -31,6 +31,7 @@ class Part:
     kind: str
     lock: Lock
     files: Mapping[str, bytes]
+    patches: tuple[Patch, ...] = ()
 
     @cached_property
     def name(self) -> str:
@@ -67,16 +68,17 @@ class Recipe:
 
 
 def make_recipe(
-    target: Target, toolchain: Toolchain, wanted: Extras | Project | None = None
+    target: Target,
+    toolchain: Toolchain,
+    extras: Extras | None = None,
+    lock: Lock | None = None,
+    project: Project | None = None,
 ) -> Recipe:
-    """Packages that no lock has yet are solved, which needs the network."""
+    """Only reads files. `lock` is the runtime's, and is needed where images/ has none that fits."""
+    extras = extras or Extras()
+    lock = lock or read_lock(extras.request(target))
     stock = toolchain.name == "stock"
-    if isinstance(wanted, Project):
-        project, extras = wanted, wanted.extras
-        lock, labels = project.lock(target), [project.label]
-    else:
-        project, extras = None, wanted or Extras()
-        lock, labels = extras.remembered_lock(target), [*extras.addon_names]
+    labels = [project.label] if project else extras.addon_names
     name = "-".join([target.name, *labels, *(["stock"] if stock else [])])
     variant = "stock" if stock else "repaired"
     lower = _part(
@@ -106,18 +108,18 @@ def _part(
     variant: str,
     inside: Sequence[str],
     lock: Lock,
-    change_names: Sequence[str],
+    patch_names: Sequence[str],
     context: dict[str, object],
 ) -> Part:
-    changes = [load_change(name) for name in change_names]
-    context = {**context, "lock": lock, "changes": changes}
+    patches = tuple(map(load_patch, patch_names))
+    context = {**context, "lock": lock, "patches": patches}
     contents = {"lock.toml": lock.to_toml().encode()}
     folders = [places.TEMPLATES / name for name in ("common", kind, f"{kind}-{variant}")]
     for folder in folders:
         contents |= _files(folder, "", context)
-    for name in [*inside, *(f"patches/{change.name}" for change in changes)]:
+    for name in [*inside, *(f"patches/{patch.name}" for patch in patches)]:
         contents |= _files(places.INSIDE / name, f"{name}/", context)
-    return Part(kind, lock, contents)
+    return Part(kind, lock, contents, patches)
 
 
 def _files(folder: Path, under: str, context: Mapping[str, object]) -> dict[str, bytes]:
@@ -137,8 +139,13 @@ def _render(template: str, context: Mapping[str, object]) -> bytes:
 
 
 def _render_text(template: str, context: Mapping[str, object]) -> bytes:
+    return _jinja(places.TEMPLATES).from_string(template).render(context).encode()
+
+
+@cache
+def _jinja(included_from: Path) -> jinja2.Environment:
     jinja = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(places.TEMPLATES),
+        loader=jinja2.FileSystemLoader(included_from),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -146,7 +153,7 @@ def _render_text(template: str, context: Mapping[str, object]) -> bytes:
     )
     jinja.filters.update(quote=shlex.quote, glob=_quote_glob, c_string=_c_string)
     jinja.globals.update(default_base=DEFAULT_BASE, redirecting=REDIRECTING_VARIABLES)
-    return jinja.from_string(template).render(context).encode()
+    return jinja
 
 
 def _c_string(text: str) -> str:

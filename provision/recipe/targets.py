@@ -17,6 +17,7 @@ class Toolchain:
     c_compiler: str
     remove: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()
+    """The names of its patches."""
     precompile: tuple[str, ...] = ()
 
     @property
@@ -62,6 +63,7 @@ class Target:
     packages: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()
+    """The names of its patches."""
     notice: str = ""
 
     @property

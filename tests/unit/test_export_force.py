@@ -15,7 +15,7 @@ from invoke import Context
 
 from provision.commands import exporting
 from provision.errors import RequestError
-from provision.export import apptainer, bundle, tool, wsl
+from provision.export import apptainer, bundle, stanforge_copy, wsl
 from provision.export.destination import Destination
 
 OLD = Path(__file__).with_name("exports-0.1.0")
@@ -30,10 +30,10 @@ FILES = {
 def work(tmp_path, monkeypatch):
     """The large exports get one small file in place of the packages and of stanforge's copy."""
 
-    def write_tool(recipe, folder, published):
+    def write_copy(recipe, folder, published):
         put(folder / "carried.json", json.dumps({"built_at": time.time()}))
 
-    monkeypatch.setattr(tool, "write", write_tool)
+    monkeypatch.setattr(stanforge_copy, "write", write_copy)
     monkeypatch.setattr(bundle.Recipe, "write", lambda _, folder, parts: put(folder / "new.conda"))
     monkeypatch.setattr(apptainer.shutil, "which", lambda name: None)
     put(tmp_path / "work/m.stan", "model {}")
@@ -187,10 +187,7 @@ def test_a_bundle_that_the_user_added_to_is_theirs():
 def test_a_wsl_file_is_replaced_but_not_a_backup_of_its_distribution(monkeypatch):
     with tarfile.open("image.tar", "w") as archive:
         archive.add("m.stan", "etc/debian_version")
-    monkeypatch.setattr(wsl.engine, "connect", lambda: None)
-    monkeypatch.setattr(wsl.base_image, "obtain", lambda *_: None)
-    monkeypatch.setattr(wsl.image, "build", lambda *_: ("image.tar", True))
-    monkeypatch.setattr(wsl, "file_system", lambda _, tag: tarfile.open(tag))  # noqa: SIM115
+    monkeypatch.setattr(wsl.file_system, "of_recipe", lambda _: tarfile.open("image.tar"))  # noqa: SIM115
     export("wsl")
     export("wsl", target="wsl-cuda")
     with tarfile.open("stanforge.wsl") as archive, tarfile.open("backup.wsl", "w:gz") as backup:

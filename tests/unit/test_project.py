@@ -37,9 +37,9 @@ def test_a_build_follows_the_project_from_any_folder_in_it(stanforge, folder, tm
 
 
 def test_the_projects_lock_wins_over_the_shipped_one(folder):
-    pinned = find_project(folder).lock(NVIDIA).package("r-brms").sha256
+    pinned = find_project(folder).ensure_lock(NVIDIA).package("r-brms").sha256
     edit(folder / "stanforge.lock", pinned, "0" * 64)
-    assert find_project(folder).lock(NVIDIA).package("r-brms").sha256 == "0" * 64
+    assert find_project(folder).ensure_lock(NVIDIA).package("r-brms").sha256 == "0" * 64
 
 
 def test_files_saved_on_windows_mean_the_same(folder):
@@ -66,7 +66,7 @@ def test_files_saved_on_windows_mean_the_same(folder):
 def test_a_mistake_is_named(folder, suffix, old, new, message):
     edit(folder / f"stanforge.{suffix}", old, new)
     with pytest.raises(RequestError, match=message):
-        find_project(folder).lock(NVIDIA)
+        find_project(folder).ensure_lock(NVIDIA)
 
 
 def test_lock_mends_a_damaged_lock(stanforge, folder):
