@@ -1,20 +1,19 @@
 """Microseconds a gradient, for eight models at several sizes. Prints a line of JSON for each.
 
-Each PROGRAM is benchmarks/models.stan, compiled in some environment.
+Each PROGRAM is benchmarks/models.stan, compiled in some environment. Run this under
+`stanforge run`, or with PYTHONPATH=inside/python.
 """
 
 import argparse
 import json
 import os
 import random
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "provision/bench/inside"))
-
-from timing import Chain, RefusedError, summary
+from stanforge_inside.answers import RefusedError
+from stanforge_inside.probes.timing import Chain
 
 MODELS = (
     *("bernoulli", "normal", "poisson", "negative binomial", "categorical", "ordered"),
@@ -42,10 +41,10 @@ def measure(programs: dict[str, Path], cases: list[tuple[str, int, int]], folder
             for label, program in programs.items()
         ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        chains = [pool.submit(Chain, program, data, seed=1) for _, program, data in runs]
+        chains = [pool.submit(Chain, program, data) for _, program, data in runs]
     for (case, _, _), chain in zip(runs, chains, strict=True):
         try:
-            print(json.dumps(case | summary(chain.result().time(SECONDS))), flush=True)
+            print(json.dumps(case | vars(chain.result().time(SECONDS))), flush=True)
         except RefusedError as error:
             print(json.dumps(case | {"failure": str(error).splitlines()[-1]}), flush=True)
 

@@ -1,4 +1,7 @@
-"""The reference model in NumPyro, in double precision. Prints JSON. Needs JAX and NumPyro."""
+"""The reference model in NumPyro, in double precision. Prints JSON.
+
+It needs JAX and NumPyro, and PYTHONPATH=inside/python.
+"""
 
 import json
 import time
@@ -8,6 +11,8 @@ import jax
 import numpy as np
 import numpyro
 from numpyro import distributions, infer
+
+from stanforge_inside.probes.simulation import bench_data
 
 ROWS, COLUMNS = 250_000, 20
 GRADIENTS = 2000
@@ -20,10 +25,8 @@ def model(x: Any, y: Any) -> None:
 
 
 def simulate(rows: int) -> tuple[Any, Any]:
-    random = np.random.default_rng(1)
-    x = random.standard_normal((rows, COLUMNS)).round(6)
-    y = random.logistic(size=rows) < 1 + 3 * x[:, 0] - 2 * x[:, 1]
-    return jax.device_put(x), jax.device_put(y.astype(int))
+    x, y = bench_data(rows, COLUMNS)
+    return jax.device_put(x), jax.device_put(y)
 
 
 def microseconds_a_gradient(rows: int) -> float:

@@ -10,6 +10,8 @@ CHECKOUT = None if (_PACKAGE / "images").is_dir() else _PACKAGE.parent
 IMAGES = (CHECKOUT or _PACKAGE) / "images"
 TEMPLATES = (CHECKOUT or _PACKAGE) / "templates"
 INSIDE = (CHECKOUT or _PACKAGE) / "inside"
+PACKAGE_INSIDE = INSIDE / "python/stanforge_inside"
+PROBE_FILES = PACKAGE_INSIDE / "probes/files"
 # In an export, a copy of stanforge stands beside the environment that this file describes.
 EXPORTED_RECORD = _PACKAGE.parent / "carried.json"
 

@@ -5,11 +5,12 @@ cmdstan <- file.path(root, "bin", "cmdstan")
 
 plain_name <- function(text) gsub("[^A-Za-z0-9_.-]|(?<=-)-", "_", text, perl = TRUE, useBytes = TRUE)
 
-# Runs a step of stanforge_models, and returns the path that it prints.
+# Runs a step of stanforge_inside.models, and returns the path that it prints.
 step <- function(...) {
   printed <- tempfile()
   on.exit(unlink(printed))
-  done <- processx::run(file.path(root, "bin", "python"), c("-I", "-m", "stanforge_models", ...),
+  done <- processx::run(file.path(root, "bin", "python"),
+                        c("-I", "-m", "stanforge_inside.models", ...),
                         stdout = printed, error_on_status = FALSE)
   if (done$status != 0) stop(done$stderr, call. = FALSE)
   if (nzchar(done$stderr)) message(done$stderr, appendLF = FALSE)

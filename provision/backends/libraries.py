@@ -15,7 +15,7 @@ _COPIED = ".stanforge-copied.json"
 
 
 def folder(root: Path, environment: str) -> Path:
-    """site.R and stanforge_site.py find it by the same rule."""
+    """site.R and site_hook.py find it by the same rule."""
     return root / "libraries" / environment
 
 

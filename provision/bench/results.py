@@ -1,7 +1,6 @@
 """What bench found, and what follows from it."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 # Sums of a million terms, in another order, agree to about 1e-10 of their largest term.
@@ -90,8 +89,3 @@ class Report:
         if gain <= 1 / _WORTH_IT:
             return f"Stay on the CPU: {basis} run {1 / gain:.1f} times as fast there."
         return f"Stay on the CPU: {basis} run about as fast as on the device."
-
-
-def largest_error(found: Sequence[float], expected: Sequence[float]) -> float:
-    errors = [abs(a - b) / max(1, abs(b)) for a, b in zip(found, expected, strict=True)]
-    return max(error if math.isfinite(error) else math.inf for error in errors)

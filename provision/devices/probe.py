@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from provision import places
 from provision.backends.environment import TIMED_OUT
 from provision.backends.processes import process_group
 from provision.backends.staging import scratch_folder
@@ -23,7 +24,7 @@ from provision.recipe.render import REDIRECTING_VARIABLES
 # A GPU that is asleep takes a second or two to answer.
 SECONDS = 5.0
 
-_SCRIPT = Path(__file__).with_name("inside") / "list_devices.py"
+_SCRIPT = places.PACKAGE_INSIDE / "list_devices.py"
 _MOST_ATTEMPTS = 8
 
 Runner = Callable[[Sequence[str]], tuple[int, str]]

@@ -1,4 +1,4 @@
-"""From the journal that inside/list_devices.py writes to an inventory."""
+"""From the journal that list_devices.py writes to an inventory."""
 
 from dataclasses import dataclass, field
 from typing import Any

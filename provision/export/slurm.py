@@ -2,8 +2,10 @@
 
 import json
 import secrets
+import shutil
 from pathlib import Path
 
+from provision import places
 from provision.model.workload import Workload
 from provision.recipe.render import Recipe
 
@@ -21,6 +23,7 @@ def write(recipe: Recipe, folder: Path, workload: Workload, chains: int) -> None
         "arguments": ["num_warmup=1000", "num_samples=1000"],
     }
     (folder / "settings.json").write_text(json.dumps(settings, indent=2) + "\n")
-    for name, template in (("submit.sh", "submit.sh.j2"), ("task.sh",) * 2, ("job.py",) * 2):
+    for name, template in (("submit.sh", "submit.sh.j2"), ("task.sh",) * 2):
         (folder / name).write_bytes(recipe.render(f"export/slurm/{template}", chains=chains))
+    shutil.copyfile(places.INSIDE / "python/slurm_job.py", folder / "job.py")
     (folder / "submit.sh").chmod(0o755)

@@ -15,7 +15,7 @@ from provision.model import sources
 
 REFERENCE_ROWS, REFERENCE_COLUMNS = 250_000, 20
 
-_REFERENCE = Path(places.__file__).parent / "verify/inside/logistic.stan"
+_REFERENCE = places.PROBE_FILES / "logistic.stan"
 _SWEEP = [step * 10**power for power in range(2, 9) for step in (1, 3)]
 
 

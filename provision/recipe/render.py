@@ -98,7 +98,12 @@ def make_recipe(
         "addons": extras.addons,
     }
     upper = _part(
-        "runtime", variant, ["native/shims", *extras.addon_names], lock, target.changes, context
+        "runtime",
+        variant,
+        ["native/shims", "python", *extras.addon_names],
+        lock,
+        target.changes,
+        context,
     )
     return Recipe(name, target, stock, lower, upper, extras, project)
 

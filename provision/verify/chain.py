@@ -1,18 +1,19 @@
-"""The chain of probes, from the host's driver to a sampled posterior."""
+"""The chain of checks, from the host's driver to a sampled posterior."""
 
 from provision.backends.environment import Environment
 from provision.backends.staging import scratch_folder
+from provision.devices.checks import run_checks
+from provision.devices.driver_checks import check_driver
 from provision.environments.opening import open_environment
+from provision.environments.probing import Prober
 from provision.environments.records import Record
 from provision.host import Host
 from provision.recipe.targets import Target
-from provision.verify.checks import Outcome, Report, run_probes
 from provision.verify.conformance.cases import load_suite
-from provision.verify.conformance.probes import ConformanceProbes
-from provision.verify.driver import DriverProbes
-from provision.verify.inquiry import Inquiry
-from provision.verify.interfaces import interface_probes
-from provision.verify.stan import StanProbes
+from provision.verify.conformance.checks import ConformanceChecks
+from provision.verify.interfaces import interface_checks
+from provision.verify.report import Report
+from provision.verify.stan import StanChecks
 
 
 def verify(record: Record, full: bool = False) -> Report:
@@ -26,15 +27,10 @@ def verify_open(
     rebuild = (
         f"Build it afresh: `stanforge clean --env {record.name}`, then `{record.build_command}`."
     )
-    outcomes: dict[str, Outcome] = {}
-    inquiry = Inquiry(environment)
-    driver = DriverProbes(inquiry, target, host, outcomes, rebuild)
-    run_probes(driver.probes(), outcomes)
-    device = driver.device and {key: driver.device[key] for key in ("name", "type")}
-    stan = StanProbes(inquiry, device["name"] if device else "", record.stock, rebuild)
-    run_probes(stan.probes(), outcomes)
-    run_probes(interface_probes(inquiry, record, rebuild), outcomes)
+    prober = Prober(environment)
+    device, outcomes = check_driver(prober, target, host, rebuild)
+    checks = StanChecks(prober, device.name if device else "", record.stock, rebuild).checks()
+    checks += interface_checks(prober, record, rebuild)
     if full:
-        suite = ConformanceProbes(inquiry, load_suite(), record.stock, rebuild)
-        run_probes(suite.probes(), outcomes)
-    return Report(record.target, record.name, device, outcomes)
+        checks += ConformanceChecks(prober, load_suite(), record.stock, rebuild).checks()
+    return Report(record.target, record.name, device, run_checks(checks, outcomes))

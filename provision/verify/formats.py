@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from rich.text import Text
 
 from provision import files, output
-from provision.verify.checks import Report
+from provision.verify.report import Report
 
 _COLOURS = {"pass": "green", "fail": "bold red", "not-checked": "yellow"}
 
@@ -19,8 +19,8 @@ def verdict(report: Report) -> str:
         lead = "FAILED" if outcome.status == "fail" else "NOT PROVED"
         return f"{lead} at {report.cause}: {outcome.detail}\n{outcome.remedy}"
     assert report.device
-    text = f"PASSED: Stan runs through OpenCL on {report.device['name']}, at opencl_ids 0, 0."
-    if report.device["type"] == "CPU":
+    text = f"PASSED: Stan runs through OpenCL on {report.device.name}, at opencl_ids 0, 0."
+    if report.device.type == "CPU":
         text += "\nThat device is the CPU, not a GPU: good for testing, and slower than plain Stan."
     return text
 
@@ -39,7 +39,7 @@ def as_json(report: Report) -> dict[str, object]:
         "target": report.target,
         "environment": report.environment,
         "status": report.status,
-        "device": report.device,
+        "device": report.device and {"name": report.device.name, "type": report.device.type},
         "checks": [{"name": name, **asdict(outcome)} for name, outcome in report.checks.items()],
     }
 

@@ -13,8 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from provision.verify.inside import evaluator
-from provision.verify.inside.evaluator import UNOPTIMISED, Evaluator
+from stanforge_inside.probes.conformance.evaluator import MAIN, UNOPTIMISED, Evaluator
 from tests.generated import inputs
 from tests.generated.programs import STATEMENTS, generate
 
@@ -30,7 +29,7 @@ class Findings:
 
 def _compile(source: Path, flag: str, optimised: bool) -> str:
     """What went wrong, if anything did."""
-    main = shutil.copy(Path(evaluator.__file__).with_name("evaluate.cpp"), source.parent)
+    main = shutil.copy(MAIN, source.parent)
     options = [f"STAN_OPENCL={source.parent.name == 'opencl'}", f"CMDSTAN_MAIN={main}"]
     options += [f"STANCFLAGS={flag}"] + [f"CXXFLAGS_PROGRAM={UNOPTIMISED['clang']}"] * (
         not optimised
@@ -39,12 +38,6 @@ def _compile(source: Path, flag: str, optimised: bool) -> str:
     made = subprocess.run(argv, capture_output=True, text=True)
     errors = [line for line in made.stderr.splitlines() if "rror" in line]
     return "\n".join(errors[:4] or [made.stderr])[:1500] if made.returncode else ""
-
-
-def _evaluate(program: Evaluator, data: dict, path: Path):
-    path.write_text(json.dumps(data))
-    program.submit(path)
-    return program.collect(path)
 
 
 def _without_numbers(message: str) -> str:
@@ -91,7 +84,7 @@ def compare(seed: int, keep: Path | None = None, optimised: bool = False) -> Fin
             closing(Evaluator(Path(scratch, "opencl/generated"), "opencl")) as device,
             closing(Evaluator(Path(scratch, "cpu/generated"), "cpu")) as cpu,
         ):
-            _try_inputs(seed, program, device, cpu, Path(scratch, "input.json"), keep, findings)
+            _try_inputs(seed, program, device, cpu, Path(scratch, "input"), keep, findings)
     return findings
 
 
@@ -105,9 +98,9 @@ def _try_inputs(seed, program, device, cpu, path, keep, findings) -> None:
             def nudged(data=data):
                 for noise in map(np.random.default_rng, range(4)):
                     point = data["point"] * (1 + noise.normal(0, 1e-15, len(data["point"])))
-                    yield _evaluate(cpu, data | {"point": point.tolist()}, path)
+                    yield cpu.evaluate(path, data | {"point": point})
 
-            found, expected = (_evaluate(each, data, path) for each in (device, cpu))
+            found, expected = (each.evaluate(path, data) for each in (device, cpu))
             findings.counts["inputs"] += 1
             findings.counts["refused by the CPU"] += bool(expected.problem)
             findings.counts["left by the device to the CPU"] += bool(found.declined)

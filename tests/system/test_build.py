@@ -1,6 +1,7 @@
 """Building: what is recorded, and what survives a fault."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -60,6 +61,18 @@ def test_it_carries_its_recipe_and_just_the_locked_packages(built, backend, tmp_
                 for p in part.lock.packages
             ]
             assert installed == {f"{stem}.json" for stem in stems}
+
+
+def test_its_links_and_libraries_lead_to_its_own_parts(built, backend, tmp_path):
+    with open_environment(built("pocl-cpu", backend), tmp_path) as environment:
+        host, root = environment.host(), environment.root
+        assert host.user().uid == os.getuid()
+        toolchain = host.file(f"{root}/bin/cmdstan/toolchain").linked_to
+        assert toolchain.endswith(recipe().toolchain.name)
+        assert host.file(f"{root}/bin/cmdstan/bin/stanc").linked_to.startswith(f"{toolchain}/")
+        libraries = host.check_output("ldd %s", f"{root}/lib/stanforge/icd.so")
+        assert f"=> {root}/lib/libpocl.so" in libraries
+        assert "not found" not in libraries
 
 
 def test_with_nothing_changed_nothing_is_done(stanforge, built, backend):

@@ -93,7 +93,7 @@ def test_a_header_saved_during_a_compile_is_not_stored_as_the_old_one(project, t
     wrapper.chmod(0o755)
 
     def compiled(**variables):
-        step = [root / "bin/python", "-m", "stanforge_models", "compile", tmp_path, tmp_path]
+        step = [root / "bin/python", "-m", "stanforge_inside.models", "compile", tmp_path, tmp_path]
         argv = [*step, "source.cpp", "source.cpp", out, wrapper, "-include", inner]
         subprocess.run(argv, cwd=tmp_path, env=variables, check=True)
         return out.read_bytes()

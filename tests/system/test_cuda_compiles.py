@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from provision.verify.inside.inputs import inputs
+from stanforge_inside.probes.conformance.inputs import inputs
 from tests import tools
 from tests.system.breaking import runtime_copy
 from tests.system.native import HERE
@@ -60,12 +60,12 @@ def test_every_launch_of_the_suite_compiles_and_fits_its_registers(
     ).items():
         monkeypatch.setenv(name, value)
     sizes = [(1, 1), (999, 257), (1000, 256), (1024, 520)]
-    for model, case in suite.cases():
-        wide = [(65537, 2)] * ("wide" in case["name"])
+    for plan, case in suite.cases():
+        wide = [(65537, 2)] * ("wide" in case.name)
         valid = [each.values for each in inputs(case, sizes + wide) if each.valid]
-        for evaluation in suite.evaluate(model, case, "opencl", valid):
+        for evaluation in suite.evaluate(plan, case, "opencl", valid):
             # The stub computes nothing, so Stan may well refuse what comes back.
-            assert not evaluation.problem.startswith("failed"), (case["name"], evaluation.problem)
+            assert not evaluation.problem.startswith("failed"), (case.name, evaluation.problem)
 
     launches = {tuple(line.split()) for line in (tmp_path / "launches").read_text().splitlines()}
     assert {name for _, name, _, _ in launches} >= {

@@ -53,50 +53,40 @@ def leeway(density, point, parameters, exact):
 def as_variables(case, point):
     """An argument takes one value, but for cut points, which take the rest."""
     values = {}
-    for at, argument in enumerate(case["arguments"]):
-        given = point[at:] if argument["domain"]["form"] == "sorted" else [point[at]]
-        shape = [-1] + [1] * (len(argument["dimensions"]) - 1) if argument["dimensions"] else []
-        values[argument["variable"]] = np.reshape(given, shape)
+    for at, argument in enumerate(case.arguments):
+        given = point[at:] if argument.domain.form == "sorted" else [point[at]]
+        shape = [-1] + [1] * (len(argument.dimensions) - 1) if argument.dimensions else []
+        values[argument.variable] = np.reshape(given, shape)
     return values
 
 
 @pytest.mark.parametrize("name", DENSITIES)
 def test_the_density_and_its_gradient_are_right(suite, name, monkeypatch):
     monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
-    model, case = next(each for each in suite.cases() if each[1]["name"].startswith(f"{name}("))
-    arguments, random = case["arguments"], Random(name)
+    plan, case = next(each for each in suite.cases() if each[1].name.startswith(f"{name}("))
+    arguments, random = case.arguments, Random(name)
     points = [hard_point(name, random) for _ in range(POINTS)]
     # Stan's order of parameters is that of their names, and cut points are last in both.
     parameters = sorted(
-        (
-            at
-            for at in range(len(points[0]))
-            if arguments[min(at, len(arguments) - 1)]["is_parameter"]
-        ),
-        key=lambda at: arguments[min(at, len(arguments) - 1)]["variable"],
+        (at for at in range(len(points[0])) if arguments[min(at, len(arguments) - 1)].is_parameter),
+        key=lambda at: arguments[min(at, len(arguments) - 1)].variable,
     )
-    declared = [
-        each["variable"] for each in suite.plans[model]["variables"] if each["is_parameter"]
-    ]
+    declared = [each.variable for each in plan.variables if each.is_parameter]
     places = []
     for variable in declared:
         own = [
-            at
-            for at in parameters
-            if arguments[min(at, len(arguments) - 1)]["variable"] == variable
+            at for at in parameters if arguments[min(at, len(arguments) - 1)].variable == variable
         ]
         places += own or ([None] if variable.startswith("parameter_real_") else [])
     inputs = [as_variables(case, point) for point in points]
-    found = {build: list(suite.evaluate(model, case, build, inputs)) for build in ("cpu", "opencl")}
+    found = {build: list(suite.evaluate(plan, case, build, inputs)) for build in ("cpu", "opencl")}
 
     for index, point in enumerate(points):
         with mpmath.workdps(130):
             exact = truth(DENSITIES[name], point, parameters)
             # A sampler moves a positive parameter on the log scale, which multiplies its gradient.
             units = [1] + [
-                1 / point[at]
-                if arguments[min(at, len(arguments) - 1)]["domain"]["range"][0] > 0
-                else 1
+                1 / point[at] if arguments[min(at, len(arguments) - 1)].domain.range[0] > 0 else 1
                 for at in parameters
             ]
             allowed = 1e-10 * np.maximum(units, abs(exact)) + leeway(

@@ -16,7 +16,7 @@ from provision.host import Host
 from provision.recipe.extras import Extras
 from provision.recipe.render import make_recipe
 from provision.recipe.targets import load_target, load_toolchain
-from tests.system.working import Desk
+from tests.system.working import Workspace
 
 pytestmark = pytest.mark.slow
 
@@ -66,10 +66,15 @@ def megabytes(*paths):
 def test_a_prefix(rebuild, alone, tmp_path):
     record, old = rebuild("old", "r")
     (old / MANIFEST).unlink()  # as from 0.1.0
-    published, desk = Path(record.location), Desk(alone, record, tmp_path, "work")
-    desk.run("Rscript", "keep.R", "save")
-    desk.run("python", "-m", "venv", "--without-pip", "--system-site-packages", "venv")
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": desk.folder}
+    published, workspace = Path(record.location), Workspace(alone, record, tmp_path, "work")
+    workspace.run("Rscript", "keep.R", "save")
+    workspace.run("python", "-m", "venv", "--without-pip", "--system-site-packages", "venv")
+    pipes = {
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "text": True,
+        "cwd": workspace.folder,
+    }
     with subprocess.Popen([published / "bin/python", "outlast.py"], **pipes) as session:
         assert session.stdout.readline() == "started\n"
         _, new = rebuild("new", "r")
@@ -80,15 +85,15 @@ def test_a_prefix(rebuild, alone, tmp_path):
     def diagnose(kernels):
         """With no PATH and no kernels yet, all that the driver needs comes from the runtime."""
         variables = {"XDG_CACHE_HOME": tmp_path / kernels}
-        return subprocess.check_output(DIAGNOSE, cwd=desk.folder, env=variables, text=True)
+        return subprocess.check_output(DIAGNOSE, cwd=workspace.folder, env=variables, text=True)
 
     expected, size = diagnose("before"), megabytes(old)
     assert "opencl_device_name" in expected
     alone("clean")
     assert megabytes(new, old) < size / 20
     assert diagnose("after") == expected
-    assert desk.run("Rscript", "keep.R", "load").stdout == "saved 42"
-    assert str(new) in desk.run("venv/bin/python", "-c", "import numpy; print(numpy)").stdout
+    assert workspace.run("Rscript", "keep.R", "load").stdout == "saved 42"
+    assert str(new) in workspace.run("venv/bin/python", "-c", "import numpy; print(numpy)").stdout
     listed = alone("clean", "--env", record.name).stdout.partition("they are yours:")[2]
     names = sorted(Path(line).name for line in listed.splitlines()[1:-1])
     assert [name.partition("-")[0] for name in names] == ["R", "saved.txt", "saved.txt"]
@@ -154,17 +159,22 @@ def test_docker_keeps_cmdstans_folder_and_the_old_paths(client, request, tmp_pat
 def test_under_docker_a_program_outlasts_its_image(stanforge, built, client, tmp_path):
     """An earlier build is this one under another name, which saves building a second image."""
     record, earlier = built("pocl-cpu", "docker"), "runtime-000000000000"
-    desk, tag = Desk(stanforge, record, tmp_path, "work"), f"{repository('pocl-cpu')}:earlier"
-    desk.run("sh", "-c", 'make -C "$CMDSTAN" "$PWD/logistic" STAN_OPENCL=true')
-    expected = desk.run(*DIAGNOSE).stdout
+    workspace, tag = (
+        Workspace(stanforge, record, tmp_path, "work"),
+        f"{repository('pocl-cpu')}:earlier",
+    )
+    workspace.run("sh", "-c", 'make -C "$CMDSTAN" "$PWD/logistic" STAN_OPENCL=true')
+    expected = workspace.run(*DIAGNOSE).stdout
     runtime = client.images.get(record.location).labels["org.stanforge.runtime"]
-    program = desk.folder / "logistic"
+    program = workspace.folder / "logistic"
     program.write_bytes(program.read_bytes().replace(runtime.encode(), earlier.encode()))
     image_with(client, tag, record.location, f"LABEL org.stanforge.runtime={earlier}")
     try:
         stanforge("build", "--target", "pocl-cpu", "--backend", "docker")
     finally:
         client.images.remove(tag)
-    assert desk.run(*DIAGNOSE).stdout == expected
+    assert workspace.run(*DIAGNOSE).stdout == expected
     code = "import site; assert site.ENABLE_USER_SITE; print(site.getusersitepackages())"
-    assert desk.run("python", "-c", code).stdout.startswith("/opt/stanforge/libraries/pocl-cpu/")
+    assert workspace.run("python", "-c", code).stdout.startswith(
+        "/opt/stanforge/libraries/pocl-cpu/"
+    )

@@ -4,47 +4,51 @@ import csv
 
 import pytest
 
-from tests.system.working import Desk
+from tests.system.working import Workspace
 
 
 @pytest.fixture
-def desk(stanforge, built, backend, tmp_path):
-    return Desk(stanforge, built("pocl-cpu", backend), tmp_path, "work")
+def workspace(stanforge, built, backend, tmp_path):
+    return Workspace(stanforge, built("pocl-cpu", backend), tmp_path, "work")
 
 
-def make(desk, *arguments):
-    return desk.run("sh", "-c", 'make -C "$CMDSTAN" "$@"', "sh", *arguments)
+def make(workspace, *arguments):
+    return workspace.run("sh", "-c", 'make -C "$CMDSTAN" "$@"', "sh", *arguments)
 
 
-def posterior(desk, *options):
+def posterior(workspace, *options):
     """Builds and samples. Returns the launches, and the draws of the first parameter."""
-    make(desk, desk.folder / "logistic", *options)
+    make(workspace, workspace.folder / "logistic", *options)
     arguments = "sample num_warmup=100 num_samples=300 random seed=1 data file=data.json"
-    launches = desk.launches("./logistic", *arguments.split())
-    lines = (desk.folder / "output.csv").read_text().splitlines()
+    launches = workspace.launches("./logistic", *arguments.split())
+    lines = (workspace.folder / "output.csv").read_text().splitlines()
     rows = csv.DictReader(line for line in lines if not line.startswith("#"))
     return launches, sum(float(row["alpha"]) for row in rows) / 300
 
 
-def test_make_gives_what_was_asked_for_and_make_local_lasts(desk):
-    with desk.make_local() as local:
-        launches, cpu = posterior(desk)
+def test_make_gives_what_was_asked_for_and_make_local_lasts(workspace):
+    with workspace.make_local() as local:
+        launches, cpu = posterior(workspace)
         assert launches == 0
-        desk.run("sh", "-c", 'echo STAN_OPENCL=true > "$CMDSTAN/make/local"')
-        assert "Precompiling" not in make(desk, "clean-all", "build").stderr
-        launches, device = posterior(desk)
+        workspace.run("sh", "-c", 'echo STAN_OPENCL=true > "$CMDSTAN/make/local"')
+        assert "Precompiling" not in make(workspace, "clean-all", "build").stderr
+        launches, device = posterior(workspace)
         assert launches > 400
         assert device == pytest.approx(cpu, abs=0.3)
-        assert posterior(desk, "STAN_OPENCL=false") == (0, cpu)
+        assert posterior(workspace, "STAN_OPENCL=false") == (0, cpu)
         assert local.read_text() == "STAN_OPENCL=true\n"
 
 
 @pytest.mark.slow
 def test_a_threaded_model_has_a_header_ready(stanforge, built, tmp_path):
-    desk = Desk(stanforge.with_variables(XDG_CACHE_HOME=tmp_path), built(), tmp_path, "work")
-    make(desk, desk.folder / "threaded", "STAN_THREADS=true")
+    workspace = Workspace(
+        stanforge.with_variables(XDG_CACHE_HOME=tmp_path), built(), tmp_path, "work"
+    )
+    make(workspace, workspace.folder / "threaded", "STAN_THREADS=true")
     assert not list(tmp_path.rglob("*.pch"))
-    printed = desk.run("./threaded", "diagnose", "data", "file=data.json", "num_threads=2").stdout
+    printed = workspace.run(
+        "./threaded", "diagnose", "data", "file=data.json", "num_threads=2"
+    ).stdout
     assert "num_threads = 2" in printed
     assert "Log probability" in printed
 

@@ -11,36 +11,39 @@ import termios
 import time
 
 import pytest
+import testinfra
 
-from tests.system.working import Desk
+from tests.system.working import Workspace
 
 
 @pytest.fixture
-def desk(stanforge, built, backend, tmp_path):
-    return Desk(stanforge, built("pocl-cpu", backend), tmp_path, "José's work, 1:2")
+def workspace(stanforge, built, backend, tmp_path):
+    return Workspace(stanforge, built("pocl-cpu", backend), tmp_path, "José's work, 1:2")
 
 
-def containers(client, desk):
+def containers(client, workspace):
     mounted = client.api.containers(all=True, filters={"label": "org.stanforge.container"})
-    return [c for c in mounted if str(desk.folder) in (m["Destination"] for m in c["Mounts"])]
+    return [c for c in mounted if str(workspace.folder) in (m["Destination"] for m in c["Mounts"])]
 
 
-def test_arguments_keep_their_quoting(desk):
+def test_arguments_keep_their_quoting(workspace):
     words = ["a b", "", "$HOME", "*", "it's", '"', "--help", "--", "é\n", "clean"]
-    done = desk.run("python", "-c", "import sys, json; print(json.dumps(sys.argv[1:]))", *words)
+    done = workspace.run(
+        "python", "-c", "import sys, json; print(json.dumps(sys.argv[1:]))", *words
+    )
     assert json.loads(done.stdout) == words
 
 
-def test_streams_status_folder_and_owner(desk):
+def test_streams_status_folder_and_owner(workspace):
     text = "0123456789\n" * 200_000
-    done = desk.run("sh", "-c", "tee copy; pwd >&2; exit 7", input=text, status=7)
-    assert done.stdout == text == (desk.folder / "copy").read_text()
-    assert done.stderr.splitlines()[-1] == str(desk.folder)
-    assert (desk.folder / "copy").stat().st_uid == os.getuid()
+    done = workspace.run("sh", "-c", "tee copy; pwd >&2; exit 7", input=text, status=7)
+    assert done.stdout == text == (workspace.folder / "copy").read_text()
+    assert done.stderr.splitlines()[-1] == str(workspace.folder)
+    assert testinfra.get_host("local://").file(str(workspace.folder / "copy")).uid == os.getuid()
 
 
-def test_a_closed_pipe_ends_the_command(desk):
-    with desk.stanforge.start(*desk.arguments("yes"), cwd=desk.folder) as process:
+def test_a_closed_pipe_ends_the_command(workspace):
+    with workspace.stanforge.start(*workspace.arguments("yes"), cwd=workspace.folder) as process:
         assert process.stdout.readline() == "y\n"
         process.stdout.close()
         assert process.wait(60) in (-signal.SIGPIPE, 128 + signal.SIGPIPE)
@@ -53,20 +56,20 @@ def test_a_closed_pipe_ends_the_command(desk):
         ("./logistic.stan", 126, "stanforge run -- "),
     ],
 )
-def test_a_command_that_cannot_start(desk, command, status, remedy):
-    assert remedy in desk.run(command, status=status).stderr
+def test_a_command_that_cannot_start(workspace, command, status, remedy):
+    assert remedy in workspace.run(command, status=status).stderr
 
 
-def test_ctrl_c_reaches_the_command_and_its_children(desk):
-    arguments = desk.arguments("python", "wait.py")
-    with desk.stanforge.start(*arguments, cwd=desk.folder, process_group=0) as process:
+def test_ctrl_c_reaches_the_command_and_its_children(workspace):
+    arguments = workspace.arguments("python", "wait.py")
+    with workspace.stanforge.start(*arguments, cwd=workspace.folder, process_group=0) as process:
         assert process.stdout.readline() == "ready\n"
         os.killpg(process.pid, signal.SIGINT)
         assert process.communicate(timeout=60)[0] == "child ended with -2\n"
     assert process.returncode == 42
 
 
-def test_a_shell_on_a_terminal(desk, tmp_path):
+def test_a_shell_on_a_terminal(workspace, tmp_path):
     (tmp_path / ".bashrc").write_text("PATH=/nowhere\n")
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(ours, (31, 997))  # on a dumb terminal, bash cuts a prompt to fit
@@ -79,9 +82,9 @@ def test_a_shell_on_a_terminal(desk, tmp_path):
             seen += os.read(ours, 4096)
 
     with subprocess.Popen(
-        [*desk.stanforge.program, "shell", "--env", desk.record.name],
-        env=desk.stanforge.environ | {"HOME": str(tmp_path), "TERM": "dumb"},
-        cwd=desk.folder,
+        [*workspace.stanforge.program, "shell", "--env", workspace.record.name],
+        env=workspace.stanforge.environ | {"HOME": str(tmp_path), "TERM": "dumb"},
+        cwd=workspace.folder,
         start_new_session=True,
         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
@@ -101,41 +104,46 @@ def test_a_shell_on_a_terminal(desk, tmp_path):
     assert termios.tcgetattr(ours) == before
 
 
-def test_the_only_device_by_number_or_name(desk):
-    name = desk.run("clinfo", "-l", "--raw", options=["--device", "0"]).stdout.split("0.0: ")[1]
-    desk.run("true", options=["--device", name.strip().upper()])
-    refused = desk.run("touch", "ran", options=["--device", "1"], status=2)
+def test_the_only_device_by_number_or_name(workspace):
+    name = workspace.run("clinfo", "-l", "--raw", options=["--device", "0"]).stdout.split("0.0: ")[
+        1
+    ]
+    workspace.run("true", options=["--device", name.strip().upper()])
+    refused = workspace.run("touch", "ran", options=["--device", "1"], status=2)
     assert f"0: {name.strip()}" in refused.stderr
-    assert not (desk.folder / "ran").exists()
+    assert not (workspace.folder / "ran").exists()
 
 
-def test_the_kernel_cache_lasts(desk):
+def test_the_kernel_cache_lasts(workspace):
     where = "$($CMDSTAN/../../lib/stanforge/print-cache kernels)"
-    desk.run("sh", "-c", f'echo "$0" > "{where}/mark"', desk.folder)
+    workspace.run("sh", "-c", f'echo "$0" > "{where}/mark"', workspace.folder)
     assert (
-        desk.run("sh", "-c", f'cat "{where}/mark"; rm "{where}/mark"').stdout == f"{desk.folder}\n"
+        workspace.run("sh", "-c", f'cat "{where}/mark"; rm "{where}/mark"').stdout
+        == f"{workspace.folder}\n"
     )
 
 
-def test_a_mounted_folder_is_visible(desk, tmp_path):
+def test_a_mounted_folder_is_visible(workspace, tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/a").write_text("outside")
-    assert desk.run("cat", "../data/a", options=["--mount", "../data"]).stdout == "outside"
+    assert workspace.run("cat", "../data/a", options=["--mount", "../data"]).stdout == "outside"
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_no_container_is_left(stanforge, built, client, tmp_path, number):
-    desk = Desk(stanforge, built("pocl-cpu", "docker"), tmp_path)
-    with stanforge.start(*desk.arguments("python", "wait.py"), cwd=desk.folder) as process:
+    workspace = Workspace(stanforge, built("pocl-cpu", "docker"), tmp_path)
+    with stanforge.start(
+        *workspace.arguments("python", "wait.py"), cwd=workspace.folder
+    ) as process:
         assert process.stdout.readline() == "ready\n"
-        assert len(containers(client, desk)) == 1
+        assert len(containers(client, workspace)) == 1
         process.send_signal(number)
     assert process.returncode in (128 + number, -number)
     deadline = time.monotonic() + 60
-    while containers(client, desk) and time.monotonic() < deadline:
+    while containers(client, workspace) and time.monotonic() < deadline:
         time.sleep(0.1)
-    assert containers(client, desk) == []
+    assert containers(client, workspace) == []
 
 
 @pytest.mark.slow
@@ -146,7 +154,7 @@ def test_a_folder_that_would_hide_the_image_is_refused(stanforge, built, client)
 
 @pytest.mark.slow
 def test_a_home_under_docker_outlasts_the_cache(stanforge, built, client, tmp_path):
-    desk = Desk(stanforge, built("pocl-cpu", "docker"), tmp_path)
-    desk.run("sh", "-c", "echo kept >~/fit.rds")
-    desk.stanforge = stanforge.with_variables(XDG_CACHE_HOME=tmp_path / "empty")
-    assert desk.run("sh", "-c", "cat ~/fit.rds").stdout == "kept\n"
+    workspace = Workspace(stanforge, built("pocl-cpu", "docker"), tmp_path)
+    workspace.run("sh", "-c", "echo kept >~/fit.rds")
+    workspace.stanforge = stanforge.with_variables(XDG_CACHE_HOME=tmp_path / "empty")
+    assert workspace.run("sh", "-c", "cat ~/fit.rds").stdout == "kept\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.system.working import SCRIPTS, Desk
+from tests.system.working import SCRIPTS, Workspace
 
 pytestmark = pytest.mark.skipif(Path("/dev/dxg").exists(), reason="WSL2's libcuda comes first")
 
@@ -24,27 +24,27 @@ def libraries(built, tmp_path_factory):
 
 
 @pytest.fixture
-def desk(stanforge, built, libraries, tmp_path, monkeypatch):
+def workspace(stanforge, built, libraries, tmp_path, monkeypatch):
     for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
         monkeypatch.delenv(name, raising=False)
-    return Desk(stanforge.with_variables(LD_LIBRARY_PATH=libraries), built("nvidia"), tmp_path)
+    return Workspace(stanforge.with_variables(LD_LIBRARY_PATH=libraries), built("nvidia"), tmp_path)
 
 
 @pytest.mark.parametrize(("device", "index"), [("2", 2), ("rtx 3060", 0)])
-def test_only_the_chosen_gpu_is_exposed(desk, device, index):
-    assert desk.run(*SHOW, options=["--device", device]).stdout == f"{index} PCI_BUS_ID\n"
+def test_only_the_chosen_gpu_is_exposed(workspace, device, index):
+    assert workspace.run(*SHOW, options=["--device", device]).stdout == f"{index} PCI_BUS_ID\n"
 
 
-def test_a_schedulers_limit_stays(desk, monkeypatch):
+def test_a_schedulers_limit_stays(workspace, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,0")
-    assert desk.run(*SHOW, options=["--device", "1"]).stdout == "0 \n"
-    assert "1: NVIDIA GeForce" in desk.run(*SHOW, options=["--device", "2"], status=2).stderr
+    assert workspace.run(*SHOW, options=["--device", "1"]).stdout == "0 \n"
+    assert "1: NVIDIA GeForce" in workspace.run(*SHOW, options=["--device", "2"], status=2).stderr
 
 
-def test_a_gpu_that_cannot_be_reached_is_named_first(desk, monkeypatch):
-    assert "cannot reach" not in desk.run(*SHOW).stderr
+def test_a_gpu_that_cannot_be_reached_is_named_first(workspace, monkeypatch):
+    assert "cannot reach" not in workspace.run(*SHOW).stderr
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    said = desk.run("sh", "-c", "echo started >&2").stderr
+    said = workspace.run("sh", "-c", "echo started >&2").stderr
     assert said.index("cannot reach a GPU") < said.index("started")
-    refused = desk.run(*SHOW, options=["--device", "0"], status=3)
+    refused = workspace.run(*SHOW, options=["--device", "0"], status=3)
     assert ("CUDA_VISIBLE_DEVICES=''" in refused.stderr, refused.stdout) == (True, "")

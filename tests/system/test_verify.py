@@ -81,6 +81,13 @@ def test_python_needs_no_activation_and_cannot_be_redirected(built, tmp_path, va
     assert printed.startswith("(2, 39) [<pyopencl.Platform 'Portable Computing Language'")
 
 
+def test_python_starts_without_slow_imports(built):
+    argv = [f"{built().location}/bin/python", "-c", "import sys; print(*sys.modules)"]
+    loaded = set(subprocess.check_output(argv, env={}, text=True).split())
+    assert "stanforge_inside.site_hook" in loaded
+    assert not loaded & {"json", "re", "typing", "pathlib", "dataclasses"}
+
+
 def test_a_command_has_a_time_limit(built, backend, tmp_path):
     with open_environment(built("pocl-cpu", backend), tmp_path) as environment:
         assert environment.run(["sleep", "600"], 0.2).status == 124

@@ -11,7 +11,7 @@ from tests.cli import CHECKOUT
 SCRIPTS = Path(__file__).with_name("work")
 
 
-class Desk:
+class Workspace:
     def __init__(self, stanforge, record, parent, name="my work"):
         self.stanforge, self.record, self.folder = stanforge, record, parent / name
         for source in (CHECKOUT / "examples", SCRIPTS):

@@ -7,6 +7,7 @@ from provision.recipe.extras import MOST_PACKAGES, Extras
 from provision.recipe.render import make_recipe
 from provision.recipe.targets import load_target, load_toolchain, target_names
 from provision.verify.interfaces import judge_interface
+from stanforge_inside.answers import BothBuilds, Work
 
 
 @pytest.mark.parametrize("name", target_names())
@@ -83,7 +84,7 @@ def test_the_command_to_rebuild_keeps_the_additions():
 )
 def test_an_interface_passes_only_on_evidence(device, cpu, error, detail):
     sound = {"launches": 0, "gradients": 5}
-    found = {"opencl": sound | {"launches": 9} | device, "cpu": sound | cpu, "error": error}
+    found = BothBuilds(Work(**sound | {"launches": 9} | device), Work(**sound | cpu), error)
     outcome = judge_interface(found, "")
     assert detail in outcome.detail
     assert (outcome.status == "pass") == (not (device or cpu or error))

@@ -6,9 +6,10 @@ import pytest
 
 from provision.bench import formats, plot
 from provision.bench.budget import affordable_iterations
-from provision.bench.results import Fit, Report, Result, largest_error
+from provision.bench.results import Fit, Report, Result
 from provision.errors import RequestError
 from provision.model.workload import Workload, shorter_data
+from stanforge_inside.probes.agreement import worst_error
 
 
 def report(cpu_us, device_us, cores=4, **device):
@@ -42,7 +43,7 @@ def test_whole_runs_outweigh_gradients():
 
 
 def test_a_gradient_that_is_not_a_number_is_wrong_and_still_json():
-    found = report(800, 50, gradient_error=largest_error([1, math.nan], [1, 2]))
+    found = report(800, 50, gradient_error=worst_error([1, math.nan], [1, 2]))
     assert found.wrong == found.results[1:]
     assert '"gradient_error": null' in json.dumps(formats.as_json(found), allow_nan=False)
 

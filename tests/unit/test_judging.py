@@ -4,15 +4,20 @@ from xml.etree import ElementTree
 
 import pytest
 
+from provision.devices import checks, driver_checks
+from provision.devices.checks import Check
+from provision.environments.probing import ProbeError
 from provision.recipe.targets import load_target
-from provision.verify import checks, driver, formats, stan
-from provision.verify.checks import Probe, Report
-from provision.verify.conformance import offloaded
-from provision.verify.conformance.judging import Trial, judge_case, judge_coverage
-from provision.verify.inside.agreement import worst_error
+from provision.verify import formats, stan
+from provision.verify.conformance import cases, offloaded
+from provision.verify.conformance.judging import judge_case, judge_coverage
+from provision.verify.report import Report
+from stanforge_inside.answers import Agreement, Device, Estimate, Trial
+from stanforge_inside.probes.agreement import worst_error
+from stanforge_inside.probes.conformance import plans
 from tests.hosts import LINUX, NVIDIA_LINUX, WSL2
 
-GPU = {"name": "RTX", "type": "GPU", "fp64": True, "version": "OpenCL 3.0 CUDA"}
+GPU = Device("RTX", "GPU", True, "OpenCL 3.0 CUDA")
 
 
 @pytest.mark.parametrize(
@@ -26,7 +31,7 @@ GPU = {"name": "RTX", "type": "GPU", "fp64": True, "version": "OpenCL 3.0 CUDA"}
     ],
 )
 def test_host(target, host, status):
-    assert driver.judge_host(load_target(target), host).status == status
+    assert driver_checks.judge_host(load_target(target), host).status == status
 
 
 @pytest.mark.parametrize(
@@ -39,7 +44,7 @@ def test_host(target, host, status):
     ],
 )
 def test_device(change, status, words):
-    outcome = driver.judge_device(GPU | change, "GPU", "")
+    outcome = driver_checks.judge_device(replace(GPU, **change), "GPU", "")
     assert (outcome.status, words in outcome.detail) == (status, True)
 
 
@@ -58,7 +63,7 @@ def test_worst_error(device, cpu, error):
 
 
 def test_agreement_needs_the_kernel_to_have_run():
-    found = {"error": 0.0, "kernels": ["a"]}
+    found = Agreement(0.0, ("a",))
     assert stan.judge_agreement(found, ["a"], "").status == "pass"
     assert stan.judge_agreement(found, ["a", "b"], "").status == "fail"
 
@@ -68,22 +73,21 @@ def test_agreement_needs_the_kernel_to_have_run():
     [(1.1, 0.05, "pass"), (1.3, 0.05, "fail"), (0, 1, "fail"), (1, 0, "fail")],
 )
 def test_recovery(mean, sd, status):
-    assert stan.judge_recovery({"truth": [1], "mean": [mean], "sd": [sd]}, "").status == status
+    assert stan.judge_recovery([Estimate(1, mean, sd)], "").status == status
 
 
 def test_the_first_failure_is_the_cause():
     def crash():
-        raise checks.ProbeError("crashed")
+        raise ProbeError("crashed")
 
-    outcomes = {}
-    checks.run_probes(
+    outcomes = checks.run_checks(
         [
-            Probe("absent", "", lambda: checks.not_checked("no GPU", ""), ""),
-            Probe("first", "", crash, "mend it"),
-            Probe("second", "", crash, "", ("first",)),
-            Probe("apart", "", lambda: checks.passed(""), ""),
+            Check("absent", "", lambda: checks.not_checked("no GPU", ""), ""),
+            Check("first", "", crash, "mend it"),
+            Check("second", "", crash, "", ("first",)),
+            Check("apart", "", lambda: checks.passed(""), ""),
         ],
-        outcomes,
+        {},
     )
     report = Report("t", "e", None, outcomes)
     assert [o.status for o in outcomes.values()] == ["not-checked", "fail", "not-checked", "pass"]
@@ -129,6 +133,11 @@ def test_an_offloaded_function_without_a_case_fails():
     assert judge_coverage({"a_lpdf"}, {"a_lpdf"}).status == "pass"
     assert "a_lcdf" in judge_coverage({"a_lpdf", "a_lcdf"}, {"a_lpdf"}).detail
     assert judge_coverage(set(), {"a_lpdf"}).status == "fail"
+
+
+def test_the_plans_reach_the_environment_unchanged():
+    sent = cases.make_plans(cases.load_suite())
+    assert repr(plans.from_json(plans.to_json(sent))) == repr(sent)  # NaN is not equal to NaN
 
 
 def test_every_function_is_called_with_containers():

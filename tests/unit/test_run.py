@@ -1,12 +1,10 @@
 import os
-import runpy
 
 import pytest
 
-from provision import places
 from provision.environments import records
+from stanforge_inside.launcher import LaunchError, choose
 
-launch = runpy.run_path(str(places.TEMPLATES / "runtime/launch.py"))
 GPUS = ["NVIDIA GeForce RTX 3060", "NVIDIA GeForce RTX 3060 Ti", "NVIDIA A100", "NVIDIA A100"]
 
 
@@ -14,7 +12,7 @@ GPUS = ["NVIDIA GeForce RTX 3060", "NVIDIA GeForce RTX 3060 Ti", "NVIDIA A100", 
     ("wanted", "index"), [("3", 3), ("3060  TI", 1), ("nvidia geforce rtx 3060", 0)]
 )
 def test_a_device_by_number_or_name(wanted, index):
-    assert launch["choose"](wanted, GPUS) == index
+    assert choose(wanted, GPUS) == index
 
 
 @pytest.mark.parametrize(
@@ -22,8 +20,8 @@ def test_a_device_by_number_or_name(wanted, index):
     [("a100", "more than one"), ("3060", "more than one"), ("6", "no device"), ("-1", "no device")],
 )
 def test_a_device_is_never_guessed(wanted, message):
-    with pytest.raises(launch["LaunchError"], match=f"(?s){message}.*3: NVIDIA A100"):
-        launch["choose"](wanted, GPUS)
+    with pytest.raises(LaunchError, match=f"(?s){message}.*3: NVIDIA A100"):
+        choose(wanted, GPUS)
 
 
 @pytest.mark.parametrize(

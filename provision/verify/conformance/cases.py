@@ -3,18 +3,13 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from provision import stored
+from stanforge_inside.probes.conformance.plans import Argument, Case, Domain, Plan
 
 SUITE = Path(__file__).with_name("suite.toml")
 
-
-@dataclass(frozen=True)
-class Domain:
-    range: tuple[float, ...]
-    edges: tuple[float, ...]
-    form: Literal["plain", "integer", "sorted", "dominant"] = "plain"
+_PROGRAMS = 5  # fewer would need more memory to compile; more would repeat the fixed costs
 
 
 @dataclass(frozen=True)
@@ -36,31 +31,25 @@ class Suite:
     expressions: dict[str, Function]
 
 
-@dataclass(frozen=True)
-class Argument:
-    variable: str
-    type: str
-    is_parameter: bool
-    dimensions: tuple[str, ...]
-    domain: Domain
-    text: str
-    """The variable, or an expression of it."""
-    transposed: bool
-
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    statement: str
-    arguments: tuple[Argument, ...]
-    extremes: tuple[tuple[float, ...], ...] = ()
-
-
 def load_suite() -> Suite:
     return stored.load_toml(Suite, SUITE)
 
 
-def distribution_cases(suite: Suite) -> list[Case]:
+def make_plans(suite: Suite) -> list[Plan]:
+    distributions = _distribution_cases(suite)
+    share = -(-len(distributions) // _PROGRAMS)
+    groups = {"expressions": _expression_cases(suite)} | {
+        f"distributions_{index}": distributions[index * share :][:share]
+        for index in range(_PROGRAMS)
+    }
+    return [
+        Plan(name, name == "expressions", tuple(cases), suite.sizes, suite.orders)
+        for name, cases in groups.items()
+        if cases
+    ]
+
+
+def _distribution_cases(suite: Suite) -> list[Case]:
     cases = []
     for name, function in suite.distributions.items():
         shapes = (function.shapes or _usual_shapes(suite, function)) + function.also
@@ -76,7 +65,7 @@ def distribution_cases(suite: Suite) -> list[Case]:
     return cases
 
 
-def expression_cases(suite: Suite) -> list[Case]:
+def _expression_cases(suite: Suite) -> list[Case]:
     cases = []
     for name, function in suite.expressions.items():
         for shape in function.shapes or ["V" * len(function.arguments)]:

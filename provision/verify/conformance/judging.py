@@ -1,30 +1,11 @@
 """From the trials of a case to its outcome."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
-from provision.verify.checks import TOLERANCE, Outcome, failed, passed
+from provision.devices.checks import TOLERANCE, Outcome, failed, passed
+from stanforge_inside.answers import Trial
 
 _REMEDY = "Do not use this function with OpenCL on this device. Please report this table."
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One input, given to both builds.
-
-    A problem begins "refused" (a sampler would step back), "stopped" (Stan's check of sizes,
-    which ends a run) or "failed" (anything else).
-    """
-
-    label: str
-    valid: bool
-    empty: bool
-    cpu_problem: str
-    device_problem: str
-    error: float
-    launches: int
-    declined: int = 0
-    """How many calls the device left to the CPU."""
 
 
 def _fault(trial: Trial) -> str | None:

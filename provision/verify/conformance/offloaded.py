@@ -3,7 +3,7 @@
 import re
 
 from provision.backends.environment import Environment
-from provision.verify.checks import ProbeError
+from provision.environments.probing import ProbeError
 
 _VARIABLES = {
     "int": "one_int",

@@ -1,2 +1,2 @@
 # As under upstream's makefile and cmdstanpy, the model's C++ stays the CPU's.
-: >"$1/lib/stanforge/device_calls.py"
+: >"$(echo "$1"/lib/python3.??/site-packages)/stanforge_inside/device_calls.py"

@@ -1,0 +1,123 @@
+"""What the probes tell the host. Both import this file, so it needs only the standard library."""
+
+from dataclasses import dataclass
+
+
+class RefusedError(Exception):
+    """Stan refused the user's model or data. The text is its own."""
+
+
+@dataclass(frozen=True)
+class Gpus:
+    count: int = 0
+    cuda_version: str = ""
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class KernelCache:
+    folder: str = ""
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    type: str
+    fp64: bool
+    version: str
+
+
+@dataclass(frozen=True)
+class KernelRun:
+    count: int
+    error: float
+
+
+@dataclass(frozen=True)
+class Compiled:
+    count: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Work:
+    """Of one short run of the sampler."""
+
+    launches: int
+    gradients: int
+
+    @property
+    def on_device(self) -> bool:
+        return self.launches >= self.gradients > 0
+
+    def __str__(self) -> str:
+        return f"{self.launches} kernel launches for {self.gradients} gradients"
+
+
+@dataclass(frozen=True)
+class FirstRun:
+    device: str
+    work: Work
+
+
+@dataclass(frozen=True)
+class Agreement:
+    error: float
+    kernels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    truth: float
+    mean: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class BothBuilds:
+    opencl: Work
+    cpu: Work
+    error: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One input of a conformance case, given to both builds.
+
+    A problem begins "refused" (a sampler would step back), "stopped" (Stan's check of sizes,
+    which ends a run) or "failed" (anything else).
+    """
+
+    label: str
+    valid: bool
+    empty: bool
+    cpu_problem: str
+    device_problem: str
+    error: float
+    launches: int
+    declined: int = 0
+    """How many calls the device left to the CPU."""
+
+
+@dataclass(frozen=True)
+class Gradient:
+    numbers: tuple[float, ...]
+    """The log density, and then its gradient."""
+    error: float
+    launches: int
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Microseconds a gradient."""
+
+    median: float
+    least: float
+    most: float
+
+
+@dataclass(frozen=True)
+class Sampled:
+    seconds: float
+    ess: float

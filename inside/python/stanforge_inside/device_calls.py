@@ -1,0 +1,102 @@
+"""Turns the C++ that stanc writes for the CPU into the C++ for OpenCL, in the file named.
+
+stanc's own --use-opencl changes more than where a call runs: it optimises differently, copies
+integers as reals, and sends generated quantities to the device. Here the program stays the CPU's,
+but for the distributions that its log density calls.
+"""
+
+import re
+import sys
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+# The functions of stanforge/distributions.hpp.
+_ROUTED = re.compile(
+    r"(bernoulli|binomial)(_logit(_glm)?)?_lpmf|neg_binomial(_2(_log(_glm)?)?)?_lpmf"
+    r"|poisson(_log(_glm)?)?_lpmf|(categorical_logit|ordered_logistic)_glm_lpmf"
+    r"|(beta|beta_proportion|cauchy|(inv_|scaled_inv_)?chi_square|(double_)?exponential|frechet"
+    r"|(inv_)?gamma|gumbel|logistic|(log|exp_mod_|skew_|std_)?normal|normal_id_glm|pareto"
+    r"|pareto_type_2|rayleigh|student_t|uniform|weibull)_lpdf"
+)
+# Text and comments are whole tokens, so nothing in them is taken for code.
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//.*|(?:\w|::)+|\s+|.')
+_LOG_DENSITY = re.compile(r"(?ms)^  log_prob_impl\(.*?^  }$")
+_MEMBERS = re.compile(r"(?ms)^ private:$.*?(?=^ public:$)")
+_CONTAINER = re.compile(r"(?m)^  (?:std::vector<(?:int|double)>|Eigen::Map<[^;{]*>)\s+(\w+)[;{]")
+_FUNCTION = re.compile(r"(?m)^(?:\S[^(\n]*\s)?(\w+)\([^;{]*pstream__[^;{]*\) \{$")
+_BEFORE_A_CALL = re.compile(r"return|else|[^\w.>]")
+
+
+def _code(tokens: list[str], start: int, step: int = 1) -> Iterator[int]:
+    end = len(tokens) if step > 0 else -1
+    return (at for at in range(start, end, step) if not tokens[at].isspace())
+
+
+def _lone_arguments(tokens: list[str], call: int) -> Iterator[int]:
+    """The places of a call's arguments that are one token each."""
+    depth = 0
+    argument: list[int] = []
+    for at in _code(tokens, tokens.index("(", call)):
+        depth += (tokens[at] in "({") - (tokens[at] in ")}")
+        if depth == 0 or (depth == 1 and tokens[at] in "(,"):
+            if len(argument) == 1:
+                yield argument[0]
+            argument = []
+        else:
+            argument.append(at)
+        if depth == 0:
+            return
+
+
+def _route(body: str, data: Collection[str], copied: dict[str, None]) -> str:
+    tokens = _TOKEN.findall(body)
+    for call, token in enumerate(tokens):
+        namespace, _, name = token.rpartition("::")
+        if namespace == "stan::math" and _ROUTED.fullmatch(name):
+            tokens[call] = f"stanforge::{name}"
+            for at in _lone_arguments(tokens, call):
+                if (variable := tokens[at]) in data:
+                    copied[variable] = None
+                    tokens[at] = f"stanforge::resident({variable}, {variable}_opencl__)"
+    return "".join(tokens)
+
+
+def _qualify_functions(cpp: str) -> str:
+    """With OpenCL, stan::math has names such as `results`, which a call would also consider."""
+    namespace = re.findall(r"(?m)^namespace (\w+) \{$", cpp)[0]
+    defined = set(_FUNCTION.findall(cpp.partition("\nclass ")[0]))
+    tokens = _TOKEN.findall(cpp)
+    for at, token in enumerate(tokens):
+        if token in defined and not tokens[at - 1].endswith("\n"):
+            before = tokens[next(_code(tokens, at - 1, -1))]
+            if _BEFORE_A_CALL.fullmatch(before) and _is_called(tokens, at):
+                tokens[at] = f"{namespace}::{token}"
+    return "".join(tokens)
+
+
+def _is_called(tokens: list[str], at: int) -> bool:
+    return tokens[at + 1] == "(" or tokens[at + 1 : at + 3] in (
+        ["<", each] for each in ("propto__", "false", "true", "jacobian__")
+    )
+
+
+def for_device(cpp: str) -> str:
+    cpp = _qualify_functions(cpp)
+    data = set(_CONTAINER.findall(_MEMBERS.findall(cpp)[0]))
+    copied: dict[str, None] = {}
+    cpp = _LOG_DENSITY.sub(lambda body: _route(body[0], data, copied), cpp)
+    copies = "".join(f"  mutable stanforge::DeviceCopy {name}_opencl__;\n" for name in copied)
+    cpp = _MEMBERS.sub(lambda members: members[0] + copies, cpp, count=1)
+    # The output's header says how the program was asked for, and `explain --fit` reads it.
+    cpp = re.sub(
+        r'(?m)(^ +|",\s+)"stancflags =(.*)"\};$',
+        lambda flags: f'{flags[1]}"stancflags ={flags[2].rstrip()} --use-opencl"}};',
+        cpp,
+    )
+    header = "#include <stan/model/model_header.hpp>\n"
+    return cpp.replace(header, f"{header}#include <stanforge/forget_opencl_macros.hpp>\n", 1)
+
+
+if __name__ == "__main__":
+    path = Path(sys.argv[1])
+    path.write_bytes(for_device(path.read_bytes().decode("latin-1")).encode("latin-1"))

@@ -1,0 +1,58 @@
+"""The steps that the makefile and cmdstanr ask for. The first argument names one of STEPS."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from . import names, objects, programs, records
+
+
+def compile_object(
+    force: bool, cache: str, precompiled: str, source: str, shown_as: str, out: str, *compiler: str
+) -> None:
+    code = Path(source).read_bytes()
+    read = objects.build(Path(cache), Path(precompiled), code, shown_as, Path(out), compiler, force)
+    headers = {str(header.path): header.content.decode("latin-1") for header in read}
+    Path(out).with_suffix(".json").write_text(json.dumps(headers))
+
+
+def record(work: str, source: str, user_header: str, switches: str, *stanc_flags: str) -> None:
+    folder = Path(os.environ["STANFORGE_RECORD"])
+    headers = json.loads(Path(work, "model.json").read_text())
+    text = records.write(Path(source), headers, user_header, switches.split(), stanc_flags)
+    (folder / "record.json").write_text(f"{text}\n")
+    (folder / "record.hpp").write_bytes(Path(work, "model.hpp").read_bytes())
+
+
+def keep(program: str, usual: str, cache: str = "") -> Path:
+    programs.put_beside_source(Path(program), Path(usual))
+    return programs.keep(Path(program), Path(usual).name, Path(cache) if cache else None)
+
+
+def restore(kept: str, record_file: str) -> Path:
+    return programs.restore(Path(kept), Path(record_file).read_text())
+
+
+STEPS: dict[str, Callable[..., Path | str | None]] = {
+    "compile": partial(compile_object, False),
+    "recompile": partial(compile_object, True),
+    "record": record,
+    "keep": keep,
+    "restore": restore,
+    "plain-folder": names.plain_folder,
+    "for-make": names.for_make,
+}
+
+if __name__ == "__main__":
+    try:
+        sys.stdout.buffer.write(os.fsencode(STEPS[sys.argv[1]](*sys.argv[2:]) or ""))
+    except subprocess.CalledProcessError as error:
+        sys.exit(os.fsdecode(error.stderr) if error.stderr else 1)
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

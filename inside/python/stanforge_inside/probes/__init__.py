@@ -1,0 +1,1 @@
+"""What verify and bench ask of an environment. A probe gathers facts, and the host judges."""

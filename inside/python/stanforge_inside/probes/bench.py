@@ -1,0 +1,82 @@
+"""Measurements of one build of one model."""
+
+import csv
+import os
+import shutil
+import subprocess
+import time
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+import cmdstanpy
+import numpy as np
+
+from ..answers import Compiled, Gradient, RefusedError, Sampled
+from ..launches import logged_launches
+from .agreement import worst_error
+from .programs import prepare_cmdstan, program_path
+from .timing import MODEL, SEED, command, complaint
+
+
+def compile_model(build: str) -> Compiled:
+    Path(build).mkdir(exist_ok=True)
+    for source in Path().glob("source*.stan"):
+        shutil.copy(source, build)
+    stanc = [f"{os.environ['CMDSTAN']}/bin/stanc", "--include-paths=.", f"{MODEL}.stan"]
+    checked = subprocess.run(stanc, capture_output=True, text=True, errors="replace", check=False)
+    if checked.returncode:
+        raise RefusedError(complaint(checked.stdout, checked.stderr, checked.returncode))
+    prepare_cmdstan()
+    opencl = build == "opencl"
+    started = time.monotonic()
+    cmdstanpy.CmdStanModel(
+        stan_file=f"{build}/{MODEL}.stan",
+        # A new flag gets past the cache of compiled models.
+        cpp_options={"STAN_OPENCL": opencl or "", "CXXFLAGS_PROGRAM": f"-D_{uuid.uuid4().hex}"},
+        # Without this, stock CmdStan names the device and launches nothing.
+        stanc_options={"use-opencl": True} if opencl else {},
+    )
+    return Compiled(1, time.monotonic() - started)
+
+
+def evaluate(build: str, data: str, on_cpu: Sequence[float]) -> Gradient:
+    """At the starting point that the seed gives every build. `on_cpu` is empty for the CPU's."""
+    files = (f"file={os.devnull}", "diagnostic_file=point.csv", "sig_figs=18")
+    argv = command(program_path(MODEL, build), Path(data), 1, *files)
+    with logged_launches() as launched:
+        run = subprocess.run(argv, capture_output=True, text=True, errors="replace", check=False)
+        launches = len(launched())
+    if run.returncode:
+        raise RefusedError(complaint(run.stdout, run.stderr, run.returncode))
+    with Path("point.csv").open(errors="replace") as file:
+        names, numbers = csv.reader(line for line in file if line.strip() and line[0] != "#")
+    # After the sampler's columns come the point, the momentum and the gradient.
+    parameters = sum(not name.endswith("__") for name in names) // 3
+    if not parameters:
+        raise RefusedError("The model has no parameters, and so no gradient.")
+    kept = tuple(map(float, [numbers[0], *numbers[-parameters:]]))
+    return Gradient(kept, worst_error(kept, on_cpu or kept), launches)
+
+
+def fit(build: str, data: str, chains: int, iterations: int, seconds: float) -> Sampled | None:
+    """A whole run, started as users start it. There is no answer if time ran out."""
+    model = cmdstanpy.CmdStanModel(exe_file=program_path(MODEL, build))
+    started = time.monotonic()
+    try:
+        draws = model.sample(
+            data,
+            seed=SEED,
+            chains=chains,
+            parallel_chains=chains,
+            iter_warmup=iterations,
+            iter_sampling=iterations,
+            show_progress=False,
+            timeout=seconds,
+        )
+    except TimeoutError:
+        return None
+    except RuntimeError as error:
+        raise RefusedError(str(error)) from error
+    wall = time.monotonic() - started
+    return Sampled(wall, float(np.nan_to_num(draws.summary()["ESS_bulk"].min())))

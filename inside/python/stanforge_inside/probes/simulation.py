@@ -1,0 +1,41 @@
+"""Data for logistic.stan, the reference model."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Data = tuple[NDArray[np.float64], NDArray[np.int64]]
+
+SEED = 1
+COEFFICIENTS = (0.5, 1.5, -1.0, 0.0, 0.25)
+"""The intercept, and then the slopes, that verify has to recover."""
+
+
+def _logistic(rows: int, coefficients: Sequence[float]) -> Data:
+    random = np.random.default_rng(SEED)
+    alpha, *beta = coefficients
+    x = random.standard_normal((rows, len(beta))).round(6)  # short, for quick JSON
+    return x, (random.logistic(size=rows) < alpha + x @ beta).astype(np.int64)
+
+
+def _write(path: str, data: Data) -> str:
+    x, y = data
+    Path(path).write_text(
+        json.dumps({"n": len(x), "k": x.shape[1], "X": x.tolist(), "y": y.tolist()})
+    )
+    return path
+
+
+def bench_data(rows: int, columns: int) -> Data:
+    return _logistic(rows, [1, 3, -2, *[0] * (columns - 2)])
+
+
+def write_bench_data(path: str, rows: int, columns: int) -> str:
+    return _write(path, bench_data(rows, columns))
+
+
+def write_verify_data(rows: int = 4000) -> str:
+    return _write("data.json", _logistic(rows, COEFFICIENTS))

@@ -1,0 +1,27 @@
+"""The outcomes of verify's checks, and what they amount to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from provision.devices.checks import Outcome, Status, first_cause
+from stanforge_inside.answers import Device
+
+
+@dataclass(frozen=True)
+class Report:
+    target: str
+    environment: str
+    device: Device | None
+    checks: Mapping[str, Outcome]
+
+    @property
+    def cause(self) -> str | None:
+        return first_cause(self.checks)
+
+    @property
+    def status(self) -> Status:
+        return self.checks[self.cause].status if self.cause else "pass"
+
+    @property
+    def exit_status(self) -> int:
+        return {"pass": 0, "fail": 1, "not-checked": 3}[self.status]
