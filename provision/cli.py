@@ -7,7 +7,6 @@ from types import FrameType
 from typing import Any
 
 import invoke
-from docker.errors import APIError
 from invoke.exceptions import ParseError
 from requests import RequestException
 
@@ -76,7 +75,7 @@ class Executor(invoke.Executor):
         except StanforgeError as error:
             output.error(str(error))
             sys.exit(error.exit_status)
-        except (APIError, RequestException) as error:
+        except RequestException as error:  # the docker SDK's APIError is one
             output.error(f"Docker failed: {error}\nCheck that `docker info` works, and try again.")
             sys.exit(1)
         except BrokenPipeError:

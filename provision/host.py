@@ -1,15 +1,30 @@
 """What this machine is, as far as choosing and running a target goes."""
 
 import platform
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from provision.errors import UnavailableError
+from provision.host_files import text_of
 
 HostKind = Literal["no-gpu", "linux-nvidia", "wsl2-nvidia"]
 
 OLDEST_GLIBC = "2.28"
+
+# WSL2 reaches the Windows driver through this device, with libraries that Windows mounts here.
+WSL_DEVICE = "/dev/dxg"
+WSL_DRIVER = "/usr/lib/wsl"
+WSL_LIBRARIES = f"{WSL_DRIVER}/lib"
+WSL_LIBCUDA = f"{WSL_LIBRARIES}/libcuda.so.1"
+NVIDIA_DEVICE = "/dev/nvidiactl"
+_NVIDIA_MODULE = Path("/proc/driver/nvidia")
+
+TOOLKIT_REMEDY = (
+    "Install the NVIDIA Container Toolkit and restart Docker, "
+    "or run `stanforge build --backend prefix`."
+)
 
 
 @dataclass(frozen=True)
@@ -30,12 +45,10 @@ class Host:
             machine=platform.machine(),
             kernel=platform.release(),
             glibc=version if libc == "glibc" else "",
-            has_dxg=Path("/dev/dxg").exists(),
-            has_wsl_libcuda=Path("/usr/lib/wsl/lib/libcuda.so.1").exists(),
+            has_dxg=Path(WSL_DEVICE).exists(),
+            has_wsl_libcuda=Path(WSL_LIBCUDA).exists(),
             # The device file appears only on first use of the driver on some headless machines.
-            has_nvidia_device=any(
-                Path(path).exists() for path in ("/dev/nvidiactl", "/proc/driver/nvidia/gpus")
-            ),
+            has_nvidia_device=Path(NVIDIA_DEVICE).exists() or (_NVIDIA_MODULE / "gpus").exists(),
         )
 
     @property
@@ -59,9 +72,9 @@ class Host:
         if self.wsl == 1:
             return "WSL1, which cannot reach a GPU"
         if self.wsl == 2:
-            missing = "/usr/lib/wsl/lib/libcuda.so.1" if self.has_dxg else "/dev/dxg"
+            missing = WSL_LIBCUDA if self.has_dxg else WSL_DEVICE
             return f"WSL2 with no NVIDIA driver ({missing} is missing)"
-        return "Linux with no NVIDIA GPU driver (/dev/nvidiactl is missing)"
+        return f"Linux with no NVIDIA GPU driver ({NVIDIA_DEVICE} is missing)"
 
     @property
     def driver_remedy(self) -> str:
@@ -96,6 +109,11 @@ class Host:
                 f"and this machine has {self.glibc or 'another C library'}.",
                 "Run `stanforge build --backend docker`.",
             )
+
+
+def nvidia_module_version() -> str | None:
+    found = re.search(r"\b\d{3}(\.\d+)+", text_of(_NVIDIA_MODULE / "version"))
+    return found[0] if found else None
 
 
 def _numbers(version: str) -> list[int]:

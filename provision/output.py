@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import textwrap
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
+
+from provision.reading import printable
 
 
 def console(stderr: bool = False) -> Console:
@@ -28,6 +31,24 @@ def escape_what_cannot_be_encoded() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
+def wrapped(text: str, width: int, first: str = "", rest: str = "") -> str:
+    """Breaks lines between words, but not within a `command`, so that it can be copied."""
+    pieces = printable(text).split("`")
+    pieces[1::2] = [piece.replace(" ", "\0") for piece in pieces[1::2]]
+    return textwrap.fill(
+        "`".join(pieces),
+        width,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    ).replace("\0", " ")
+
+
+def text_width() -> int:
+    return min(stdout.width, 100)
+
+
 def say(text: str) -> None:
     stdout.print(text, soft_wrap=True)
 
@@ -42,6 +63,13 @@ def error(text: str) -> None:
 
 def say_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def say_either(as_json: bool, value: object, text: str) -> None:
+    if as_json:
+        say_json(value)
+    else:
+        say(text)
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from provision import output
-from provision.backends.staging import scratch_folder
 from provision.bench.budget import Budget, affordable_iterations, expected_seconds
 from provision.bench.results import CHAINS, Fit, Report, Result, largest_error
 from provision.environments.opening import open_environment
@@ -18,6 +17,7 @@ from provision.environments.records import Record
 from provision.errors import RequestError, StanforgeError, UnavailableError
 from provision.host import Host
 from provision.model.workload import REFERENCE_COLUMNS, REFERENCE_ROWS, Workload, shorter_data
+from provision.scratch import scratch_folder
 from provision.verify import checks
 from provision.verify.driver import DriverProbes
 from provision.verify.inquiry import Inquiry

@@ -8,6 +8,7 @@ from provision.commands import (
     building,
     checkout,
     diagnosing,
+    explaining,
     exporting,
     verifying,
     working,
@@ -28,7 +29,7 @@ namespace = Collection(
     exporting.export,
     diagnosing.devices,
     diagnosing.doctor,
-    diagnosing.explain,
+    explaining.explain,
 )
 if places.CHECKOUT:
     namespace.add_task(checkout.test)

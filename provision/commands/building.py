@@ -7,9 +7,10 @@ from pathlib import Path
 from invoke import Context
 
 from provision import output
+from provision.backends.backend import BuildOptions
 from provision.commands.options import JSON_HELP, require_values, task
 from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe, chosen_target
-from provision.environments import choose, cleaning, records
+from provision.environments import building, cleaning, records
 from provision.errors import RequestError
 from provision.host import Host
 from provision.recipe import relock
@@ -56,7 +57,7 @@ def build(
     host = Host.here()
     host.require_supported()
     recipe = chosen_recipe(target, stock, host, Extras.named(with_ or (), add or ()), icd)
-    record, changed = choose.build(recipe, host, backend, prefix, base, tag)
+    record, changed = building.build(recipe, host, BuildOptions(backend, prefix, base, tag))
     output.note(f"{record.name} is {'built' if changed else 'up to date'}: {record.location}")
     if changed and recipe.target.notice:
         output.note(recipe.target.notice)
@@ -168,15 +169,4 @@ def clean(
         raise RequestError("--delete-my-files needs --env or --all.", "Add one, or leave it out.")
     record = records.select(name=env) if env else None
     folder = Path(prefix).expanduser().resolve() if prefix else None
-    report = cleaning.clean(record, all, folder, delete_my_files)
-    lines = [f"Removed {each}" for each in report.removed]
-    lines += [
-        f"Removed {each}, except for your files and what your programs load"
-        for each in report.retired
-    ]
-    lines = lines or ["Nothing to remove."]
-    lines += [f"Kept {each}: a running session uses it." for each in report.in_use]
-    if report.users_files:
-        lines += ["Kept, because they are yours:", *(f"  {each}" for each in report.users_files)]
-        lines += ["Delete them yourself, or give `stanforge clean` the option --delete-my-files."]
-    output.say("\n".join(lines))
+    output.say(cleaning.describe(cleaning.clean(record, all, folder, delete_my_files)))

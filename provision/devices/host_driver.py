@@ -8,15 +8,14 @@ from pathlib import Path
 from rattler.package_streaming import extract
 
 from provision import output
-from provision.backends.staging import scratch_folder
 from provision.devices import choice, probe
+from provision.devices.host_loader import Icd, find_opencl
 from provision.devices.inventory import Device, Inventory
-from provision.doctor.host import libraries
-from provision.doctor.host.facts import Icd
 from provision.errors import RequestError, UnavailableError
 from provision.recipe import packages
 from provision.recipe.locks import read_lock
 from provision.recipe.targets import Target
+from provision.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Offer:
 def _offers(target: Target, icd_file: str | None) -> list[Offer]:
     """Asks through the target's own loader, since the host need not have one."""
     variables = dict(os.environ) | ({"OCL_ICD_VENDORS": icd_file} if icd_file else {})
-    icds = [icd for icd in libraries.find_opencl(variables, None).icds if icd.found]
+    icds = [icd for icd in find_opencl(variables, None).icds if icd.found]
     if not icds:
         return []
     lock = read_lock(target.request)

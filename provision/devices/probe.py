@@ -12,12 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from provision.backends.environment import TIMED_OUT
-from provision.backends.processes import process_group
-from provision.backends.staging import scratch_folder
 from provision.devices.inventory import Failure, Inventory, shown
-from provision.doctor.journal import Journal
-from provision.environments.opening import open_environment
+from provision.devices.journal import Journal
+from provision.environments.opening import open_in_scratch
 from provision.environments.records import Record
+from provision.processes import process_group
 from provision.recipe.render import REDIRECTING_VARIABLES
 
 # A GPU that is asleep takes a second or two to answer.
@@ -104,11 +103,11 @@ def on_host(loader: str, variables: Mapping[str, str], icd_files: Sequence[str])
 
 
 def in_environment(record: Record) -> Inventory:
-    with scratch_folder() as folder, open_environment(record, folder) as environment:
+    with open_in_scratch(record) as environment:
 
         def run(arguments: Sequence[str]) -> tuple[int, str]:
             python = f"{environment.root}/bin/python"
             result = environment.run([python, "-I", *arguments], SECONDS)
             return result.status, result.stdout + result.stderr
 
-        return _list(run, f"{environment.root}/lib/libOpenCL.so.1", folder)
+        return _list(run, f"{environment.root}/lib/libOpenCL.so.1", environment.folder)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from provision.devices import probe
 from provision.devices.choice import Choice, choose
+from provision.devices.clinfo import paste
 from provision.devices.inventory import Inventory
 from provision.doctor import device_findings, messages
 from provision.doctor.findings import Finding, cause_first
@@ -12,6 +13,7 @@ from provision.doctor.host import gather, judge, loading
 from provision.doctor.host.facts import Facts
 from provision.environments.records import Record
 from provision.errors import StanforgeError, UnavailableError
+from provision.reading import read_text
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,21 @@ class Diagnosis:
         return 0 if settled else UnavailableError.exit_status
 
 
+def for_devices(clinfo: str | None, record: Record | None) -> Diagnosis:
+    """Of a paste, or an environment, or else this machine."""
+    if clinfo:
+        return of_inventory(paste.read(clinfo))
+    return _of_environment(record) if record else _of_host_devices()
+
+
+def for_doctor(clinfo: str | None, error: str | None) -> Diagnosis:
+    """Of a paste, an error message or both, or else this machine."""
+    pasted = of_inventory(paste.read(clinfo)) if clinfo else None
+    if error:
+        return with_error(pasted, read_text("-", "the error message") if error == "-" else error)
+    return pasted or of_facts(gather.facts())
+
+
 def of_inventory(inventory: Inventory, more: Iterable[Finding] = ()) -> Diagnosis:
     choice = choose(inventory)
     findings = cause_first([*more, *device_findings.judge(inventory, choice)])
@@ -45,7 +62,7 @@ def of_facts(facts: Facts) -> Diagnosis:
     return replace(found, layers=judge.summary(facts))
 
 
-def of_host_devices() -> Diagnosis:
+def _of_host_devices() -> Diagnosis:
     opencl, inventory = gather.devices()
     no_gpu = choose(inventory).verdict != "gpu"
     more = [*loading.judge_loader(opencl, no_gpu), *judge.built(gather.environments())]
@@ -53,7 +70,7 @@ def of_host_devices() -> Diagnosis:
     return replace(found, layers={"loader": opencl.loader.path} if opencl.loader else {})
 
 
-def of_environment(record: Record) -> Diagnosis:
+def _of_environment(record: Record) -> Diagnosis:
     """An environment has one driver and no settings, so advice about a host's does not apply."""
     found = of_inventory(probe.in_environment(record))
     remedy = f"Run `stanforge verify --env {record.name}`."

@@ -1,6 +1,5 @@
 """A diagnosis as text or as JSON."""
 
-import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -10,6 +9,7 @@ from provision.doctor import glossary
 from provision.doctor.device_findings import in_r
 from provision.doctor.diagnosis import Diagnosis
 from provision.doctor.findings import Finding
+from provision.output import wrapped
 from provision.reading import printable
 
 
@@ -28,20 +28,6 @@ def as_json(found: Diagnosis, verbose: bool = False) -> dict[str, object]:
         "findings": [asdict(finding) for finding in found.findings],
         "host": dict(found.layers),
     }
-
-
-def wrapped(text: str, width: int, first: str = "", rest: str = "") -> str:
-    """Breaks lines between words, but not within a `command`, so that it can be copied."""
-    pieces = printable(text).split("`")
-    pieces[1::2] = [piece.replace(" ", "\0") for piece in pieces[1::2]]
-    return textwrap.fill(
-        "`".join(pieces),
-        width,
-        initial_indent=first,
-        subsequent_indent=rest,
-        break_long_words=False,
-        break_on_hyphens=False,
-    ).replace("\0", " ")
 
 
 def _version(text: str | None) -> str:

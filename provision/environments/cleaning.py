@@ -1,13 +1,12 @@
 """Reclaiming space. What the user made is removed only when they say so."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from provision import files, output, places
-from provision.backends import libraries, log, staging
-from provision.backends.docker import engine, image, lasting
-from provision.backends.prefix import store as prefix
-from provision.backends.prefix.retiring import Report, Request
+from provision import build_log, files, output, places, scratch
+from provision.backends.backend import Backend
+from provision.backends.choice import BACKENDS, backend_named
+from provision.backends.cleanup import CleanReport, CleanRequest
+from provision.backends.parts import user_packages
 from provision.environments import jupyter, records
 from provision.environments.records import Record
 from provision.errors import UnavailableError
@@ -16,50 +15,62 @@ from provision.recipe import packages
 
 def clean(
     environment: Record | None, everything: bool, folder: Path | None, users_files: bool = False
-) -> Report:
+) -> CleanReport:
     """Removes superseded and half-made builds, and more if asked."""
     known = records.all_records()
     doomed = known if everything else [environment] if environment else []
-    report, request = Report(), Request((), everything, users_files)
-
-    def request_for(root: Path) -> Request:
-        return replace(request, environments=[e.published_name for e in doomed if e.root == root])
-
-    try:
-        client = engine.connect()
-        lasting.remember_images(client)
-    except UnavailableError as error:
-        client = None
-        if any(record.backend == "docker" for record in known):
-            output.note(f"Images were left as they are. {error.problem}")
-        doomed = [record for record in doomed if record.backend != "docker"]
+    report, request = CleanReport(), CleanRequest((), everything, users_files)
+    backends = [each for each in map(backend_named, BACKENDS) if _ready(each, known)]
 
     roots = {places.default_prefix().resolve(), *(record.root for record in known)}
     for record in known:  # now, while each runtime can still say whose library is whose
-        if "r" in record.addons and prefix.is_writable(record.root):
-            libraries.rescue(record.root, record.published_name, roots)
-    for root in sorted((roots | ({folder} if folder else set())) - {places.docker_files()}):
-        prefix.clean(root, request_for(root), report)
-    if client:
-        report.removed += image.clean(client, [record.location for record in doomed], everything)
-        lasting.clean(client, request_for(places.docker_files()), report)
+        if "r" in record.addons and user_packages.can_rescue(record.root):
+            user_packages.rescue(record.root, record.published_name, roots)
+    for backend in backends:
+        locations = [record.location for record in doomed if record.backend == backend.name]
+        backend.clean(roots | ({folder} if folder else set()), locations, request, report)
     for record in doomed:
-        report.removed += map(str, jupyter.unregister(record))
-        records.forget(record)
+        if record.backend in (backend.name for backend in backends):
+            report.removed += map(str, jupyter.unregister(record))
+            records.forget(record)
 
-    with files.locked(staging.cache_lock()):
+    with files.locked(scratch.cache_lock()):
         _clean_caches(request, report)
     return report
 
 
-def _clean_caches(request: Request, report: Report) -> None:
-    caches = [staging.scratch_root(), log.log_folder()]
+def describe(report: CleanReport) -> str:
+    lines = [f"Removed {each}" for each in report.removed]
+    lines += [
+        f"Removed {each}, except for your files and what your programs load"
+        for each in report.retired
+    ]
+    lines = lines or ["Nothing to remove."]
+    lines += [f"Kept {each}: a running session uses it." for each in report.in_use]
+    if report.users_files:
+        lines += ["Kept, because they are yours:", *(f"  {each}" for each in report.users_files)]
+        lines += ["Delete them yourself, or give `stanforge clean` the option --delete-my-files."]
+    return "\n".join(lines)
+
+
+def _ready(backend: Backend, known: list[Record]) -> bool:
+    try:
+        backend.prepare_to_clean()
+    except UnavailableError as error:
+        if any(record.backend == backend.name for record in known):
+            output.note(error.problem)
+        return False
+    return True
+
+
+def _clean_caches(request: CleanRequest, report: CleanReport) -> None:
+    caches = [scratch.scratch_root(), build_log.log_folder()]
     if request.everything:
         caches += [packages.cache_folder(), places.cache() / "repodata"]
     if request.everything and not report.in_use:  # a session runs its programs from the cache
         for cache in (places.cache(), places.container_cache() / "stanforge"):
             caches += [cache / "kernels", cache / "models"]
-        libraries.clean_cache(request, report)
+        user_packages.clean_cache(request, report)
         # Under Docker this is the cache of every tool, and renv keeps installed packages in it.
         for path in sorted(places.container_cache().glob("*")):
             if path.name != "stanforge":

@@ -9,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from provision import files
+from provision.backends.choice import backend_named
 from provision.environments.records import Record
 
 _CONNECTION = "{connection_file}"
@@ -25,9 +26,9 @@ def _folder(record: Record, language: str) -> Path:
 
 def kernel_spec(record: Record, language: str, device: str | None) -> dict[str, object]:
     program, *arguments = _STARTS[language]
-    if record.backend == "prefix" and device is None:
-        # By the published name, so that the kernel follows later builds.
-        start = [f"{record.location}/bin/{program}"]
+    on_host = backend_named(record.backend).program_on_host(record.location, program)
+    if on_host and device is None:
+        start = [on_host]
     else:
         start = [sys.executable, "-P", "-m", "provision", "run", "--env", record.name]
         start += [] if device is None else [f"--device={device}"]

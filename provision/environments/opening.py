@@ -1,45 +1,34 @@
 """From a record to an open environment."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-import docker
-from docker.models.images import Image
-
-from provision.backends.docker import base_image, engine
-from provision.backends.docker.container import open_container
+from provision.backends.backend import Backend
+from provision.backends.choice import backend_named
 from provision.backends.environment import Environment
-from provision.backends.prefix import store as prefix
 from provision.environments.records import Record
 from provision.errors import RequestError
+from provision.scratch import scratch_folder
+
+
+def backend_holding(record: Record) -> Backend:
+    """Refuses an environment that is no longer there."""
+    backend = backend_named(record.backend)
+    if not backend.exists(record.location):
+        raise RequestError(
+            f"The environment {record.name} is no longer at {record.location}.",
+            f"Run `{record.build_command} {backend.build_options(record.location)}`.",
+        )
+    return backend
+
+
+def open_environment(record: Record, folder: Path) -> AbstractContextManager[Environment]:
+    return backend_holding(record).open(record.location, folder)
 
 
 @contextmanager
-def open_environment(record: Record, folder: Path) -> Iterator[Environment]:
-    if record.backend == "prefix":
-        yield prefix.PrefixEnvironment(require_prefix(record), folder)
-        return
-    client = engine.connect()
-    with open_container(client, require_image(client, record), folder) as environment:
+def open_in_scratch(record: Record) -> Iterator[Environment]:
+    """Its working folder is new, and is removed afterwards."""
+    with scratch_folder() as folder, open_environment(record, folder) as environment:
         yield environment
-
-
-def require_prefix(record: Record) -> str:
-    if not prefix.exists(record.location):
-        raise gone(record, f"--prefix {Path(record.location).parent}")
-    return record.location
-
-
-def require_image(client: docker.DockerClient, record: Record) -> Image:
-    image = base_image.find(client, record.location)
-    if image is None:
-        raise gone(record, "--backend docker")
-    return image
-
-
-def gone(record: Record, where: str) -> RequestError:
-    return RequestError(
-        f"The environment {record.name} is no longer at {record.location}.",
-        f"Run `{record.build_command} {where}`.",
-    )

@@ -3,20 +3,20 @@
 import json
 import shlex
 import time
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from provision import files, places
+from provision.backends.backend import BackendName
+from provision.backends.choice import backend_named
 from provision.errors import RequestError, suggest
 from provision.recipe.extras import as_options
 from provision.recipe.project import Project
 from provision.recipe.render import Recipe
 from provision.recipe.targets import Target, load_target
+from provision.stored import from_json
 
 FORMAT = 1
-
-BackendName = Literal["docker", "prefix"]
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,12 @@ class Record:
     @property
     def root(self) -> Path:
         """The folder on the host that has its runtimes, and the user's libraries."""
-        return Path(self.location).parent if self.backend == "prefix" else places.docker_files()
+        return backend_named(self.backend).root(self.location)
 
     @property
     def published_name(self) -> str:
         """The name of the link in `root` that leads to its runtime."""
-        return Path(self.location).name.removesuffix(":latest")
+        return backend_named(self.backend).published_name(self.location)
 
     @property
     def build_command(self) -> str:
@@ -60,6 +60,13 @@ class Record:
         if self.project:
             return f"cd {shlex.quote(self.project)} && {shlex.join(words)}"
         return shlex.join([*words, *as_options(self.addons, self.added)])
+
+
+@dataclass(frozen=True)
+class _Versioned:
+    """Read first, because a later format may have other keys."""
+
+    format: int
 
 
 def _folder() -> Path:
@@ -77,13 +84,11 @@ def forget(record: Record) -> None:
 
 def _read(path: Path) -> Record:
     try:
-        stored = json.loads(path.read_text())
-        if stored["format"] != FORMAT:
+        text = path.read_bytes()
+        if from_json(_Versioned, text).format != FORMAT:
             raise RequestError(f"{path} was written by a newer stanforge.", "Upgrade stanforge.")
-        known = {field.name: stored[field.name] for field in fields(Record) if field.name in stored}
-        record = Record(**known)
-        return replace(record, addons=tuple(record.addons), added=tuple(record.added))
-    except (ValueError, KeyError, TypeError) as error:
+        return from_json(Record, text)
+    except ValueError as error:
         raise RequestError(
             f"{path} is damaged.", "Delete it, then run `stanforge build` again."
         ) from error

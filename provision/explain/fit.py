@@ -70,7 +70,7 @@ def parse(head: str, name: str) -> Fit:
     return Fit(offloaded, device, shown(settings.get("opencl_platform_name")), reason)
 
 
-def read(source: str) -> Fit:
+def read_fit(source: str) -> Fit:
     head = reading.as_text(reading.read_start(source, _HEAD_BYTES), source)
     # A line with no end may have lost the flag that matters.
     return parse(head.rpartition("\n")[0], reading.name_of(source))

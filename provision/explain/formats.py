@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 
-from provision.doctor.formats import wrapped
 from provision.explain.fit import Fit
-from provision.explain.model import Explanation
+from provision.explain.statements import Explanation
+from provision.output import wrapped
 
 
 def as_json(found: Explanation) -> dict[str, object]:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from provision import output
 from provision.backends.docker import base_image, engine
-from provision.backends.log import open_log
-from provision.backends.processes import run_logged
-from provision.backends.staging import scratch_folder
+from provision.build_log import open_log
 from provision.errors import StanforgeError
 from provision.export import bundle
 from provision.export.archives import file_system, is_the_hosts
+from provision.processes import run_logged
 from provision.recipe.render import Recipe
+from provision.scratch import scratch_folder
 
 
 def _callers(entry: tarfile.TarInfo) -> tarfile.TarInfo:

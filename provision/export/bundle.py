@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from provision import output
-from provision.backends.staging import scratch_folder
 from provision.export import tool
 from provision.export.archives import anonymous, is_anonymous
 from provision.recipe.render import Recipe
+from provision.scratch import scratch_folder
 
 _TOP = "stanforge-bundle"
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from provision import output
 from provision.backends.docker import base_image, engine, image
-from provision.backends.staging import scratch_folder
 from provision.errors import RequestError
 from provision.export import tool
 from provision.export.archives import add_text, anonymous, file_system, is_anonymous, is_the_hosts
 from provision.recipe.render import Recipe
+from provision.scratch import scratch_folder
 
 _SETTINGS = {
     "etc/wsl.conf": "wsl.conf",

@@ -4,7 +4,7 @@ An environment in Docker sees only one folder, so each file gets a plain name th
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,3 +71,8 @@ def read(model: str, include_paths: Sequence[str]) -> dict[str, Source]:
 
     add(model)
     return sources
+
+
+def write_sources(sources: Mapping[str, Source], folder: Path) -> None:
+    for name, source in sources.items():
+        (folder / name).write_text(source.text, encoding="utf-8")

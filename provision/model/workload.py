@@ -52,8 +52,7 @@ class Workload:
 
     def write(self, folder: Path) -> None:
         """The reference model's data is simulated later, by NumPy."""
-        for name, source in self.sources.items():
-            (folder / name).write_text(source.text, encoding="utf-8")
+        sources.write_sources(self.sources, folder)
         if self.data is None:
             (folder / self.data_name).write_text("{}")
             return

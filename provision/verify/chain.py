@@ -1,11 +1,11 @@
 """The chain of probes, from the host's driver to a sampled posterior."""
 
 from provision.backends.environment import Environment
-from provision.backends.staging import scratch_folder
 from provision.environments.opening import open_environment
 from provision.environments.records import Record
 from provision.host import Host
 from provision.recipe.targets import Target
+from provision.scratch import scratch_folder
 from provision.verify.checks import Outcome, Report, run_probes
 from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.probes import ConformanceProbes

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from provision.backends.docker.engine import TOOLKIT_REMEDY
-from provision.host import Host
+from provision.host import TOOLKIT_REMEDY, Host
 from provision.recipe.targets import Target
 from provision.verify.checks import (
     TOLERANCE,

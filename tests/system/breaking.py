@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from provision.backends.prefix import store as prefix
+from provision.backends.prefix.backend import install
 from provision.environments import records
 from provision.recipe.render import make_recipe
 from provision.recipe.targets import load_target, load_toolchain
@@ -30,7 +30,7 @@ def runtime_copy(record, **changes):
     runtime = replace(recipe.runtime, files={**recipe.runtime.files, "copy": b""})
     folder = Path(record.location).parent
     shutil.rmtree(folder / runtime.name, ignore_errors=True)  # left by a killed test
-    location, _ = prefix.build(replace(recipe, name="copy", runtime=runtime), folder)
+    location, _ = install(replace(recipe, name="copy", runtime=runtime), folder)
     try:
         yield replace(record, name="copy", location=location)
     finally:

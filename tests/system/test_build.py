@@ -11,10 +11,11 @@ from pathlib import Path
 import pytest
 
 from provision import places
-from provision.backends.log import log_folder
-from provision.backends.prefix import retiring
-from provision.backends.prefix import store as prefix
-from provision.environments import choose, records
+from provision.backends.backend import BuildOptions
+from provision.backends.cleanup import CleanReport, CleanRequest
+from provision.backends.prefix.backend import PrefixBackend
+from provision.build_log import log_folder
+from provision.environments import building, records
 from provision.environments.opening import open_environment
 from provision.errors import StanforgeError
 from provision.host import Host
@@ -74,7 +75,7 @@ def test_a_failed_rebuild_leaves_the_last_good_one(built, backend, tmp_path):
     files = {**good.runtime.files, "c/cache.c": b"this is not C"}
     bad = replace(good, runtime=replace(good.runtime, files=files))
     with pytest.raises(StanforgeError) as caught:
-        choose.build(bad, Host.here(), backend, None, None)
+        building.build(bad, Host.here(), BuildOptions(backend))
     assert "failed at 'Setting up the OpenCL driver'" in caught.value.problem
     assert "this is not C" in caught.value.problem
     log = Path(caught.value.remedy.splitlines()[0].removeprefix("The full log is "))
@@ -87,8 +88,8 @@ def test_a_failed_rebuild_leaves_the_last_good_one(built, backend, tmp_path):
         assert "Device #0" in environment.run(["clinfo", "--list"], 60).stdout
     if backend == "prefix":
         half_built = places.default_prefix().resolve() / bad.runtime.name
-        report = retiring.Report()
-        prefix.clean(half_built.parent, retiring.Request(), report)
+        report = CleanReport()
+        PrefixBackend().clean([half_built.parent], [], CleanRequest(), report)
         assert str(half_built) in report.removed
 
 
@@ -140,7 +141,7 @@ def test_an_engine_that_cannot_reach_the_gpu_is_passed_over(built, client, monke
         pytest.skip("this engine can reach a GPU")
     built("nvidia")
     monkeypatch.setenv("PATH", "")
-    record, _ = choose.build(recipe("nvidia"), NVIDIA_LINUX, None, None, None)
+    record, _ = building.build(recipe("nvidia"), NVIDIA_LINUX, BuildOptions())
     assert record.backend == "prefix"
     assert "cannot reach the GPU" in capfd.readouterr().err
 

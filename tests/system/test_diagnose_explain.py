@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from provision.explain import formats, model
+from provision.explain import formats, statements
 from provision.model import sources
 
 DECLARATIONS = """
@@ -24,7 +24,7 @@ def explain(built, tmp_path):
             f"functions {{ {functions} }}{DECLARATIONS}transformed parameters {{ {transformed} }}"
             f"model {{\n{body}\n}}\n{after}"
         )
-        return model.explain(sources.read(str(path), []), built())
+        return statements.explain(sources.read(str(path), []), built())
 
     return run
 

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from provision.backends.backend import BuildOptions
 from provision.backends.docker import base_image
 from provision.backends.docker.base_image import repository
-from provision.backends.prefix.installed import MANIFEST
-from provision.environments import choose, records
+from provision.backends.parts.installed import MANIFEST
+from provision.environments import building, records
 from provision.host import Host
 from provision.recipe.extras import Extras
 from provision.recipe.render import make_recipe
@@ -52,7 +53,9 @@ def rebuild(built, request, tmp_path):
         recipe = make_recipe(load_target("pocl-cpu"), load_toolchain("toolchain"), wanted)
         runtime = replace(recipe.runtime, files={**recipe.runtime.files, version: b""})
         changed = replace(recipe, runtime=runtime)
-        return choose.build(changed, Host.here(), "prefix", str(root), None)[0], root / runtime.name
+        return building.build(changed, Host.here(), BuildOptions("prefix", str(root)))[
+            0
+        ], root / runtime.name
 
     yield build
     shutil.rmtree(root)

@@ -11,8 +11,8 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
 from provision.devices.host_driver import Offer, pick
+from provision.devices.host_loader import Icd
 from provision.devices.inventory import Device
-from provision.doctor.host.facts import Icd
 from provision.environments import records
 from provision.errors import UnavailableError
 from provision.export.destination import Destination

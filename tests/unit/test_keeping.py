@@ -11,9 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from provision import places
-from provision.backends import libraries
-from provision.backends.prefix import handover
-from provision.backends.prefix.installed import COMPLETE, MANIFEST, Installed
+from provision.backends.parts import handover, user_packages
+from provision.backends.parts.installed import COMPLETE, MANIFEST, Installed
 from provision.environments import cleaning, records
 from provision.recipe.render import make_recipe
 from provision.recipe.targets import load_target, load_toolchain
@@ -212,7 +211,7 @@ def test_a_running_session_keeps_its_build_whole(build, sign, everything):
 @pytest.mark.parametrize("option", [["--all"], ["--env", "e"]])
 def test_removing_an_environment_lists_and_keeps_what_is_theirs(stanforge, build, option):
     runtime = build(1)
-    library = libraries.folder(build.root, build.name) / "R-4.5"
+    library = user_packages.folder(build.root, build.name) / "R-4.5"
     theirs = [write(runtime / EXAMPLE), write(runtime / "fits/1.csv"), write(library / "p/x")]
     write(runtime / SITE / "numpy/__pycache__/x.pyc")
     listed = stanforge("clean", *option).stdout.partition("they are yours:")[2].splitlines()[1:-1]
@@ -243,23 +242,23 @@ def test_r_packages_leave_the_cache(build):
     r_package(cached / others.name, "elsewhere")
     assert clean(everything=True).users_files[-1] == cached / others.name
     assert [path.name for path in cached.glob("*/*")] == ["elsewhere"]
-    kept = libraries.folder(build.root, build.name)
+    kept = user_packages.folder(build.root, build.name)
     assert set(kept.glob("*/*")) == {kept / "R-4.5/mine", kept / "R-4.4/orphan"}
 
 
 def test_another_r_gets_the_packages_that_it_can_load(tmp_path, capsys):
-    kept = libraries.folder(tmp_path, "e")
+    kept = user_packages.folder(tmp_path, "e")
     for name in ("plain", "unwanted", "loo"):
         r_package(kept / "R-4.4", name)
     r_package(kept / "R-4.4", "fast", compiled=True)
     lock = SimpleNamespace(
         package=lambda _: SimpleNamespace(version="4.5.3"), packages=[SimpleNamespace(name="r-loo")]
     )
-    libraries.follow(tmp_path, "e", lock)
+    user_packages.follow(tmp_path, "e", lock)
     notes = capsys.readouterr().err
     assert 'install.packages(c("fast"))' in notes
     assert 'remove.packages(c("loo"))' in notes
     shutil.rmtree(kept / "R-4.5/unwanted")
-    libraries.follow(tmp_path, "e", lock)
+    user_packages.follow(tmp_path, "e", lock)
     assert {path.name for path in kept.glob("R-4.5/*")} == {"plain", "loo"}
     assert (kept / "R-4.4/fast/libs/code.so").exists()

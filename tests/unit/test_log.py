@@ -2,7 +2,7 @@
 
 import pytest
 
-from provision.backends.log import log_folder, open_log
+from provision.build_log import log_folder, open_log
 
 PRINTED = (
     "==> Installing packages\n"

@@ -3,7 +3,6 @@
 import os
 import signal
 import socket
-import struct
 import termios
 import threading
 import tty
@@ -14,6 +13,7 @@ from typing import Any
 import docker
 from docker.errors import APIError
 from docker.models.containers import Container
+from docker.utils.socket import STDERR, frames_iter
 
 from provision.backends.docker import engine
 from provision.backends.docker.container import start
@@ -21,11 +21,10 @@ from provision.backends.docker.container import start
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1)
 # Docker's own, Ctrl-P Ctrl-Q, would hold back the key that recalls a line in R and bash.
 _DETACH_KEYS = "ctrl-^,ctrl-@,ctrl-^,ctrl-@"
-_FRAME = struct.Struct(">BxxxL")
 _CHUNK = 1 << 16
 
 
-def run_attached(client: docker.DockerClient, argv: Sequence[str], options: dict[str, Any]) -> int:
+def run(client: docker.DockerClient, argv: Sequence[str], options: dict[str, Any]) -> int:
     """Returns the command's exit status."""
     on_terminal = all(map(os.isatty, (0, 1, 2)))
     name = f"stanforge-{os.urandom(6).hex()}"
@@ -47,7 +46,7 @@ def run_attached(client: docker.DockerClient, argv: Sequence[str], options: dict
             stack.enter_context(_handling(signal.SIGWINCH, lambda _: _resize(container)))
             signal.raise_signal(signal.SIGWINCH)
         threading.Thread(target=_send_input, args=[connection], daemon=True).start()
-        (_show_terminal if on_terminal else _show_frames)(connection)
+        _show_output(connection, on_terminal)
         return int(container.wait()["StatusCode"])
 
 
@@ -117,32 +116,8 @@ def _hang_up(connection: socket.socket) -> None:
         connection.shutdown(socket.SHUT_RDWR)
 
 
-def _receive(connection: socket.socket, size: int) -> bytes:
-    try:
-        return connection.recv(size)
-    except ConnectionResetError:  # the command ended with some of its input unread
-        return b""
-
-
-def _write(descriptor: int, data: bytes) -> None:
-    while data:
-        data = data[os.write(descriptor, data) :]
-
-
-def _show_terminal(connection: socket.socket) -> None:
-    while data := _receive(connection, _CHUNK):
-        _write(1, data)
-
-
-def _show_frames(connection: socket.socket) -> None:
-    """With no terminal, the engine sends stdout (1) and stderr (2) in frames."""
-    waiting = b""
-    while data := _receive(connection, _CHUNK):
-        waiting += data
-        while len(waiting) >= _FRAME.size:
-            descriptor, size = _FRAME.unpack_from(waiting)
-            end = _FRAME.size + size
-            if len(waiting) < end:
-                break
-            _write(min(descriptor, 2), waiting[_FRAME.size : end])
-            waiting = waiting[end:]
+def _show_output(connection: socket.socket, on_terminal: bool) -> None:
+    with suppress(ConnectionResetError):  # the command ended with some of its input unread
+        for stream, data in frames_iter(connection, on_terminal):
+            while data:
+                data = data[os.write(min(stream, STDERR), data) :]

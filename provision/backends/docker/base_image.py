@@ -8,11 +8,11 @@ from docker.errors import APIError, NotFound
 from docker.models.images import Image
 
 from provision import files, output, places
-from provision.backends.log import open_log
-from provision.backends.processes import run_logged
-from provision.backends.staging import scratch_folder
+from provision.build_log import open_log
 from provision.errors import RequestError, UnavailableError
+from provision.processes import run_logged
 from provision.recipe.render import DEFAULT_BASE
+from provision.scratch import scratch_folder
 
 _SUITE = "trixie"
 

@@ -1,4 +1,4 @@
-"""The Docker back end: running commands in an image."""
+"""Running commands in an image."""
 
 import getpass
 import os
@@ -15,11 +15,11 @@ from docker.models.images import Image
 from docker.types import Mount
 
 from provision import places
-from provision.backends import libraries
-from provision.backends.docker import engine, lasting
+from provision.backends.docker import engine, kept_files
 from provision.backends.environment import Environment, Result
+from provision.backends.parts import user_packages
 from provision.errors import RequestError, StanforgeError
-from provision.host import Host
+from provision.host import TOOLKIT_REMEDY, Host
 
 _CACHE, _HOME = "/var/cache/user", "/var/lib/user"
 _TEMPORARY = ("/tmp", "/var/tmp")
@@ -92,7 +92,7 @@ def working_options(
     home.mkdir(parents=True, exist_ok=True)
     options["mounts"].append(Mount(_HOME, str(home), type="bind"))
     options["mounts"] += [Mount(str(path), str(path), type="bind") for path in {*shared} - {folder}]
-    options["mounts"] += lasting.mounts(client, image)
+    options["mounts"] += kept_files.mounts(client, image)
     if options["user"].startswith("0:"):
         # Root could save a file anywhere in the image, and would lose it with the container.
         options["read_only"] = True
@@ -105,7 +105,7 @@ def working_options(
     }
     # A signal goes to the command's children too, as Ctrl-C on a terminal does.
     options["environment"] |= {"HOME": _HOME, "TINI_KILL_PROCESS_GROUP": "1"}
-    own_packages = libraries.folder(lasting.INSIDE, image.labels["org.stanforge.name"])
+    own_packages = user_packages.folder(kept_files.INSIDE, image.labels["org.stanforge.name"])
     options["environment"]["PYTHONUSERBASE"] = str(own_packages / "python")
     return options | {
         "auto_remove": False,  # the exit status has to be read first
@@ -126,7 +126,7 @@ def start(container: Container) -> None:
         about_gpu = any(word in str(error.explanation) for word in ("nvidia", "[[gpu]]"))
         raise StanforgeError(
             f"Docker could not start the environment: {error.explanation}",
-            engine.TOOLKIT_REMEDY if about_gpu else "Try `stanforge build --backend prefix`.",
+            TOOLKIT_REMEDY if about_gpu else "Try `stanforge build --backend prefix`.",
         ) from error
 
 

@@ -9,16 +9,11 @@ from docker.errors import DockerException
 from docker.types import DeviceRequest, Mount
 
 from provision.errors import UnavailableError
-from provision.host import Host
+from provision.host import WSL_DEVICE, WSL_DRIVER, Host
 
 # Committing a layer of a gigabyte is silent for minutes on a slow disk.
 _SECONDS = 3600
 _PING_SECONDS = 10
-
-TOOLKIT_REMEDY = (
-    "Install the NVIDIA Container Toolkit and restart Docker, "
-    "or run `stanforge build --backend prefix`."
-)
 
 
 def connect() -> docker.DockerClient:
@@ -53,8 +48,8 @@ def gpu_options(host: Host, info: dict[str, Any]) -> dict[str, Any] | None:
     if host.kind == "wsl2-nvidia":
         # libcuda is in lib/, and loads the rest of the driver from drivers/.
         return {
-            "devices": ["/dev/dxg:/dev/dxg:rwm"],
-            "mounts": [Mount("/usr/lib/wsl", "/usr/lib/wsl", type="bind", read_only=True)],
+            "devices": [f"{WSL_DEVICE}:{WSL_DEVICE}:rwm"],
+            "mounts": [Mount(WSL_DRIVER, WSL_DRIVER, type="bind", read_only=True)],
         }
     return None
 

@@ -1,4 +1,4 @@
-"""The Docker back end: building and removing images."""
+"""Building and removing images."""
 
 import re
 import uuid
@@ -12,10 +12,10 @@ from docker.models.images import Image
 
 from provision import files, places
 from provision.backends.docker.base_image import find, repository
-from provision.backends.log import BuildLog, open_log
-from provision.backends.staging import build_folder
+from provision.build_log import BuildLog, open_log
 from provision.recipe.locks import digest
 from provision.recipe.render import Part, Recipe
+from provision.scratch import scratch_folder
 
 _SCRATCH_LABEL = "org.stanforge.scratch"
 _TOOLCHAIN_LABEL = "org.stanforge.toolchain"
@@ -41,9 +41,11 @@ def build(client: docker.DockerClient, recipe: Recipe, base: Image) -> tuple[str
         parts = {toolchain: recipe.toolchain, runtime: recipe.runtime}
         missing = {tag: part for tag, part in parts.items() if not find(client, tag)}
         if missing:
-            with build_folder(recipe, missing.values()) as folder, open_log(recipe.name) as log:
-                for tag, part in missing.items():
-                    _build_part(client, recipe, part, folder, tag, arguments, log)
+            with scratch_folder() as folder:
+                recipe.write(folder, missing.values())
+                with open_log(recipe.name) as log:
+                    for tag, part in missing.items():
+                        _build_part(client, recipe, part, folder, tag, arguments, log)
         # Until here, `latest` is the last good build.
         client.images.get(runtime).tag(repository(recipe.name), "latest")
     return f"{repository(recipe.name)}:latest", bool(missing)

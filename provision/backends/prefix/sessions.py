@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from provision.backends.prefix.installed import COMPLETE, Installed
+from provision.backends.parts.installed import COMPLETE, Installed
 
 
 def in_use(parts: Sequence[Installed]) -> set[str]:

@@ -3,40 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from provision.devices.host_cmdstan import CmdStan
+from provision.devices.host_loader import OpenCL
 from provision.devices.inventory import Inventory
 from provision.host import Host
-
-
-@dataclass(frozen=True)
-class Icd:
-    file: str
-    library: str
-    found: bool
-
-
-@dataclass(frozen=True)
-class Loader:
-    path: str
-    vendors: str
-    """Where it looks for ICD files when no variable says otherwise."""
-    takes_a_file: bool = True
-    """ocl-icd accepts one file in OCL_ICD_VENDORS; Khronos's loader only a folder."""
-
-
-@dataclass(frozen=True)
-class OpenCL:
-    """How the user's own Stan would reach a driver."""
-
-    loader: Loader | None = None
-    other_loaders: tuple[str, ...] = ()
-    vendors_variable: str | None = None
-    vendors: str = "/etc/OpenCL/vendors"
-    vendors_kind: str = "folder"
-    """folder, file or missing."""
-    icds: tuple[Icd, ...] = ()
-    system_icds: tuple[Icd, ...] = ()
-    linkable: bool = True
-    has_nvidia_library: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,17 +15,6 @@ class Export:
 
     variable: str
     place: str
-
-
-@dataclass(frozen=True)
-class CmdStan:
-    path: str
-    settings: Mapping[str, str] = field(default_factory=dict)
-    """What make/local sets."""
-    math_settings: Mapping[str, str] = field(default_factory=dict)
-    """What Stan Math's own make/local sets."""
-    can_build_opencl: bool = True
-    ours: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,7 +28,7 @@ class Engine:
 class Facts:
     host: Host
     inventory: Inventory
-    opencl: OpenCL = OpenCL()
+    opencl: OpenCL = field(default_factory=OpenCL)
     variables: Mapping[str, str] = field(default_factory=dict)
     gpu_makers: tuple[str, ...] = ()
     """Of the display devices on the PCI bus."""

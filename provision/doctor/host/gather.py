@@ -1,25 +1,23 @@
 """Collecting the facts about this host. Nothing here judges, and nothing writes."""
 
 import os
-import re
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from docker.errors import DockerException
-from requests import RequestException
-
-from provision.backends.docker import engine
-from provision.devices import probe
+from provision.backends.choice import backend_named
+from provision.devices import host_cmdstan, host_loader, probe
+from provision.devices.host_cmdstan import CmdStan
+from provision.devices.host_loader import OpenCL
 from provision.devices.inventory import Inventory
-from provision.doctor.host import cmdstan, libraries, shell
-from provision.doctor.host.facts import CmdStan, Engine, Facts, OpenCL
-from provision.doctor.host.files import entries, kind_of, text_of
+from provision.doctor.host import shell
+from provision.doctor.host.facts import Engine, Facts
 from provision.environments import records
 from provision.errors import StanforgeError
-from provision.host import Host
+from provision.host import WSL_LIBRARIES, Host, nvidia_module_version
+from provision.host_files import entries, kind_of, text_of
 from provision.recipe.render import REDIRECTING_VARIABLES
 
 _ENGINE_SECONDS = 0.7
@@ -30,7 +28,7 @@ _PCI_GPU_CLASSES = ("0x03", "0x12")  # display controllers, and accelerators suc
 def _devices(variables: Mapping[str, str], stan: CmdStan | None) -> tuple[OpenCL, Inventory]:
     if stan and stan.ours:  # its programs clear these as they start
         variables = {k: v for k, v in variables.items() if k not in REDIRECTING_VARIABLES}
-    opencl = libraries.find_opencl(variables, stan)
+    opencl = host_loader.find_opencl(variables, stan)
     if opencl.loader is None:
         return opencl, Inventory(complete=True, form="live")
     icd_files = [icd.file for icd in opencl.icds if icd.found]
@@ -42,7 +40,7 @@ def _home() -> Path:
 
 
 def devices() -> tuple[OpenCL, Inventory]:
-    return _devices(os.environ, cmdstan.find(os.environ, _home()))
+    return _devices(os.environ, host_cmdstan.find(os.environ, _home()))
 
 
 def _gpu_makers() -> tuple[str, ...]:
@@ -60,12 +58,9 @@ def _ask_engine(host: Host) -> Callable[[], Engine]:
 
     def ask() -> None:
         try:
-            options = engine.gpu_options(host, engine.connect().info())
-            answers.append(Engine(reaches_gpu=options is not None))
+            answers.append(Engine(reaches_gpu=backend_named("docker").reaches_gpu(host)))
         except StanforgeError as error:
             answers.append(Engine(error.problem, error.remedy))
-        except (DockerException, RequestException) as error:
-            answers.append(Engine(f"The Docker engine failed: {error}", "Check `docker info`."))
 
     thread = threading.Thread(target=ask, daemon=True)
     thread.start()
@@ -86,13 +81,12 @@ def environments() -> tuple[str, ...]:
 def facts() -> Facts:
     host, variables = Host.here(), dict(os.environ)
     engine_answer = _ask_engine(host)
-    stan, exports = cmdstan.find(variables, _home()), shell.find_exports(_home())
+    stan, exports = host_cmdstan.find(variables, _home()), shell.find_exports(_home())
     bare = shell.without(exports, variables)
     with ThreadPoolExecutor(1) as pool:
         second = pool.submit(_devices, bare, stan) if bare != variables else None
         opencl, inventory = _devices(variables, stan)
-    libcuda = libraries.locate("libcuda.so.1", variables)
-    module = re.search(r"\b\d{3}(\.\d+)+", text_of(Path("/proc/driver/nvidia/version")))
+    libcuda = host_loader.locate("libcuda.so.1", variables)
     return Facts(
         host=host,
         inventory=inventory,
@@ -100,9 +94,9 @@ def facts() -> Facts:
         variables=variables,
         gpu_makers=_gpu_makers(),
         in_container=any(Path(mark).exists() for mark in ("/.dockerenv", "/run/.containerenv")),
-        has_wsl_folder=kind_of(Path("/usr/lib/wsl/lib")) == "folder",
+        has_wsl_folder=kind_of(Path(WSL_LIBRARIES)) == "folder",
         libcuda=str(libcuda[0].resolve()) if libcuda else None,
-        kernel_driver=module[0] if module else None,
+        kernel_driver=nvidia_module_version(),
         exports=exports,
         without_exports=second.result()[1] if second else None,
         cmdstan=stan,

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from provision.backends.docker.engine import TOOLKIT_REMEDY
 from provision.devices.choice import Choice
 from provision.doctor.findings import Finding
-from provision.doctor.host import cmdstan, loading, machine, shell
+from provision.doctor.host import loading, machine, make_local, shell
 from provision.doctor.host.facts import Facts
+from provision.host import TOOLKIT_REMEDY
 
 
 def judge(facts: Facts, choice: Choice) -> Iterator[Finding]:
@@ -14,7 +14,7 @@ def judge(facts: Facts, choice: Choice) -> Iterator[Finding]:
     yield from loading.judge(facts)
     yield from shell.judge(facts)
     if facts.cmdstan:
-        yield from cmdstan.judge(facts.cmdstan, choice)
+        yield from make_local.judge(facts.cmdstan, choice)
     # Only notes: a prefix needs no engine, and neither does the user's own Stan.
     if facts.engine.problem:
         yield Finding("no-engine", facts.engine.problem, facts.engine.remedy, problem=False)

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from provision.devices.host_loader import SYSTEM_VENDORS, Loader, OpenCL
 from provision.doctor.findings import Finding
-from provision.doctor.host.facts import Facts, Loader, OpenCL
-from provision.doctor.host.libraries import SYSTEM_VENDORS
+from provision.doctor.host.facts import Facts
 
 INSTALL_LOADER = (
     "Run `sudo apt install ocl-icd-opencl-dev` (`sudo dnf install ocl-icd-devel` on Fedora), "

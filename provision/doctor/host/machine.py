@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from provision.doctor.findings import Finding
 from provision.doctor.host.facts import Facts
+from provision.host import NVIDIA_DEVICE, WSL_DEVICE, WSL_DRIVER, WSL_LIBCUDA, WSL_LIBRARIES
 
 _GIVE_CONTAINER_GPU = "Start the container with `docker run --gpus all`, or Apptainer's `--nv`."
 
@@ -32,10 +33,10 @@ def _wsl(facts: Facts) -> Iterator[Finding]:
         detail = f"The kernel, {host.kernel}, is WSL1's, which cannot reach a GPU."
         yield Finding("wsl1", detail, host.driver_remedy)
     elif not host.has_dxg:
-        detail = "This is WSL2, but /dev/dxg, its way to the Windows GPU driver, is missing."
+        detail = f"This is WSL2, but {WSL_DEVICE}, its way to the Windows GPU driver, is missing."
         yield Finding("wsl-no-dxg", detail, remedy)
     elif not host.has_wsl_libcuda:
-        missing = "/usr/lib/wsl/lib" + ("/libcuda.so.1" if facts.has_wsl_folder else "")
+        missing = WSL_LIBCUDA if facts.has_wsl_folder else WSL_LIBRARIES
         detail = f"{missing} is missing, so Windows offers WSL2 no NVIDIA driver."
         yield Finding("wsl-no-driver", detail, remedy)
     else:
@@ -51,19 +52,19 @@ def _linux(facts: Facts) -> Iterator[Finding]:
     if facts.host.has_nvidia_device:
         return
     if "NVIDIA" in facts.gpu_makers and facts.in_container:
-        detail = "The machine has an NVIDIA GPU, but this container has no /dev/nvidiactl."
+        detail = f"The machine has an NVIDIA GPU, but this container has no {NVIDIA_DEVICE}."
         yield Finding("container-no-gpu", detail, _GIVE_CONTAINER_GPU)
     elif "NVIDIA" in facts.gpu_makers:
         yield Finding(
             "no-nvidia-driver",
             "An NVIDIA GPU is on the PCI bus, but its driver is not loaded: "
-            "/dev/nvidiactl is missing.",
+            f"{NVIDIA_DEVICE} is missing.",
             "Install it (`sudo ubuntu-drivers install` on Ubuntu), restart, and run `nvidia-smi`.",
         )
     elif not facts.gpu_makers:
         yield Finding(
             "no-gpu-hardware",
-            "No NVIDIA, AMD or Intel GPU is on the PCI bus, and /dev/nvidiactl is missing.",
+            f"No NVIDIA, AMD or Intel GPU is on the PCI bus, and {NVIDIA_DEVICE} is missing.",
             facts.host.driver_remedy,
         )
 
@@ -96,10 +97,10 @@ def _libcuda(facts: Facts, problem: bool) -> Iterator[Finding]:
             "it, and run `sudo ldconfig`.",
             problem,
         )
-    elif on_wsl and not path.startswith("/usr/lib/wsl/"):
+    elif on_wsl and not path.startswith(f"{WSL_DRIVER}/"):
         yield Finding(
             "libcuda-shadowed",
-            f"libcuda.so.1 is found as {path}, ahead of /usr/lib/wsl/lib. "
+            f"libcuda.so.1 is found as {path}, ahead of {WSL_LIBRARIES}. "
             "Only the one from Windows works in WSL2.",
             f"Remove the Linux driver package that `dpkg -S {shlex.quote(path)}` names, "
             "and run `sudo ldconfig`.",

@@ -10,7 +10,7 @@ from pathlib import Path
 from provision.devices.inventory import Inventory
 from provision.doctor.findings import Finding
 from provision.doctor.host.facts import Export, Facts
-from provision.doctor.host.files import entries, text_of
+from provision.host_files import entries, text_of
 
 _START_UP_FILES = (".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zprofile")
 _NAMES = "OCL_ICD_[A-Z]+|OPENCL_VENDOR_PATH|POCL_[A-Z_]+|RUSTICL_ENABLE|LD_LIBRARY_PATH"

@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from provision.devices.clinfo.paste import parse
+from provision.devices.host_cmdstan import CmdStan
+from provision.devices.host_loader import Icd, Loader, OpenCL
 from provision.doctor import diagnosis
-from provision.doctor.host.facts import CmdStan, Engine, Export, Facts, Icd, Loader, OpenCL
+from provision.doctor.host.facts import Engine, Export, Facts
 from provision.host import Host
 from tests.unit.diagnose.machines import CPU, POCL, RTX, WSL, full
 

@@ -2,8 +2,9 @@
 
 import pytest
 
-from provision.doctor.host import cmdstan, libraries, shell
-from provision.doctor.host.facts import CmdStan
+from provision.devices import host_cmdstan, host_loader
+from provision.devices.host_cmdstan import CmdStan
+from provision.doctor.host import shell
 
 
 def write(path, content=""):
@@ -29,14 +30,14 @@ def write(path, content=""):
 def test_make_local_is_read_as_make_reads_it(tmp_path, text, value):
     write(tmp_path / "stan/makefile")
     write(tmp_path / "stan/make/local", text)
-    found = cmdstan.find({"CMDSTAN": str(tmp_path / "stan")}, tmp_path)
+    found = host_cmdstan.find({"CMDSTAN": str(tmp_path / "stan")}, tmp_path)
     assert found.settings.get("STAN_OPENCL") == value
 
 
 def test_the_newest_cmdstan_is_the_users(tmp_path):
     for version in ("2.9.0", "2.36.0"):
         write(tmp_path / f".cmdstan/cmdstan-{version}/makefile")
-    assert cmdstan.find({}, tmp_path).path.endswith("2.36.0")
+    assert host_cmdstan.find({}, tmp_path).path.endswith("2.36.0")
 
 
 def test_exports_that_r_does_not_also_get(tmp_path):
@@ -61,8 +62,8 @@ def test_condas_cmdstan_loads_condas_loader_which_reads_its_own_folder(tmp_path)
         write(conda / f"etc/OpenCL/vendors/{name}.icd", line)
     variables = {"LD_LIBRARY_PATH": str(other.parent)}
 
-    found = libraries.find_opencl(variables, CmdStan(f"{conda}/bin/cmdstan"))
+    found = host_loader.find_opencl(variables, CmdStan(f"{conda}/bin/cmdstan"))
     assert found.loader.path == f"{conda}/lib/libOpenCL.so.1"
     assert found.other_loaders[0] == str(other)
     assert [icd.found for icd in found.icds] == [True, False, False]
-    assert libraries.find_opencl(variables, CmdStan("/stan")).loader.path == str(other)
+    assert host_loader.find_opencl(variables, CmdStan("/stan")).loader.path == str(other)

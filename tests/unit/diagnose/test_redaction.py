@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provision.doctor import diagnosis, report
+from provision.doctor import diagnosis, forum_post
 from provision.doctor.messages import known_messages
 
 EVIDENCE = "CL_INVALID_DEVICE"
@@ -14,7 +14,7 @@ LONG = "zq01" * 9
 
 
 def posted(error):
-    text = report.markdown(diagnosis.with_error(None, error), {})
+    text = forum_post.markdown(diagnosis.with_error(None, error), {})
     return text.partition("```text\n")[2].partition("\n```")[0]
 
 

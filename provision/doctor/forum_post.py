@@ -86,11 +86,11 @@ def markdown(found: Diagnosis, own: Mapping[str, str]) -> str:
     return "\n\n".join([f"{_TITLE} ({version('stanforge')})", *sections]) + "\n"
 
 
-def save(text: str, path: Path) -> None:
+def save(found: Diagnosis, path: Path) -> None:
     """Replaces only an earlier report: `--report clinfo.txt` is an easy slip."""
     if path.is_dir() or (path.is_file() and not _is_replaceable(path)):
         raise RequestError(f"{path} exists, and is not a report.", "Give --report a new file.")
-    path.write_text(text, encoding="utf-8")
+    path.write_text(markdown(found, own_names()), encoding="utf-8")
 
 
 def _is_replaceable(path: Path) -> bool:

@@ -4,16 +4,16 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from provision.backends.staging import scratch_folder
-from provision.environments.opening import open_environment
+from provision.environments.opening import open_in_scratch
 from provision.environments.records import Record
 from provision.errors import RequestError, StanforgeError
-from provision.explain import calls, cpu_work, locations, reasons, summary
+from provision.explain import calls, cpu_work, locations, mir, reasons, summary
 from provision.explain.expressions import Expr
 from provision.explain.locations import Location
 from provision.explain.mir import Program, Step
+from provision.explain.trials import Trials
+from provision.model import stanc
 from provision.model.sources import MAIN, Source
-from provision.model.stanc import Stanc
 
 
 @dataclass(frozen=True)
@@ -121,10 +121,11 @@ def explanation(
 
 
 def explain(sources: Mapping[str, Source], record: Record) -> Explanation:
-    with scratch_folder() as folder, open_environment(record, folder) as environment:
-        stanc = Stanc(environment)
+    with open_in_scratch(record) as environment:
+        translation = stanc.translate(environment, sources)
         try:
-            return explanation(*stanc.translate(sources), sources, stanc.offloads)
+            program = mir.parse(translation.mir)
+            return explanation(program, translation.cpp, sources, Trials(environment).offloads)
         except RecursionError as error:
             raise RequestError(
                 f"{sources[MAIN].path} has an expression with hundreds of terms or levels.",

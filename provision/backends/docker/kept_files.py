@@ -13,10 +13,10 @@ from docker.models.images import Image
 from docker.types import Mount
 
 from provision import files, places
-from provision.backends import libraries
+from provision.backends.cleanup import CleanReport, CleanRequest
 from provision.backends.docker.base_image import repository
-from provision.backends.prefix import handover, retiring
-from provision.backends.prefix.installed import (
+from provision.backends.parts import handover, retiring, user_packages
+from provision.backends.parts.installed import (
     ABOUT,
     CMDSTAN,
     COMPLETE,
@@ -44,9 +44,9 @@ def mounts(client: docker.DockerClient, image: Image) -> list[Mount]:
     if not runtime.whole or (root / runtime.environment).resolve() != runtime.path.resolve():
         publish(client, image)
         runtime = _runtime(image)
-    library = libraries.folder(root, runtime.environment)
+    library = user_packages.folder(root, runtime.environment)
     library.mkdir(parents=True, exist_ok=True)
-    shared = {libraries.folder(INSIDE, runtime.environment): library}
+    shared = {user_packages.folder(INSIDE, runtime.environment): library}
     stand_ins = {}
     for part in parts_in(root):
         if part.environment == runtime.environment:
@@ -81,14 +81,14 @@ def remember_images(client: docker.DockerClient) -> None:
         _remember_images(client)
 
 
-def clean(client: docker.DockerClient, request: retiring.Request, report: retiring.Report) -> None:
+def clean(client: docker.DockerClient, request: CleanRequest, report: CleanReport) -> None:
     root = places.docker_files()
     with files.locked(root / MARK):
         running = client.api.containers(filters={"label": "org.stanforge.container"})
         used = {each["Labels"].get(_RUNTIME_LABEL) for each in running}
         in_use = used & {part.path.name for part in parts_in(root)}
         retiring.sweep(root, request, in_use, report)
-        libraries.clean(root, request, report)
+        user_packages.clean(root, request, report)
 
 
 def _runtime(image: Image) -> Installed:

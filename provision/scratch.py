@@ -1,12 +1,11 @@
 """Temporary folders for builds and checks."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from provision import files, places
-from provision.recipe.render import Part, Recipe
 
 
 def scratch_root() -> Path:
@@ -25,10 +24,3 @@ def scratch_folder() -> Iterator[Path]:
         scratch_root().mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=scratch_root()) as folder:
             yield Path(folder).resolve()
-
-
-@contextmanager
-def build_folder(recipe: Recipe, with_packages: Iterable[Part]) -> Iterator[Path]:
-    with scratch_folder() as folder:
-        recipe.write(folder, with_packages)
-        yield folder

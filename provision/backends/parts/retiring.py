@@ -6,12 +6,12 @@ import re
 import shutil
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from provision import files
-from provision.backends.prefix import handover
-from provision.backends.prefix.installed import (
+from provision.backends.cleanup import CleanReport, CleanRequest
+from provision.backends.parts import handover
+from provision.backends.parts.installed import (
     CMDSTAN,
     COMPLETE,
     PART_NAME,
@@ -35,35 +35,7 @@ _INTERPRETERS = re.compile(r"bin/(python[\d.]*|R|Rscript)")
 _WORTH_SHARING = 1 << 16  # bytes
 
 
-@dataclass(frozen=True)
-class Request:
-    """What `clean` is to remove besides superseded builds."""
-
-    environments: Collection[str] = ()
-    everything: bool = False
-    users_files: bool = False
-
-    def covers(self, environment: str) -> bool:
-        return self.everything or environment in self.environments
-
-
-@dataclass
-class Report:
-    removed: list[str] = field(default_factory=list)
-    retired: list[Path] = field(default_factory=list)
-    in_use: list[Path] = field(default_factory=list)
-    users_files: list[Path] = field(default_factory=list)
-    """What was kept only because it is the user's."""
-
-    def spare_or_remove(self, path: Path, request: Request) -> None:
-        if request.users_files:
-            files.remove(path)
-            self.removed.append(str(path))
-        else:
-            self.users_files.append(path)
-
-
-def sweep(root: Path, request: Request, in_use: Collection[str], report: Report) -> None:
+def sweep(root: Path, request: CleanRequest, in_use: Collection[str], report: CleanReport) -> None:
     """Call it with the folder's lock held."""
     _undo_interrupted_rebuilds(root)
     for link, runtime in links_in(root).items():
@@ -114,7 +86,7 @@ def _undo_interrupted_rebuilds(root: Path) -> None:
             part.path.rename(place.path)
 
 
-def _retire(part: Installed, twins: Sequence[Installed], report: Report) -> None:
+def _retire(part: Installed, twins: Sequence[Installed], report: CleanReport) -> None:
     """Leaves the libraries that programs were linked to, so that they run as they always did."""
     libraries = _RUNTIME_LIBRARIES if part.is_runtime else _TOOLCHAIN_LIBRARIES
     ours, _ = part.survey()
@@ -130,7 +102,7 @@ def _retire(part: Installed, twins: Sequence[Installed], report: Report) -> None
                 (part.path / name).symlink_to(part.forwarding_target(name))
 
 
-def _remove(part: Installed, asked: Request | None, report: Report) -> None:
+def _remove(part: Installed, asked: CleanRequest | None, report: CleanReport) -> None:
     """Unless the user has asked for this part to go, their files stay without a word."""
     ours, theirs = part.survey()
     _unlink(part, ours)

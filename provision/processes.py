@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from provision.backends.log import BuildLog
+from provision.build_log import BuildLog
 
 
 @contextmanager

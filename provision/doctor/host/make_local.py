@@ -1,59 +1,12 @@
-"""The user's own CmdStan: where it is, and what its make/local does."""
+"""Judging the user's own CmdStan, and what its make/local does."""
 
-import os
-import re
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 
 from provision.devices.choice import Choice
+from provision.devices.host_cmdstan import CmdStan
 from provision.doctor.findings import Finding
-from provision.doctor.host.facts import CmdStan
-from provision.doctor.host.files import entries, kind_of, text_of
 
-_ASSIGNMENT = re.compile(r"(?:(?:override|export)\s+)*(\w+)\s*(\+|\?|:{0,2})=(.*)")
 _OFF = {"false", "0", "no", "off", "f"}
-
-
-def make_settings(text: str) -> dict[str, str]:
-    """The variables that a makefile sets outside any condition."""
-    settings: dict[str, str] = {}
-    depth = 0
-    for line in text.replace("\\\n", " ").split("\n"):
-        line = line.partition("#")[0].strip()
-        depth += bool(re.match(r"ifn?(eq|def)\b", line)) - (line == "endif")
-        if depth > 0:
-            continue
-        if found := _ASSIGNMENT.fullmatch(line):
-            name, operator, value = found[1], found[2], found[3].strip()
-            if operator == "+":
-                value = f"{settings.get(name, '')} {value}".strip()
-            settings[name] = settings.get(name, value) if operator == "?" else value
-        elif found := re.fullmatch(r"(?:override\s+)?undefine\s+(\w+)", line):
-            settings.pop(found[1], None)
-    return settings
-
-
-def find(variables: Mapping[str, str], home: Path) -> CmdStan | None:
-    """Looks where cmdstanr and cmdstanpy do, and takes the newest version there."""
-    places = [Path(variables["CMDSTAN"])] if variables.get("CMDSTAN") else []
-    if variables.get("CONDA_PREFIX"):
-        places.append(Path(variables["CONDA_PREFIX"], "bin/cmdstan"))
-    for place in [*places, home / ".cmdstan", home / ".cmdstanr"]:
-        versions = sorted(entries(place, "cmdstan-*"), key=_version, reverse=True)
-        for path in [place, *versions]:
-            if kind_of(path / "makefile") == "file":
-                return CmdStan(
-                    str(path),
-                    make_settings(text_of(path / "make/local")),
-                    make_settings(text_of(path / "stan/lib/stan_math/make/local")),
-                    os.access(path, os.W_OK) or bool(entries(path, "src/cmdstan/main*opencl.o")),
-                    ours=kind_of(path / "toolchain/share/stanforge") == "folder",
-                )
-    return None
-
-
-def _version(path: Path) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", path.name)]
 
 
 def judge(cmdstan: CmdStan, choice: Choice) -> Iterator[Finding]:

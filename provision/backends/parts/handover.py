@@ -12,7 +12,7 @@ import uuid
 from pathlib import Path
 
 from provision import files, output
-from provision.backends.prefix.installed import CMDSTAN, HANDED_OVER, Installed, parts_in
+from provision.backends.parts.installed import CMDSTAN, HANDED_OVER, Installed, parts_in
 
 _PACKAGE = re.compile(r"(lib/python3\.\d+/site-packages|lib/R/library)/[^/-]+")
 _MAKE_LOCAL = f"{CMDSTAN}/make/local"

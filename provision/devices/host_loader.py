@@ -6,16 +6,49 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from provision.doctor.host.facts import CmdStan, Icd, Loader, OpenCL
-from provision.doctor.host.files import entries, kind_of, text_of
+from provision.devices.host_cmdstan import CmdStan
+from provision.host_files import entries, kind_of, text_of
 
 SYSTEM_VENDORS = "/etc/OpenCL/vendors"
 
 _LOADER = "libOpenCL.so.1"
 _LINKER_FOLDERS = ("/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib")
+
+
+@dataclass(frozen=True)
+class Icd:
+    file: str
+    library: str
+    found: bool
+
+
+@dataclass(frozen=True)
+class Loader:
+    path: str
+    vendors: str
+    """Where it looks for ICD files when no variable says otherwise."""
+    takes_a_file: bool = True
+    """ocl-icd accepts one file in OCL_ICD_VENDORS; Khronos's loader only a folder."""
+
+
+@dataclass(frozen=True)
+class OpenCL:
+    """How the user's own Stan would reach a driver."""
+
+    loader: Loader | None = None
+    other_loaders: tuple[str, ...] = ()
+    vendors_variable: str | None = None
+    vendors: str = SYSTEM_VENDORS
+    vendors_kind: str = "folder"
+    """folder, file or missing."""
+    icds: tuple[Icd, ...] = ()
+    system_icds: tuple[Icd, ...] = ()
+    linkable: bool = True
+    has_nvidia_library: bool = False
 
 
 @cache

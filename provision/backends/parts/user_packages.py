@@ -1,14 +1,15 @@
 """The packages that a user installs. They are kept beside the builds, in libraries/NAME."""
 
 import json
+import os
 import re
 import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from provision import files, output, places
-from provision.backends.prefix.installed import parts_in
-from provision.backends.prefix.retiring import Report, Request
+from provision.backends.cleanup import CleanReport, CleanRequest
+from provision.backends.parts.installed import MARK, parts_in
 from provision.recipe.locks import Lock
 
 _COPIED = ".stanforge-copied.json"
@@ -17,6 +18,10 @@ _COPIED = ".stanforge-copied.json"
 def folder(root: Path, environment: str) -> Path:
     """site.R and stanforge_site.py find it by the same rule."""
     return root / "libraries" / environment
+
+
+def can_rescue(root: Path) -> bool:
+    return os.access(root / MARK, os.W_OK)
 
 
 def rescue(root: Path, environment: str, all_roots: Collection[Path]) -> None:
@@ -57,7 +62,7 @@ def follow(root: Path, environment: str, lock: Lock) -> None:
         )
 
 
-def clean(root: Path, request: Request, report: Report) -> None:
+def clean(root: Path, request: CleanRequest, report: CleanReport) -> None:
     for kept in sorted(root.glob("libraries/*")):
         if request.covers(kept.name):
             for library in sorted(kept.iterdir()):
@@ -67,7 +72,7 @@ def clean(root: Path, request: Request, report: Report) -> None:
                     report.spare_or_remove(library, request)
 
 
-def clean_cache(request: Request, report: Report) -> None:
+def clean_cache(request: CleanRequest, report: CleanReport) -> None:
     """A library from 0.1.0 goes once all that it holds has been copied."""
     for library in (*_cached(in_docker=False), *_cached(in_docker=True)):
         copied = {entry for entries in _copied(library).values() for entry in entries}

@@ -1,0 +1,54 @@
+"""The one place where a back end is chosen. Only this module knows both."""
+
+from provision import output
+from provision.backends.backend import Backend, BuildOptions
+from provision.backends.docker.backend import DockerBackend
+from provision.backends.prefix.backend import PrefixBackend
+from provision.errors import RequestError, StanforgeError, suggest
+from provision.host import Host
+from provision.recipe.render import Recipe
+
+BACKENDS: dict[str, type[Backend]] = {"prefix": PrefixBackend, "docker": DockerBackend}
+
+
+def backend_named(name: str) -> Backend:
+    return BACKENDS[name]()
+
+
+def backend_for(recipe: Recipe, host: Host, options: BuildOptions) -> Backend:
+    """The one asked for, or else Docker where it can be used."""
+    name = _requested(options)
+    if recipe.target.driver.chosen:
+        if name == "docker":
+            raise RequestError(
+                f"{recipe.target.name} uses the host's driver, which a container cannot see.",
+                "Use `--backend prefix`.",
+            )
+        return PrefixBackend()
+    if name:
+        return backend_named(name)
+    docker = DockerBackend()
+    try:
+        docker.require_suitable(recipe, host)
+    except StanforgeError as reason:
+        output.note(f"Using a plain directory. {reason.problem}")
+        return PrefixBackend()
+    output.note("Using Docker, because an engine answers.")
+    return docker
+
+
+def _requested(options: BuildOptions) -> str | None:
+    """--prefix, --base and --tag each belong to one back end, and so choose it."""
+    named = options.backend
+    if named is not None and named not in BACKENDS:
+        raise RequestError(f"There is no back end '{named}'.", suggest(named, BACKENDS))
+    if options.prefix == "":
+        raise RequestError("--prefix is empty.", "Give it a folder.")
+    implied = (named, options.prefix and "prefix", (options.base or options.tag) and "docker")
+    names = set(filter(None, implied))
+    if len(names) > 1:
+        raise RequestError(
+            "--prefix belongs to the prefix back end, and --base and --tag to Docker.",
+            "Give the options of one back end.",
+        )
+    return names.pop() if names else None

@@ -1,0 +1,52 @@
+"""explain."""
+
+from invoke import Context
+
+from provision import output
+from provision.commands.options import (
+    ENVIRONMENT_HELP,
+    JSON_HELP,
+    chosen_environment,
+    require_values,
+    task,
+)
+from provision.errors import RequestError
+from provision.explain import formats, statements
+from provision.explain.fit import read_fit
+from provision.model import sources
+
+
+@task(
+    help={
+        "model": "A Stan program. Uses a built environment's stanc, and compiles no C++.",
+        "include_paths": "More folders to search for #include, separated by commas.",
+        "fit": "A CSV file that CmdStan wrote. Needs no environment.",
+        **ENVIRONMENT_HELP,
+        **JSON_HELP,
+    }
+)
+def explain(
+    _: Context,
+    model: str | None = None,
+    include_paths: str | None = None,
+    fit: str | None = None,
+    target: str | None = None,
+    env: str | None = None,
+    stock: bool = False,
+    json: bool = False,
+) -> None:
+    """Say which statements of a model go to the device, or whether a fit used it."""
+    require_values(model=model, fit=fit)
+    if bool(model) == bool(fit):
+        raise RequestError(
+            "explain needs a model or a fit, and takes one at a time.",
+            "Run `stanforge explain --model model.stan` or `stanforge explain --fit output.csv`.",
+        )
+    width = output.text_width()
+    if fit:
+        used = read_fit(fit)
+        output.say_either(json, formats.fit_as_json(used), formats.fit_as_text(used, width))
+    else:
+        program = sources.read(str(model), (include_paths or "").split(","))
+        found = statements.explain(program, chosen_environment(target, env, stock))
+        output.say_either(json, formats.as_json(found), formats.as_text(found, width))

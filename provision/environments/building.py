@@ -1,0 +1,57 @@
+"""Building an environment, and recording it."""
+
+import time
+from dataclasses import replace
+
+from provision import files, output
+from provision.backends.backend import BuildOptions
+from provision.backends.choice import backend_for
+from provision.backends.parts import user_packages
+from provision.backends.parts.installed import MARK
+from provision.environments import records
+from provision.environments.records import Record
+from provision.host import Host
+from provision.recipe.channel import spec_name
+from provision.recipe.render import Recipe
+
+
+def build(recipe: Recipe, host: Host, options: BuildOptions) -> tuple[Record, bool]:
+    """Returns the environment, and whether there was anything to do."""
+    backend = backend_for(recipe, host, options)
+    built = backend.build(recipe, host, options)
+    project = recipe.project
+    record = Record(
+        name=built.name,
+        target=recipe.target.name,
+        stock=recipe.stock,
+        backend=backend.name,
+        location=built.location,
+        built_at=time.time(),
+        addons=recipe.extras.addon_names,
+        added=recipe.extras.added,
+        project=str(project.folder) if project else "",
+        project_state=project.state(recipe.target.name) if project else "",
+        chosen_device=recipe.target.driver.device,
+        on_cpu=recipe.target.device == "CPU",
+    )
+    if not project:
+        _note_dropped(record)
+    records.save(record)
+    if "r" in record.addons:
+        with files.locked(record.root / MARK):
+            user_packages.rescue(record.root, recipe.name, {e.root for e in records.all_records()})
+            user_packages.follow(record.root, recipe.name, recipe.runtime.lock)
+    return record, built.changed
+
+
+def _note_dropped(record: Record) -> None:
+    before = [
+        spec for each in records.all_records() if each.name == record.name for spec in each.added
+    ]
+    kept = set(map(spec_name, record.added))
+    if dropped := tuple(spec for spec in before if spec_name(spec) not in kept):
+        both = replace(record, added=(*record.added, *dropped))
+        output.note(
+            f"This build leaves out {', '.join(dropped)}, which the last one had. "
+            f"To have it all, run `{both.build_command}`."
+        )
