@@ -53,9 +53,8 @@ def rebuild(built, request, tmp_path):
         recipe = make_recipe(load_target("pocl-cpu"), load_toolchain("toolchain"), wanted)
         runtime = replace(recipe.runtime, files={**recipe.runtime.files, version: b""})
         changed = replace(recipe, runtime=runtime)
-        return building.build(changed, Host.here(), BuildOptions("prefix", str(root)))[
-            0
-        ], root / runtime.name
+        record, _ = building.build(changed, Host.here(), BuildOptions("prefix", str(root)))
+        return record, root / runtime.name
 
     yield build
     shutil.rmtree(root)

@@ -118,6 +118,6 @@ def _hang_up(connection: socket.socket) -> None:
 
 def _show_output(connection: socket.socket, on_terminal: bool) -> None:
     with suppress(ConnectionResetError):  # the command ended with some of its input unread
-        for stream, data in frames_iter(connection, on_terminal):
+        for stream, data in frames_iter(connection, on_terminal):  # type: ignore[no-untyped-call]
             while data:
                 data = data[os.write(min(stream, STDERR), data) :]
