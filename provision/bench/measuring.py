@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provision import output
-from provision.backends.staging import scratch_folder
 from provision.bench.budget import Budget, affordable_iterations, expected_seconds
 from provision.bench.results import CHAINS, Fit, Report, Result
 from provision.devices.checks import first_cause
@@ -20,6 +19,7 @@ from provision.environments.records import Record
 from provision.errors import RequestError, StanforgeError, UnavailableError
 from provision.host import Host
 from provision.model.workload import REFERENCE_COLUMNS, REFERENCE_ROWS, Workload, shorter_data
+from provision.scratch import scratch_folder
 from stanforge_inside.answers import Compiled, Gradient, RefusedError, Sampled, Timing
 
 _PATIENCE = 3600

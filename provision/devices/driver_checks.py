@@ -3,7 +3,6 @@
 import re
 from functools import partial
 
-from provision.backends.docker.engine import TOOLKIT_REMEDY
 from provision.devices.checks import (
     TOLERANCE,
     Check,
@@ -15,7 +14,7 @@ from provision.devices.checks import (
     waiting_for,
 )
 from provision.environments.probing import Prober
-from provision.host import Host
+from provision.host import TOOLKIT_REMEDY, Host
 from provision.recipe.targets import Target
 from stanforge_inside.answers import Device, Gpus, KernelCache, KernelRun
 

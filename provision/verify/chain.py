@@ -1,7 +1,6 @@
 """The chain of checks, from the host's driver to a sampled posterior."""
 
 from provision.backends.environment import Environment
-from provision.backends.staging import scratch_folder
 from provision.devices.checks import run_checks
 from provision.devices.driver_checks import check_driver
 from provision.environments.opening import open_environment
@@ -9,6 +8,7 @@ from provision.environments.probing import Prober
 from provision.environments.records import Record
 from provision.host import Host
 from provision.recipe.targets import Target
+from provision.scratch import scratch_folder
 from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.checks import ConformanceChecks
 from provision.verify.interfaces import interface_checks
