@@ -63,7 +63,7 @@ class Stanforge:
 
 
 class InProcess(Stanforge):
-    """Saves starting Python. It is not for `run` or `shell`, which replace their process."""
+    """Saves starting Python. It is not for a `run` that starts, which replaces its process."""
 
     def _run(self, arguments, cwd=".", input=""):
         streams = {

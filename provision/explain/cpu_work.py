@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from provision.explain import calls
 from provision.explain.expressions import Expr, spell
+from provision.explain.host_limit import host_limit
 from provision.explain.mir import Loop, Program, Step
-from provision.explain.reasons import HOST_LIMIT
 
 _SIZE_QUERIES = ("rows", "cols", "size", "num_elements", "dims")
 _REARRANGEMENTS = ("to_matrix_cl", "Transpose__")
@@ -53,7 +53,11 @@ def _rows(program: Program) -> _Rows:
     sizes = {spell(size) for name in outcomes for size in program.sizes.get(name, ())[:1]}
     variables = {name for name, own in program.sizes.items() if sizes & set(map(spell, own))}
     # A small number says nothing: the 2 in `2 * b` is not the 2 in `vector[2] y`.
-    return _Rows({it for it in sizes if not it.isdigit() or int(it) > HOST_LIMIT}, variables)
+    return _Rows({it for it in sizes if not _is_small_number(it)}, variables)
+
+
+def _is_small_number(size: str) -> bool:
+    return size.isdigit() and int(size) <= host_limit()
 
 
 def _operations(expr: Expr) -> Iterator[Expr]:
@@ -142,7 +146,8 @@ def _few(program: Program) -> set[str]:
         name
         for name, sizes in program.sizes.items()
         if all(
-            it in predictors or (it.isdigit() and int(it) <= HOST_LIMIT) for it in map(spell, sizes)
+            it in predictors or (it.isdigit() and int(it) <= host_limit())
+            for it in map(spell, sizes)
         )
     }
 

@@ -9,12 +9,11 @@ from dataclasses import replace
 
 from provision.explain import calls
 from provision.explain.expressions import Expr, spell
+from provision.explain.host_limit import host_limit
 from provision.explain.mir import Step
 
 Offloads = Callable[[Expr], bool]
 """Asks stanc about a call that is not in the model."""
-
-HOST_LIMIT = 2048
 
 
 def reason(call: Expr | None, step: Step, data: Collection[str], offloads: Offloads) -> str:
@@ -51,7 +50,7 @@ def _on_device(call: Expr, step: Step, data: Collection[str]) -> Iterable[str]:
     if always_evaluated and (fixed := [arg for arg in copied if _is_fixed(arg, data)]):
         yield f"A variable of transformed data that holds {spell(fixed[0])} is copied only once."
     if not kept:
-        yield f"It stays on the CPU while no argument has over {HOST_LIMIT} elements."
+        yield f"It stays on the CPU while no argument has over {host_limit()} elements."
     if step.loops:
         yield "It is in a loop, and each pass is a trip to the device of its own."
 

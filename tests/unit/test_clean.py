@@ -25,14 +25,14 @@ USERS = {".stanforge", "notes.txt", "settings", "shortcut"}
 
 
 def test_clean_keeps_what_is_published(stanforge, folder):
-    stanforge("clean")
+    stanforge.in_process("clean")
     assert {path.name for path in folder.iterdir()} == USERS | {"x", NEW, USED}
     assert len(records.all_records()) == 1
 
 
 @pytest.mark.parametrize("options", [["--all"], ["--env", "x-prefix"]])
 def test_clean_never_takes_the_users_files(stanforge, folder, options):
-    stanforge("clean", *options)
+    stanforge.in_process("clean", *options)
     assert {path.name for path in folder.iterdir()} == USERS
     assert (folder / "settings/x/local").read_text() == "kept"
     assert records.all_records() == []

@@ -56,7 +56,7 @@ def test_building_one_and_verifying_another_is_refused(line):
     ],
 )
 def test_a_wrong_request_has_status_2(stanforge, line, message):
-    done = stanforge(*line.split(), status=2)
+    done = stanforge.in_process(*line.split(), status=2)
     assert message in done.stderr
     assert done.stdout == ""
 
@@ -68,7 +68,7 @@ def test_bare_invoke_has_the_same_tasks_and_statuses(stanforge):
 
 
 def test_an_explicit_docker_never_falls_back(stanforge):
-    message = stanforge("build", "--backend", "docker", status=3).stderr
+    message = stanforge.in_process("build", "--backend", "docker", status=3).stderr
     assert "No Docker engine answers" in message
     assert records.all_records() == []
 
@@ -87,7 +87,7 @@ def test_no_permission_on_the_socket_is_named(tmp_path):
     [("my env", "has a space"), ("a$(b)", "has '$'"), ("x" * 200, "bytes long")],
 )
 def test_a_path_that_cannot_work_is_refused_before_any_work(stanforge, tmp_path, name, message):
-    assert message in stanforge("build", "--prefix", tmp_path / name, status=2).stderr
+    assert message in stanforge.in_process("build", "--prefix", tmp_path / name, status=2).stderr
     assert not (tmp_path / name).exists()
     assert not (tmp_path / "home/cache").exists()
 
@@ -95,8 +95,8 @@ def test_a_path_that_cannot_work_is_refused_before_any_work(stanforge, tmp_path,
 def test_a_folder_that_is_not_ours_is_left_alone(stanforge, tmp_path):
     theirs = tmp_path / "theirs"
     (theirs / "runtime-0123456789ab").mkdir(parents=True)
-    assert "did not make it" in stanforge("build", "--prefix", theirs, status=2).stderr
-    stanforge("clean", "--all", "--prefix", theirs)
+    assert "did not make it" in stanforge.in_process("build", "--prefix", theirs, status=2).stderr
+    stanforge.in_process("clean", "--all", "--prefix", theirs)
     assert [path.name for path in theirs.iterdir()] == ["runtime-0123456789ab"]
 
 
@@ -114,4 +114,4 @@ def test_the_last_built_is_chosen_and_stock_only_on_request():
 
 def test_an_environment_that_was_deleted_is_named(stanforge):
     records.save(records.Record("a", "nvidia", False, "prefix", "/nowhere/nvidia", 0))
-    assert "no longer at /nowhere/nvidia" in stanforge("verify", status=2).stderr
+    assert "no longer at /nowhere/nvidia" in stanforge.in_process("verify", status=2).stderr

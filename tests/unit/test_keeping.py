@@ -214,17 +214,24 @@ def test_removing_an_environment_lists_and_keeps_what_is_theirs(stanforge, build
     library = user_packages.folder(build.root, build.name) / "R-4.5"
     theirs = [write(runtime / EXAMPLE), write(runtime / "fits/1.csv"), write(library / "p/x")]
     write(runtime / SITE / "numpy/__pycache__/x.pyc")
-    listed = stanforge("clean", *option).stdout.partition("they are yours:")[2].splitlines()[1:-1]
+    listed = (
+        stanforge.in_process("clean", *option)
+        .stdout.partition("they are yours:")[2]
+        .splitlines()[1:-1]
+    )
     assert listed == [f"  {path}" for path in (runtime / EXAMPLE, runtime / "fits", library)]
     assert not (runtime / "lib").exists()
     clean(), build(1)
     assert [path.read_text() for path in theirs] == ["theirs"] * 3
-    stanforge("clean", *option, "--delete-my-files")
+    stanforge.in_process("clean", *option, "--delete-my-files")
     assert not [*build.root.glob("runtime-*"), *build.root.glob("libraries/*/*")]
 
 
 def test_files_are_deleted_only_with_an_environment(stanforge):
-    assert "needs --env or --all" in stanforge("clean", "--delete-my-files", status=2).stderr
+    assert (
+        "needs --env or --all"
+        in stanforge.in_process("clean", "--delete-my-files", status=2).stderr
+    )
 
 
 def r_package(library, name, version="4.5.3", compiled=False):

@@ -41,7 +41,7 @@ def test_a_device_is_never_guessed(wanted, message):
     ],
 )
 def test_a_wrong_request_has_status_2(stanforge, line, message):
-    assert message in stanforge(*line.split(), status=2).stderr
+    assert message in stanforge.in_process(*line.split(), status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -54,11 +54,14 @@ def test_a_wrong_request_has_status_2(stanforge, line, message):
 )
 def test_run_names_what_is_missing(stanforge, options, message):
     records.save(records.Record("a", "nvidia", False, "prefix", "/nowhere/a", 0, ("r",)))
-    assert message in stanforge("run", *options, "--", "true", status=2).stderr
+    assert message in stanforge.in_process("run", *options, "--", "true", status=2).stderr
 
 
 @pytest.mark.skipif(os.access("/sys", os.W_OK), reason="no folder here is read-only")
 def test_a_read_only_folder_is_named(stanforge):
     records.save(records.Record("a", "nvidia", False, "prefix", "/nowhere/a", 0))
-    assert "/sys is read-only" in stanforge("run", "--", "true", cwd="/sys", status=2).stderr
-    assert "folder is read-only" in stanforge("init", cwd="/sys", status=2).stderr
+    assert (
+        "/sys is read-only"
+        in stanforge.in_process("run", "--", "true", cwd="/sys", status=2).stderr
+    )
+    assert "folder is read-only" in stanforge.in_process("init", cwd="/sys", status=2).stderr

@@ -13,3 +13,6 @@ enum { GIVE_SLOPES = 1, GIVE_BY_SCALES = 2 };
 
 // The columns that ordered_classes writes, beside the slopes.
 enum { CLASS, BY_LOWER, BY_UPPER, CLASS_COLUMNS };
+
+// Up to this many elements, a call stays on the CPU. `explain` reads this line.
+enum { HOST_LIMIT = 2048 };

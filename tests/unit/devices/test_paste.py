@@ -7,7 +7,7 @@ from provision.devices.choice import choose
 from provision.devices.clinfo.paste import parse
 from provision.doctor import diagnosis
 from provision.errors import RequestError
-from tests.unit.diagnose.machines import (
+from tests.unit.devices.machines import (
     CPU,
     DETAILED_FORMS,
     POCL,

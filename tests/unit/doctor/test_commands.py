@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.unit.diagnose.machines import CPU, POCL, WSL, Chip, full, listed
+from tests.unit.devices.machines import CPU, POCL, WSL, Chip, full, listed
 
 
 def test_devices_names_the_one_to_use(stanforge):
-    shown = stanforge("devices", "--clinfo", "-", "--verbose", input=full(WSL)).stdout
+    shown = stanforge.in_process("devices", "--clinfo", "-", "--verbose", input=full(WSL)).stdout
     assert "0:1  NVIDIA GeForce RTX 3060   <- use this one" in shown
     assert "GPU, fp64 yes, OpenCL 3.0, OpenCL C 1.2, 12.0 GiB, compute units 28" in shown
     assert "opencl_ids = c(0, 1)" in shown
@@ -24,14 +24,14 @@ def test_devices_names_the_one_to_use(stanforge):
     ids=["gpu", "no-gpu", "unknown"],
 )
 def test_doctors_status_follows_its_verdict(stanforge, paste, status, verdict, ids):
-    found = stanforge.json("doctor", "--clinfo", "-", input=paste, status=status)
+    found = stanforge.in_process.json("doctor", "--clinfo", "-", input=paste, status=status)
     assert (found["verdict"], found["opencl_ids"]) == (verdict, ids)
     assert found["devices"][0]["ids"] == [0, 0]
 
 
 def test_control_characters_and_markup_stay_text(stanforge):
     paste = full([("X", [Chip("[bold]a[/b] \x1b]0;title\x07 <b>:smile:")])])
-    shown = stanforge("devices", "--clinfo", "-", input=paste).stdout
+    shown = stanforge.in_process("devices", "--clinfo", "-", input=paste).stdout
     assert r"[bold]a[/b] \x1b]0;title\x07 <b>:smile:" in shown
 
 
@@ -54,7 +54,7 @@ def test_a_name_that_the_terminal_cannot_show(stanforge):
 )
 def test_a_wrong_file_is_refused_with_the_reason(stanforge, tmp_path, content, reason):
     (tmp_path / "paste").write_bytes(content)
-    assert reason in stanforge("doctor", "--clinfo", tmp_path / "paste", status=2).stderr
+    assert reason in stanforge.in_process("doctor", "--clinfo", tmp_path / "paste", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -71,20 +71,20 @@ def test_a_wrong_file_is_refused_with_the_reason(stanforge, tmp_path, content, r
     ids=" ".join,
 )
 def test_a_wrong_request(stanforge, arguments):
-    assert stanforge(*arguments, status=2, input="").stdout == ""
+    assert stanforge.in_process(*arguments, status=2, input="").stdout == ""
 
 
 @pytest.mark.parametrize("start", ["--- Linking ---\n", "--x=1 ", "-", "ld: a=b "])
 def test_an_error_may_look_like_an_option(stanforge, start):
-    found = stanforge.json("doctor", "--error", f"{start}cannot find -lOpenCL", status=1)
+    found = stanforge.in_process.json("doctor", "--error", f"{start}cannot find -lOpenCL", status=1)
     assert found["findings"][0]["code"] == "no-link-library"
 
 
 def test_a_report_replaces_only_a_report(stanforge, tmp_path):
     paste, post = tmp_path / "clinfo.txt", tmp_path / "post.md"
     paste.write_text(full(WSL))
-    stanforge("doctor", "--clinfo", paste, "--report", paste, status=2)
+    stanforge.in_process("doctor", "--clinfo", paste, "--report", paste, status=2)
     for _ in range(2):
-        stanforge("doctor", "--clinfo", paste, "--report", post)
+        stanforge.in_process("doctor", "--clinfo", paste, "--report", post)
     assert paste.read_text() == full(WSL)
-    assert post.read_text() == stanforge("doctor", "--report", "--clinfo", paste).stdout
+    assert post.read_text() == stanforge.in_process("doctor", "--report", "--clinfo", paste).stdout

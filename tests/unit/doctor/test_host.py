@@ -10,7 +10,7 @@ from provision.devices.host_loader import Icd, Loader, OpenCL
 from provision.doctor import diagnosis
 from provision.doctor.host.facts import Engine, Export, Facts
 from provision.host import Host
-from tests.unit.diagnose.machines import CPU, POCL, RTX, WSL, full
+from tests.unit.devices.machines import CPU, POCL, RTX, WSL, full
 
 VENDORS = "/etc/OpenCL/vendors"
 LINUX = Host("Linux", "x86_64", "6.8.0-generic", "2.39", False, False, True)

@@ -2,17 +2,18 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from provision.devices.choice import choose
 from provision.devices.clinfo.paste import parse
 from provision.doctor import diagnosis, formats
 from provision.errors import RequestError
-from tests.unit.diagnose.machines import DETAILED_FORMS, Chip, colon, full, listed, raw
+from tests.unit.devices.machines import DETAILED_FORMS, Chip, colon, full, listed, raw
+from tests.unit.properties import for_all
 
-quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+for_pastes = partial(for_all, examples=200, derandomize=True, database=None)
 
 NAMES = ["NVIDIA T4", "gfx90c:xnack-", "Intel(R) Iris(R) Xe [0x9a49]", "APU with Radeon Graphics"]
 chips = st.builds(
@@ -71,8 +72,7 @@ def assert_nothing_false(text, machine):
     assert choice.verdict != "gpu" or usable(real[choice.ids])
 
 
-@quick
-@given(machines, st.sampled_from(DETAILED_FORMS), manglings)
+@for_pastes(machines, st.sampled_from(DETAILED_FORMS), manglings)
 def test_a_mangled_paste_gives_the_whole_machine(machine, form, how):
     inventory = parse(mangled(form(machine), how))
     real = truth(machine)
@@ -84,8 +84,7 @@ def test_a_mangled_paste_gives_the_whole_machine(machine, form, how):
     assert choose(inventory).verdict == ("gpu" if any(map(usable, real.values())) else "no-gpu")
 
 
-@quick
-@given(machines, manglings)
+@for_pastes(machines, manglings)
 def test_a_mangled_list_gives_ids_and_names_and_no_verdict(machine, how):
     inventory = parse(mangled(listed(machine), how))
     assert {each.ids: each.name for each in inventory.devices} == {
@@ -94,15 +93,13 @@ def test_a_mangled_list_gives_ids_and_names_and_no_verdict(machine, how):
     assert choose(inventory).verdict == "unknown"
 
 
-@quick
-@given(machines, st.sampled_from([*DETAILED_FORMS, listed]), st.data())
+@for_pastes(machines, st.sampled_from([*DETAILED_FORMS, listed]), st.data())
 def test_a_paste_cut_at_any_character_says_nothing_false(machine, form, data):
     text = form(machine)
     assert_nothing_false(text[: data.draw(st.integers(0, len(text)))], machine)
 
 
-@quick
-@given(machines, st.sampled_from([*DETAILED_FORMS, listed]), st.data())
+@for_pastes(machines, st.sampled_from([*DETAILED_FORMS, listed]), st.data())
 def test_a_paste_with_lines_left_out_says_nothing_false(machine, form, data):
     lines = form(machine).splitlines()
     start = data.draw(st.integers(0, len(lines)))
@@ -111,15 +108,13 @@ def test_a_paste_with_lines_left_out_says_nothing_false(machine, form, data):
     assert_nothing_false("\n".join([*lines[:start], mark, *lines[end:], ""]), machine)
 
 
-@quick
-@given(machines, st.sampled_from([full, raw, colon]), st.data())
+@for_pastes(machines, st.sampled_from([full, raw, colon]), st.data())
 def test_a_paste_with_no_start_says_nothing_false(machine, form, data):
     lines = form(machine).splitlines(keepends=True)
     assert_nothing_false("".join(lines[data.draw(st.integers(0, len(lines))) :]), machine)
 
 
-@quick
-@given(machines, st.sampled_from([*DETAILED_FORMS, listed]), st.data())
+@for_pastes(machines, st.sampled_from([*DETAILED_FORMS, listed]), st.data())
 def test_shuffled_lines_and_noise_are_refused_or_shown_as_text(machine, form, data):
     pieces = st.sampled_from(form(machine).splitlines(keepends=True)) | st.text(max_size=8)
     with suppress(RequestError):

@@ -3,11 +3,11 @@
 import string
 
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from provision.doctor import diagnosis, forum_post
 from provision.doctor.messages import known_messages
+from tests.unit.properties import for_all
 
 EVIDENCE = "CL_INVALID_DEVICE"
 LONG = "zq01" * 9
@@ -166,8 +166,7 @@ def private(alphabet):
     )
 
 
-@settings(deadline=None)
-@given(
+@for_all(
     private(string.punctuation + "09é"),
     st.sampled_from(
         [
@@ -179,17 +178,18 @@ def private(alphabet):
             "Authorization: Bearer {}",
         ]
     ),
+    examples=100,
 )
 def test_a_password_may_have_any_characters(password, form):
     text = posted(f"{form.format(password)}\n{EVIDENCE}")
     assert "zq" not in text and text.endswith(EVIDENCE)
 
 
-@settings(deadline=None)
-@given(
+@for_all(
     st.lists(private("'-.éß李\u2019_1").map(str.capitalize), min_size=1, max_size=3).map(" ".join),
     st.sampled_from(["C:\\Users\\", "D:/Users/", "/mnt/c/Users/", "c:\\\\users\\\\", "/home/"]),
     st.sampled_from(["", ">", "/m.stan", "\\m.stan", "'", '"', ": denied", "$ ls", " is full"]),
+    examples=100,
 )
 def test_a_name_may_have_any_letters(name, folder, ending):
     assert posted(f"in {folder}{name}{ending}") == f"in {folder}<user>{ending}"

@@ -6,7 +6,7 @@ import pytest
 from provision.devices.host_cmdstan import CmdStan
 from provision.doctor import diagnosis, forum_post
 from provision.doctor.findings import Finding
-from tests.unit.diagnose.test_host import HEALTHY
+from tests.unit.doctor.test_host import HEALTHY
 
 
 def test_this_users_names_are_removed_and_the_evidence_kept():

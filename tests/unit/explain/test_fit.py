@@ -10,7 +10,7 @@ OFFLOADED = f"{START}{DEVICE}# stancflags = --name=m --use-opencl\n{DRAWS}"
 def explain(stanforge, tmp_path):
     def run(text):
         (tmp_path / "fit.csv").write_bytes(text.encode())
-        return stanforge.json("explain", "--fit", tmp_path / "fit.csv")
+        return stanforge.in_process.json("explain", "--fit", tmp_path / "fit.csv")
 
     return run
 
@@ -37,4 +37,4 @@ def test_a_cpu_device_is_called_one(explain):
 
 
 def test_draws_with_no_comments_are_refused(stanforge):
-    assert "comments" in stanforge("explain", "--fit", "-", input=DRAWS, status=2).stderr
+    assert "comments" in stanforge.in_process("explain", "--fit", "-", input=DRAWS, status=2).stderr

@@ -3,7 +3,7 @@ import pytest
 from provision.devices.clinfo.paste import parse
 from provision.doctor import diagnosis
 from provision.doctor.messages import known_messages
-from tests.unit.diagnose.machines import WSL, full, listed
+from tests.unit.devices.machines import WSL, full, listed
 
 INVALID = "Chain 1 OpenCL Initialization: [Device] CL_INVALID_DEVICE: Unknown error -1"
 OURS = (

@@ -4,7 +4,6 @@ import pytest
 
 from provision.devices import host_cmdstan, host_loader
 from provision.devices.host_cmdstan import CmdStan
-from provision.doctor.host import shell
 
 
 def write(path, content=""):
@@ -38,19 +37,6 @@ def test_the_newest_cmdstan_is_the_users(tmp_path):
     for version in ("2.9.0", "2.36.0"):
         write(tmp_path / f".cmdstan/cmdstan-{version}/makefile")
     assert host_cmdstan.find({}, tmp_path).path.endswith("2.36.0")
-
-
-def test_exports_that_r_does_not_also_get(tmp_path):
-    lines = [
-        "# export POCL_DEBUG=1",
-        "export LD_LIBRARY_PATH=/opt/gdal/lib",
-        "export OCL_ICD_VENDORS=$HOME/pocl/etc/OpenCL/vendors",
-        "export POCL_DEVICES=cuda",
-    ]
-    write(tmp_path / ".bashrc", "\n".join(lines))
-    write(tmp_path / ".Renviron", "POCL_DEVICES = cuda\n")
-    ours = [each for each in shell.find_exports(tmp_path) if str(tmp_path) in each.place]
-    assert [(each.variable, each.place[-6:]) for each in ours] == [("OCL_ICD_VENDORS", "line 3")]
 
 
 def test_condas_cmdstan_loads_condas_loader_which_reads_its_own_folder(tmp_path):

@@ -1,0 +1,6 @@
+from provision.explain.host_limit import host_limit
+from tests.cli import CHECKOUT
+
+
+def test_the_docs_give_the_limit_that_the_library_has():
+    assert f"has over {host_limit()} elements" in (CHECKOUT / "docs/explain.md").read_text()
