@@ -145,10 +145,7 @@ def _few(program: Program) -> set[str]:
     return {
         name
         for name, sizes in program.sizes.items()
-        if all(
-            it in predictors or (it.isdigit() and int(it) <= host_limit())
-            for it in map(spell, sizes)
-        )
+        if all(it in predictors or _is_small_number(it) for it in map(spell, sizes))
     }
 
 

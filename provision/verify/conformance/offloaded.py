@@ -3,6 +3,7 @@
 import re
 
 from provision.backends.environment import Environment
+from provision.model import stanc
 from provision.verify.checks import ProbeError
 
 _VARIABLES = {
@@ -47,13 +48,13 @@ def sent_to_device(cpp: str) -> set[str]:
 
 
 def offloaded_functions(environment: Environment) -> set[str]:
-    def stanc(*arguments: str) -> str:
-        result = environment.run([f"{environment.root}/bin/cmdstan/bin/stanc", *arguments], 300)
+    def ask(*arguments: str) -> str:
+        result = stanc.run(environment, *arguments, seconds=300)
         if result.status:
             raise ProbeError(f"stanc failed: {result.stderr[-400:]}")
         return result.stdout
 
     model = environment.folder / "every_function.stan"
-    model.write_text(calling_model(stanc("--dump-stan-math-signatures")))
-    stanc("--use-opencl", model.name)
+    model.write_text(calling_model(ask("--dump-stan-math-signatures")))
+    ask("--use-opencl", model.name)
     return sent_to_device(model.with_suffix(".hpp").read_text())
