@@ -1,7 +1,5 @@
 """build, render, lock, targets and clean."""
 
-import time
-from dataclasses import asdict
 from pathlib import Path
 
 from invoke import Context
@@ -10,17 +8,12 @@ from provision import output
 from provision.backends.backend import BuildOptions
 from provision.commands.options import JSON_HELP, require_values, task
 from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe, chosen_target
-from provision.environments import building, cleaning, records
+from provision.environments import building, cleaning, listing, records
 from provision.errors import RequestError
 from provision.host import Host
 from provision.recipe import relock
-from provision.recipe.addons import addon_names, load_addon
 from provision.recipe.extras import Extras
 from provision.recipe.project import Project, create_project, find_project
-from provision.recipe.targets import (
-    load_target,
-    target_names,
-)
 
 _RECIPE_HELP = {
     **EXTRAS_HELP,
@@ -124,28 +117,10 @@ def lock(_: Context, target: str | None = None) -> None:
 @task(help=JSON_HELP)
 def targets(_: Context, json: bool = False) -> None:
     """List the targets, and the environments that are built."""
-    known = [load_target(name) for name in target_names()]
-    addons = [load_addon(name) for name in addon_names()]
-    built = records.all_records()
     if json:
-        listed = [
-            {"name": t.name, "device": t.device, "summary": t.summary, "uses_icd": t.driver.chosen}
-            for t in known
-        ]
-        offered = [{"name": each.name, "summary": each.summary} for each in addons]
-        output.say_json(
-            {"targets": listed, "addons": offered, "environments": list(map(asdict, built))}
-        )
-        return
-    output.say_table(("target", "device", "driver"), [(t.name, t.device, t.summary) for t in known])
-    output.say("".join(f"\n--with {each.name} adds {each.summary}." for each in addons))
-    output.say("" if built else "\nNothing is built yet. Run `stanforge build`.")
-    if built:
-        rows = [
-            (each.name, time.strftime("%F %R", time.localtime(each.built_at)), each.location)
-            for each in built
-        ]
-        output.say_table(("environment", "built", "where"), rows)
+        output.say_json(listing.as_json())
+    else:
+        listing.show()
 
 
 @task(

@@ -43,10 +43,10 @@ def package(folder, names):
 class Builder:
     """Runs the real install.sh, with install scripts that only copy."""
 
-    def __init__(self, scratch, lists_its_files):
+    def __init__(self, recipe, scratch, lists_its_files):
         self.root, self.scratch = places.default_prefix(), scratch
         self.lists_its_files = lists_its_files
-        self.recipe = make_recipe(load_target("pocl-cpu"), load_toolchain("toolchain"))
+        self.recipe = recipe
         self.name = self.recipe.name
         self.published = self.root / self.name
         write(self.root / ".stanforge", "")
@@ -85,9 +85,14 @@ class Builder:
         return self.root / runtime
 
 
+@pytest.fixture(scope="module")
+def recipe():
+    return make_recipe(load_target("pocl-cpu"), load_toolchain("toolchain"))
+
+
 @pytest.fixture(params=["listed", "as 0.1.0"])
-def build(tmp_path, request):
-    return Builder(tmp_path / "recipe", request.param == "listed")
+def build(recipe, tmp_path, request):
+    return Builder(recipe, tmp_path / "recipe", request.param == "listed")
 
 
 def clean(everything=False, users_files=False):
@@ -214,11 +219,8 @@ def test_removing_an_environment_lists_and_keeps_what_is_theirs(stanforge, build
     library = user_packages.folder(build.root, build.name) / "R-4.5"
     theirs = [write(runtime / EXAMPLE), write(runtime / "fits/1.csv"), write(library / "p/x")]
     write(runtime / SITE / "numpy/__pycache__/x.pyc")
-    listed = (
-        stanforge.in_process("clean", *option)
-        .stdout.partition("they are yours:")[2]
-        .splitlines()[1:-1]
-    )
+    said = stanforge.in_process("clean", *option).stdout
+    listed = said.partition("they are yours:")[2].splitlines()[1:-1]
     assert listed == [f"  {path}" for path in (runtime / EXAMPLE, runtime / "fits", library)]
     assert not (runtime / "lib").exists()
     clean(), build(1)
@@ -228,10 +230,8 @@ def test_removing_an_environment_lists_and_keeps_what_is_theirs(stanforge, build
 
 
 def test_files_are_deleted_only_with_an_environment(stanforge):
-    assert (
-        "needs --env or --all"
-        in stanforge.in_process("clean", "--delete-my-files", status=2).stderr
-    )
+    done = stanforge.in_process("clean", "--delete-my-files", status=2)
+    assert "needs --env or --all" in done.stderr
 
 
 def r_package(library, name, version="4.5.3", compiled=False):

@@ -60,8 +60,6 @@ def test_run_names_what_is_missing(stanforge, options, message):
 @pytest.mark.skipif(os.access("/sys", os.W_OK), reason="no folder here is read-only")
 def test_a_read_only_folder_is_named(stanforge):
     records.save(records.Record("a", "nvidia", False, "prefix", "/nowhere/a", 0))
-    assert (
-        "/sys is read-only"
-        in stanforge.in_process("run", "--", "true", cwd="/sys", status=2).stderr
-    )
+    done = stanforge.in_process("run", "--", "true", cwd="/sys", status=2)
+    assert "/sys is read-only" in done.stderr
     assert "folder is read-only" in stanforge.in_process("init", cwd="/sys", status=2).stderr
