@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -40,7 +40,7 @@ def from_json(kind: type[T], text: str | bytes) -> T:
 
 def load_toml(kind: type[T], path: Path, **given: object) -> T:
     """`given` fills the fields that do not come from the file."""
-    return _structure(kind, _read(path) | given, path, given)
+    return _structure(kind, _read(path), path, given)
 
 
 def load_versioned_toml(kind: type[T], path: Path, newest: int) -> T:
@@ -52,7 +52,7 @@ def load_versioned_toml(kind: type[T], path: Path, newest: int) -> T:
             f"{path} has format {found}, and this stanforge reads format {newest}.",
             "Upgrade stanforge.",
         )
-    return _structure(kind, table, path)
+    return _structure(kind, table, path, {})
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -66,16 +66,20 @@ def _read(path: Path) -> dict[str, Any]:
         raise RequestError(f"{path} is not valid TOML: {error}.", "Correct that line.") from error
 
 
-def _structure(kind: type[T], table: object, path: Path, given: Collection[str] = ()) -> T:
+def _structure(kind: type[T], table: dict[str, Any], path: Path, given: dict[str, object]) -> T:
+    def unknown(keys: Iterable[str], record: Any) -> RequestError:
+        known = [_key(field.name) for field in fields(record) if field.name not in given]
+        return RequestError(f"{path} has an unknown key '{min(keys)}'.", suggest(min(keys), known))
+
+    if reserved := table.keys() & given:
+        raise unknown(reserved, kind)
     try:
-        return _TOML.structure(table, kind)
+        return _TOML.structure(table | given, kind)
     except cattrs.BaseValidationError as error:
         causes = list(_causes(error))
     for _, cause in causes:  # first, because a mistyped key is also a missing one
         if isinstance(cause, cattrs.ForbiddenExtraKeysError):
-            key = min(cause.extra_fields)
-            known = [_key(field.name) for field in fields(cause.cl) if field.name not in given]
-            raise RequestError(f"{path} has an unknown key '{key}'.", suggest(key, known))
+            raise unknown(cause.extra_fields, cause.cl)
     key, cause = causes[0]
     if isinstance(cause, KeyError):
         raise RequestError(f"{path} lacks the key '{key}'.", "Add it.")

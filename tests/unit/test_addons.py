@@ -64,7 +64,7 @@ def test_too_many_packages_are_refused():
     ],
 )
 def test_a_wrong_addition_has_status_2(stanforge, tmp_path, line, message):
-    assert message in stanforge(*line.split(), cwd=tmp_path, status=2).stderr
+    assert message in stanforge.in_process(*line.split(), cwd=tmp_path, status=2).stderr
 
 
 def test_the_command_to_rebuild_keeps_the_additions():

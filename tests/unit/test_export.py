@@ -16,17 +16,14 @@ from provision.devices.inventory import Device
 from provision.environments import records
 from provision.errors import UnavailableError
 from provision.export.destination import Destination
-from tests.cli import Stanforge
 
 
 @pytest.fixture
-def export(tmp_path):
+def export(stanforge, tmp_path):
     (folder := tmp_path / "my work").mkdir()
 
     def call(kind, *options, status=0):
-        return Stanforge.at(tmp_path)(
-            "export", "--format", kind, *options, cwd=folder, status=status
-        )
+        return stanforge.in_process("export", "--format", kind, *options, cwd=folder, status=status)
 
     call.folder = folder
     return call
@@ -60,11 +57,9 @@ def test_a_devcontainer_asks_for_its_gpu(export, target, argument):
     ]
 
 
-def test_a_projects_environment_is_exported_from_its_lock(export, tmp_path, monkeypatch):
+def test_a_projects_environment_is_exported_from_its_lock(export, stanforge, tmp_path):
     (project := tmp_path / "study").mkdir()
-    cli = Stanforge.at(tmp_path)
-    cli("init", "--target", "nvidia", "--with", "r", cwd=project)
-    monkeypatch.setenv("XDG_STATE_HOME", cli.variables["XDG_STATE_HOME"])
+    stanforge.in_process("init", "--target", "nvidia", "--with", "r", cwd=project)
     records.save(records.Record("study", "nvidia", False, "prefix", "/x", 1, project=str(project)))
     assert "Following" in export("sbom").stderr
     assert "r-brms" in (export.folder / "stanforge.cdx.json").read_text()

@@ -77,7 +77,7 @@ def test_a_file_damaged_in_the_cache_is_replaced(mirror):
 def test_no_network_is_named(stanforge, mirror, command):
     mirror.shutdown()
     mirror.server_close()
-    message = stanforge(*command, status=1).stderr
+    message = stanforge.in_process(*command, status=1).stderr
     assert "did not answer" in message
     assert "Check the network" in message
     assert "secret" not in message

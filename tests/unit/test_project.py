@@ -18,7 +18,7 @@ def folder(stanforge, tmp_path):
     """With no added package, the shipped locks serve and nothing is solved."""
     path = tmp_path / "My Study"
     path.mkdir()
-    stanforge("init", "--with", "r", cwd=path)
+    stanforge.in_process("init", "--with", "r", cwd=path)
     return path
 
 
@@ -30,7 +30,9 @@ def edit(path, old, new):
 def test_a_build_follows_the_project_from_any_folder_in_it(stanforge, folder, tmp_path):
     (folder / "deep").mkdir()
     before = (folder / "stanforge.lock").stat().st_mtime_ns
-    stanforge("render", "--target", "wsl-cuda", "--out", tmp_path / "out", cwd=folder / "deep")
+    stanforge.in_process(
+        "render", "--target", "wsl-cuda", "--out", tmp_path / "out", cwd=folder / "deep"
+    )
     assert "r-brms" in (tmp_path / "out/runtime/lock.toml").read_text()
     assert "name=wsl-cuda-my-study-" in (tmp_path / "out/Dockerfile").read_text()
     assert (folder / "stanforge.lock").stat().st_mtime_ns == before
@@ -55,6 +57,10 @@ def test_files_saved_on_windows_mean_the_same(folder):
         ("toml", "add =", "ad =", "Did you mean 'add'"),
         ("toml", '["r"]', '"r"', "'with' needs an array"),
         ("toml", "[]", '["a b"]', "stanforge.toml: 'a b' is not"),
+        ("toml", "[]", '["arviz>="]', "(?s)cannot be had.*Check their names and versions"),
+        ("toml", "format = 1", 'format = "1"', "'format' needs an integer"),
+        ("lock", "size = ", "bytes = ", "unknown key 'bytes'.*\n.*stanforge lock"),
+        ("lock", "size = ", "size = 0.", "'size' needs an integer"),
         ("toml", "format = 1", 'target = "wsl"', "Did you mean 'wsl-cuda'"),
         ("toml", "format = 1", "format = 2\nnew = 1", "Upgrade stanforge"),
         ("lock", "format = 1", "format = 2\nnew = 1", "Upgrade stanforge"),
@@ -72,7 +78,7 @@ def test_a_mistake_is_named(folder, suffix, old, new, message):
 def test_lock_mends_a_damaged_lock(stanforge, folder):
     sound = (folder / "stanforge.lock").read_text()
     (folder / "stanforge.lock").write_text("<<<<<<<")
-    stanforge("lock", cwd=folder)
+    stanforge.in_process("lock", cwd=folder)
     assert (folder / "stanforge.lock").read_text() == sound
 
 
@@ -82,7 +88,7 @@ def test_lock_mends_a_damaged_lock(stanforge, folder):
 )
 def test_options_never_edit_the_project(stanforge, folder, line, message):
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    assert message in stanforge(*line.split(), cwd=folder, status=2).stderr
+    assert message in stanforge.in_process(*line.split(), cwd=folder, status=2).stderr
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
@@ -90,7 +96,10 @@ def test_options_never_edit_the_project(stanforge, folder, line, message):
 def test_a_read_only_project_needs_its_lock(stanforge, folder, tmp_path):
     (folder / "stanforge.lock").unlink()
     folder.chmod(0o555)
-    assert "read-only" in stanforge("render", "--out", tmp_path / "o", cwd=folder, status=2).stderr
+    assert (
+        "read-only"
+        in stanforge.in_process("render", "--out", tmp_path / "o", cwd=folder, status=2).stderr
+    )
 
 
 def test_in_a_project_only_its_own_current_environment_is_used(folder):

@@ -1,10 +1,16 @@
 import shutil
+from itertools import chain
 
 import pytest
 
 from provision import places
+from provision.errors import RequestError
 from provision.recipe import targets
+from provision.recipe.extras import Extras
+from provision.recipe.locks import read_lock
+from provision.recipe.project import Project
 from provision.recipe.render import make_recipe
+from tests.cli import Stanforge
 
 
 def recipe(name="pocl-cpu", toolchain="toolchain"):
@@ -22,17 +28,34 @@ def inside(tmp_path, monkeypatch):
     return copy
 
 
-@pytest.mark.parametrize(
-    "name",
-    [name for name in targets.target_names() if not targets.load_target(name).driver.chosen],
-)
-def test_equal_inputs_give_equal_bytes(stanforge, tmp_path, name):
+def test_equal_inputs_give_equal_bytes(stanforge, tmp_path):
+    names = [name for name in targets.target_names() if not targets.load_target(name).driver.chosen]
     for seed in ("1", "2"):
-        cli = stanforge.with_variables(PYTHONHASHSEED=seed, XDG_DATA_HOME=tmp_path / f"data{seed}")
-        cli("render", "--target", name, "--out", tmp_path / seed)
-    rendered = contents(tmp_path / "1")
-    assert rendered == contents(tmp_path / "2")
-    assert {"Dockerfile", "install.sh", "runtime/lock.toml"} <= set(map(str, rendered))
+        cli = Stanforge(stanforge.variables)  # a new process, for its own hash seed
+        cli = cli.with_variables(PYTHONHASHSEED=seed, XDG_DATA_HOME=tmp_path / f"data{seed}")
+        renders = [("render", "--target", name, "--out", tmp_path / seed / name) for name in names]
+        cli(*chain(*renders))
+    for name in names:
+        rendered = contents(tmp_path / "1" / name)
+        assert rendered == contents(tmp_path / "2" / name)
+        assert {"Dockerfile", "install.sh", "runtime/lock.toml"} <= set(map(str, rendered))
+
+
+def test_making_a_recipe_never_solves_or_writes(tmp_path, monkeypatch):
+    monkeypatch.setenv("STANFORGE_MIRROR", (tmp_path / "nowhere").as_uri())
+    target, toolchain = targets.load_target("nvidia"), targets.load_toolchain("toolchain")
+    project = Project(tmp_path, None, Extras.named([], ["arviz"]))
+    with pytest.raises(RequestError, match="differs in arviz"):
+        make_recipe(target, toolchain, project.extras, project=project)
+    given = read_lock(target.request)
+    assert make_recipe(target, toolchain, project.extras, given, project).runtime.lock is given
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_patch_needs_its_edit_script(inside):
+    (inside / "patches/kernel-strings/edit.sed").unlink()
+    with pytest.raises(RequestError, match="kernel-strings has 0 edit scripts"):
+        recipe()
 
 
 def test_all_targets_share_one_toolchain():
@@ -66,5 +89,7 @@ def test_stock_has_none_of_our_changes_to_stan():
 
 def test_render_leaves_a_used_folder_alone(stanforge, tmp_path):
     (tmp_path / "Dockerfile").write_text("mine")
-    assert "not an empty folder" in stanforge("render", "--out", tmp_path, status=2).stderr
+    assert (
+        "not an empty folder" in stanforge.in_process("render", "--out", tmp_path, status=2).stderr
+    )
     assert (tmp_path / "Dockerfile").read_text() == "mine"

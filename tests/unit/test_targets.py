@@ -27,7 +27,10 @@ def test_each_host_gets_its_target(host, name):
 
 @pytest.mark.parametrize(("typed", "meant"), [("wsl_cuda", "wsl-cuda"), ("NVIDIA", "nvidia")])
 def test_an_unknown_target_gets_the_nearest(stanforge, typed, meant):
-    assert f"Did you mean '{meant}'?" in stanforge("build", "--target", typed, status=2).stderr
+    assert (
+        f"Did you mean '{meant}'?"
+        in stanforge.in_process("build", "--target", typed, status=2).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -38,6 +41,13 @@ def test_an_unknown_target_gets_the_nearest(stanforge, typed, meant):
         ('"CPU"', '"TPU"', "'device' cannot be 'TPU'"),
         ('["pocl-cpu=7.1"]', '"pocl-cpu=7.1"', "'packages' needs an array"),
         ('device = "CPU"', "", "lacks the key 'device'"),
+        ('device = "CPU"', 'devise = "CPU"', "unknown key 'devise'"),
+        ('["no-gpu"]', '["no-gpu", "wsl2"]', "'default_on' cannot be 'wsl2'.\nDid you mean"),
+        ('["pocl-cpu=7.1"]', "[7.1]", "'packages' needs a string where it has 7.1"),
+        ("library =", "chosen =", "'chosen' needs true or false"),
+        ("[driver]\nlibrary", "driver", "'driver' needs a table"),
+        ("[driver]\n", "[driver]\npaths = { HOME = 1 }\n", "'HOME' needs a string"),
+        ("[driver]\n", "folder = 'x'\n[driver]\n", "unknown key 'folder'"),
         ('"CPU"', "CPU", "not valid TOML.*line 2"),
     ],
 )
