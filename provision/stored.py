@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import cattrs
-from cattrs.cols import homogenous_tuple_structure_factory, mapping_structure_factory
+from cattrs import cols
 from cattrs.gen import make_dict_structure_fn
 
 from provision.errors import RequestError, suggest
@@ -128,8 +128,12 @@ def _choice(value: Any, hint: Any) -> Any:
     return value
 
 
-def _origin(hint: object) -> object:
-    return get_origin(hint)
+def _has_origin(origin: object) -> Callable[[object], bool]:
+    return lambda hint: get_origin(hint) is origin
+
+
+def _is_open_tuple(hint: object) -> bool:
+    return get_origin(hint) is tuple and ... in get_args(hint)
 
 
 def _converter(*, forbid_extra_keys: bool) -> cattrs.Converter:
@@ -139,18 +143,19 @@ def _converter(*, forbid_extra_keys: bool) -> cattrs.Converter:
         keys: dict[str, Any] = {f.name: cattrs.override(rename=_key(f.name)) for f in fields(kind)}
         return _only(dict, make_dict_structure_fn(kind, converter, **keys))
 
+    def collection(stored_as: type, factory: Callable[..., _Hook]) -> Callable[[Any], _Hook]:
+        return lambda hint: _only(stored_as, factory(hint, converter))
+
     for scalar in (str, int, float, bool):
         converter.register_structure_hook(scalar, _only(scalar))
-    converter.register_structure_hook_func(lambda hint: _origin(hint) is Literal, _choice)
-    converter.register_structure_hook_factory(is_dataclass, record)
-    converter.register_structure_hook_factory(
-        lambda hint: _origin(hint) is tuple and ... in get_args(hint),
-        lambda hint: _only(list, homogenous_tuple_structure_factory(hint, converter)),
-    )
-    converter.register_structure_hook_factory(
-        lambda hint: _origin(hint) is dict,
-        lambda hint: _only(dict, mapping_structure_factory(hint, converter)),
-    )
+    converter.register_structure_hook_func(_has_origin(Literal), _choice)
+    for applies, factory in (
+        (is_dataclass, record),
+        (_has_origin(dict), collection(dict, cols.mapping_structure_factory)),
+        (_has_origin(list), collection(list, cols.list_structure_factory)),
+        (_is_open_tuple, collection(list, cols.homogenous_tuple_structure_factory)),
+    ):
+        converter.register_structure_hook_factory(applies, factory)
     return converter
 
 

@@ -46,10 +46,12 @@ def _recipe(kind: str, target: str | None, env: str | None, extras: Extras) -> R
     if record and extras == Extras():
         if not record.project:
             extras = Extras.named(record.addons, record.added)
-        elif not (project := find_project(Path(record.project))):  # only its lock has its pins
-            raise RequestError(
-                f"The project in {record.project} is gone.", "Run export in its new folder."
-            )
+        elif Path(record.project) != Path.cwd():  # only its own lock has its pins
+            project = find_project(Path(record.project))
+            if not project:
+                raise RequestError(
+                    f"The project in {record.project} is gone.", "Run export in its new folder."
+                )
     target = target or _USUAL_TARGET.get(kind) or (record.target if record else None)
     chosen = project_target(target, Host.here(), extras, project)
     recipe = locked_recipe(chosen, False, extras, project)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
 import tomlkit
@@ -64,10 +65,13 @@ class Lock:
 
     def toml_table(self) -> str:
         """One line for each package, so that a diff shows which ones moved."""
-        head = asdict(self)
-        rows = (", ".join(tomlkit.dumps(each).splitlines()) for each in head.pop("packages"))
-        listed = "".join(f"    {{ {row} }},\n" for row in rows)
-        return f"{tomlkit.dumps(head)}packages = [\n{listed}]\n"
+        head = {key: value for key, value in vars(self).items() if key != "packages"}
+        return f"{tomlkit.dumps(head)}packages = [\n{''.join(map(_row, self.packages))}]\n"
+
+
+@cache
+def _row(package: Package) -> str:
+    return f"    {{ {', '.join(tomlkit.dumps(asdict(package)).splitlines())} }},\n"
 
 
 def digest(text: str) -> str:

@@ -139,11 +139,11 @@ def _render(template: str, context: Mapping[str, object]) -> bytes:
 
 
 def _render_text(template: str, context: Mapping[str, object]) -> bytes:
-    return _jinja(places.TEMPLATES).from_string(template).render(context).encode()
+    return _compile(template, places.TEMPLATES).render(context).encode()
 
 
 @cache
-def _jinja(included_from: Path) -> jinja2.Environment:
+def _compile(template: str, included_from: Path) -> jinja2.Template:
     jinja = jinja2.Environment(
         loader=jinja2.FileSystemLoader(included_from),
         undefined=jinja2.StrictUndefined,
@@ -153,7 +153,7 @@ def _jinja(included_from: Path) -> jinja2.Environment:
     )
     jinja.filters.update(quote=shlex.quote, glob=_quote_glob, c_string=_c_string)
     jinja.globals.update(default_base=DEFAULT_BASE, redirecting=REDIRECTING_VARIABLES)
-    return jinja
+    return jinja.from_string(template)
 
 
 def _c_string(text: str) -> str:

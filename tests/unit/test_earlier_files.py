@@ -62,7 +62,8 @@ def test_the_project_keeps_its_name(study):
 
 
 def test_the_project_gives_its_locked_packages(offline, study, tmp_path):
-    offline("render", "--out", tmp_path / "out", cwd=study)
+    notes = offline("render", "--out", tmp_path / "out", cwd=study).stderr
+    assert "Solving" not in notes
     rendered = tomllib.loads((tmp_path / "out/runtime/lock.toml").read_text())
     assert rendered == tomllib.loads((study / "stanforge.lock").read_text())["targets"]["pocl-cpu"]
     assert any("/tabulate-" in package["file"] for package in rendered["packages"])

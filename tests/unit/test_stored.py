@@ -33,6 +33,7 @@ def test_json_is_read_into_its_type_and_unknown_keys_are_ignored():
         ("[]", "wrong value"),
         ('{"gradient": []}', "'kind'"),
         ('{"kind": "TPU", "gradient": []}', "'kind'"),
+        ('{"kind": "GPU", "gradient": {}}', "'gradient'"),
         ('{"kind": "GPU", "gradient": ["1"]}', "'gradient'"),
         ('{"kind": "GPU", "gradient": [], "names": "abc"}', "'names'"),
         ('{"kind": "GPU", "gradient": [], "fp64": "false"}', "'fp64'"),
