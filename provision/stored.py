@@ -2,13 +2,13 @@
 
 import json
 import tomllib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import cattrs
-from cattrs.cols import homogenous_tuple_structure_factory, mapping_structure_factory
+from cattrs import cols
 from cattrs.gen import make_dict_structure_fn
 
 from provision.errors import RequestError, suggest
@@ -40,7 +40,7 @@ def from_json(kind: type[T], text: str | bytes) -> T:
 
 def load_toml(kind: type[T], path: Path, **given: object) -> T:
     """`given` fills the fields that do not come from the file."""
-    return _structure(kind, _read(path) | given, path, given)
+    return _structure(kind, _read(path), path, given)
 
 
 def load_versioned_toml(kind: type[T], path: Path, newest: int) -> T:
@@ -52,7 +52,7 @@ def load_versioned_toml(kind: type[T], path: Path, newest: int) -> T:
             f"{path} has format {found}, and this stanforge reads format {newest}.",
             "Upgrade stanforge.",
         )
-    return _structure(kind, table, path)
+    return _structure(kind, table, path, {})
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -66,16 +66,20 @@ def _read(path: Path) -> dict[str, Any]:
         raise RequestError(f"{path} is not valid TOML: {error}.", "Correct that line.") from error
 
 
-def _structure(kind: type[T], table: object, path: Path, given: Collection[str] = ()) -> T:
+def _structure(kind: type[T], table: dict[str, Any], path: Path, given: dict[str, object]) -> T:
+    def unknown(keys: Iterable[str], record: Any) -> RequestError:
+        known = [_key(field.name) for field in fields(record) if field.name not in given]
+        return RequestError(f"{path} has an unknown key '{min(keys)}'.", suggest(min(keys), known))
+
+    if reserved := table.keys() & given:
+        raise unknown(reserved, kind)
     try:
-        return _TOML.structure(table, kind)
+        return _TOML.structure(table | given, kind)
     except cattrs.BaseValidationError as error:
         causes = list(_causes(error))
     for _, cause in causes:  # first, because a mistyped key is also a missing one
         if isinstance(cause, cattrs.ForbiddenExtraKeysError):
-            key = min(cause.extra_fields)
-            known = [_key(field.name) for field in fields(cause.cl) if field.name not in given]
-            raise RequestError(f"{path} has an unknown key '{key}'.", suggest(key, known))
+            raise unknown(cause.extra_fields, cause.cl)
     key, cause = causes[0]
     if isinstance(cause, KeyError):
         raise RequestError(f"{path} lacks the key '{key}'.", "Add it.")
@@ -124,8 +128,12 @@ def _choice(value: Any, hint: Any) -> Any:
     return value
 
 
-def _origin(hint: object) -> object:
-    return get_origin(hint)
+def _has_origin(origin: object) -> Callable[[object], bool]:
+    return lambda hint: get_origin(hint) is origin
+
+
+def _is_open_tuple(hint: object) -> bool:
+    return get_origin(hint) is tuple and ... in get_args(hint)
 
 
 def _converter(*, forbid_extra_keys: bool) -> cattrs.Converter:
@@ -135,18 +143,19 @@ def _converter(*, forbid_extra_keys: bool) -> cattrs.Converter:
         keys: dict[str, Any] = {f.name: cattrs.override(rename=_key(f.name)) for f in fields(kind)}
         return _only(dict, make_dict_structure_fn(kind, converter, **keys))
 
+    def collection(stored_as: type, factory: Callable[..., _Hook]) -> Callable[[Any], _Hook]:
+        return lambda hint: _only(stored_as, factory(hint, converter))
+
     for scalar in (str, int, float, bool):
         converter.register_structure_hook(scalar, _only(scalar))
-    converter.register_structure_hook_func(lambda hint: _origin(hint) is Literal, _choice)
-    converter.register_structure_hook_factory(is_dataclass, record)
-    converter.register_structure_hook_factory(
-        lambda hint: _origin(hint) is tuple and ... in get_args(hint),
-        lambda hint: _only(list, homogenous_tuple_structure_factory(hint, converter)),
-    )
-    converter.register_structure_hook_factory(
-        lambda hint: _origin(hint) is dict,
-        lambda hint: _only(dict, mapping_structure_factory(hint, converter)),
-    )
+    converter.register_structure_hook_func(_has_origin(Literal), _choice)
+    for applies, factory in (
+        (is_dataclass, record),
+        (_has_origin(dict), collection(dict, cols.mapping_structure_factory)),
+        (_has_origin(list), collection(list, cols.list_structure_factory)),
+        (_is_open_tuple, collection(list, cols.homogenous_tuple_structure_factory)),
+    ):
+        converter.register_structure_hook_factory(applies, factory)
     return converter
 
 
