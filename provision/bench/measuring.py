@@ -13,13 +13,13 @@ from provision.bench.budget import Budget, affordable_iterations, expected_secon
 from provision.bench.results import CHAINS, Fit, Report, Result
 from provision.devices.checks import first_cause
 from provision.devices.driver_checks import check_driver
-from provision.environments.opening import open_environment
+from provision.environments.opening import open_in_scratch
 from provision.environments.probing import ProbeError, Prober
 from provision.environments.records import Record
 from provision.errors import RequestError, StanforgeError, UnavailableError
 from provision.host import Host
+from provision.model import stanc
 from provision.model.workload import REFERENCE_COLUMNS, REFERENCE_ROWS, Workload, shorter_data
-from provision.scratch import scratch_folder
 from stanforge_inside.answers import Compiled, Gradient, RefusedError, Sampled, Timing
 
 _PATIENCE = 3600
@@ -45,6 +45,8 @@ class _Contender:
 
     def compile(self) -> Compiled:
         with self._step("compiling") as build:
+            if refusal := stanc.refusal(self.prober.environment, _PATIENCE):
+                raise RefusedError(refusal)
             return self.prober.ask(Compiled, "bench.compile_model", build, seconds=_PATIENCE)
 
     def evaluate(self, on_cpu: Sequence[float]) -> Gradient:
@@ -82,10 +84,9 @@ def _cpu_name() -> str:
 
 
 def _open(stack: ExitStack, record: Record, workload: Workload) -> tuple[Prober, str]:
-    folder = stack.enter_context(scratch_folder())
-    prober = Prober(stack.enter_context(open_environment(record, folder)))
+    prober = Prober(stack.enter_context(open_in_scratch(record)))
     device = _device_name(prober, record)
-    workload.write(folder)
+    workload.write(prober.folder)
     return prober, device
 
 

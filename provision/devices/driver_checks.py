@@ -15,6 +15,7 @@ from provision.devices.checks import (
 )
 from provision.environments.probing import Prober
 from provision.host import TOOLKIT_REMEDY, Host
+from provision.model import stanc
 from provision.recipe.targets import Target
 from stanforge_inside.answers import Device, Gpus, KernelCache, KernelRun
 
@@ -98,13 +99,13 @@ class _DriverChecks:
         ]
 
     def _environment(self) -> Outcome:
-        for path in ("share/stanforge/complete", "bin/python", "bin/cmdstan/bin/stanc"):
+        for path in ("share/stanforge/complete", "bin/python", stanc.PROGRAM):
             if not self._inside.file(f"{self._root}/{path}").is_file:
                 return failed(f"{self._root}/{path} is missing", self._rebuild)
-        stanc = self._inside.run("%s --version", f"{self._root}/bin/cmdstan/bin/stanc")
-        if stanc.failed:
-            return failed(f"stanc does not run: {stanc.stderr.strip()}", self._rebuild)
-        return passed(f"{self._root.rpartition('/')[2]}, {stanc.stdout.strip()}")
+        version = stanc.run(self._prober.environment, "--version")
+        if version.status:
+            return failed(f"stanc does not run: {version.stderr.strip()}", self._rebuild)
+        return passed(f"{self._root.rpartition('/')[2]}, {version.stdout.strip()}")
 
     def _host_driver(self) -> Outcome:
         return judge_host(self._target, self._host)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from provision.export import seal
+from provision.host import WSL_DEVICE, WSL_DRIVER
 from provision.recipe.extras import as_options
 from provision.recipe.locks import digest
 from provision.recipe.render import Recipe
@@ -13,8 +14,8 @@ _BIN = "/opt/stanforge/env/bin"
 _GPU_ARGUMENTS = {
     "linux-nvidia": ["--gpus=all"],
     "wsl2-nvidia": [
-        "--device=/dev/dxg",
-        "--mount=type=bind,source=/usr/lib/wsl,target=/usr/lib/wsl,readonly",
+        f"--device={WSL_DEVICE}",
+        f"--mount=type=bind,source={WSL_DRIVER},target={WSL_DRIVER},readonly",
     ],
 }
 

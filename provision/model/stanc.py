@@ -9,10 +9,11 @@ from provision.errors import RequestError, StanforgeError
 from provision.model.sources import MAIN, Source, write_sources
 from provision.reading import printable
 
-STANC = "bin/cmdstan/bin/stanc"
+PROGRAM = "bin/cmdstan/bin/stanc"
 
 _SECONDS = 60
 _LONGEST_COMPLAINT = 3000
+_LONGEST_REFUSAL = 2000
 _TO_MIR = ("--use-opencl", "--allow-undefined", "--include-paths=.", "--debug-transformed-mir")
 
 
@@ -25,8 +26,15 @@ class Translation:
 
 
 def run(environment: Environment, *arguments: str, seconds: float = _SECONDS) -> Result:
-    argv = [f"{environment.root}/{STANC}", *arguments]
+    argv = [f"{environment.root}/{PROGRAM}", *arguments]
     return environment.run(argv, seconds, {"STANC_COLORS": "never"})
+
+
+def refusal(environment: Environment, seconds: float) -> str | None:
+    """Why the program that is in the environment's folder cannot be compiled, if it cannot."""
+    result = run(environment, "--include-paths=.", MAIN, seconds=seconds)
+    printed = (result.stderr.strip() or result.stdout.strip())[-_LONGEST_REFUSAL:]
+    return (printed or f"exit status {result.status}") if result.status else None
 
 
 def trial_mir(environment: Environment, program: str) -> str | None:

@@ -3,12 +3,11 @@
 from provision.backends.environment import Environment
 from provision.devices.checks import run_checks
 from provision.devices.driver_checks import check_driver
-from provision.environments.opening import open_environment
+from provision.environments.opening import open_in_scratch
 from provision.environments.probing import Prober
 from provision.environments.records import Record
 from provision.host import Host
 from provision.recipe.targets import Target
-from provision.scratch import scratch_folder
 from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.checks import ConformanceChecks
 from provision.verify.interfaces import interface_checks
@@ -17,7 +16,7 @@ from provision.verify.stan import StanChecks
 
 
 def verify(record: Record, full: bool = False) -> Report:
-    with scratch_folder() as folder, open_environment(record, folder) as environment:
+    with open_in_scratch(record) as environment:
         return verify_open(environment, record, record.load_target(), Host.here(), full)
 
 

@@ -23,10 +23,6 @@ def compile_model(build: str) -> Compiled:
     Path(build).mkdir(exist_ok=True)
     for source in Path().glob("source*.stan"):
         shutil.copy(source, build)
-    stanc = [f"{os.environ['CMDSTAN']}/bin/stanc", "--include-paths=.", f"{MODEL}.stan"]
-    checked = subprocess.run(stanc, capture_output=True, text=True, errors="replace", check=False)
-    if checked.returncode:
-        raise RefusedError(complaint(checked.stdout, checked.stderr, checked.returncode))
     prepare_cmdstan()
     opencl = build == "opencl"
     started = time.monotonic()
