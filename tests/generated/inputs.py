@@ -45,6 +45,10 @@ def draw(random, on):
             data[name].flat[random.integers(data[name].size)] = random.choice(_SPOILERS[name])
     count = 3 + 2 * k + 2 * c - 1 + 2 * k * c + g + 5 * n + 2 * n * k
     data["point"] = random.uniform(-1, 1, count) * (random.choice((8, 40)) if kind == "far" else 1)
+    # The ordered transform adds the cut points' derivatives, which are near +-1 / gap. With a gap
+    # of exp(-40), no digit of that sum is left in either build.
+    cuts = slice(3 + 2 * k + c, 3 + 2 * k + 2 * c - 1)
+    data["point"][cuts] = data["point"][cuts].clip(-8, 8)
     sizes = {"N": n, "K": k, "C": c, "G": g, "scale": scale, "shift": random.normal()}
     listed = {name: values.round(6).tolist() for name, values in data.items()}
     return listed | sizes | {"on": on, "with_draw": 1}, f"{kind}, N = {n}, K = {k}, C = {c}"

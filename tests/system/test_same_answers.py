@@ -52,12 +52,18 @@ def test_a_large_phi_in_the_data_leaves_the_density_its_digits(once_wrong):
     [
         (6, "normal_lpdf: Scale parameter is -0.5"),
         (7, r"binomial_lpmf: Successes variable[1] is 2"),
+        (9, "binomial_logit_glm_lpmf: Matrix of independent variables[1, 1] is nan"),
     ],
 )
-def test_no_data_and_data_alone_are_checked(once_wrong, which, message, capfd):
+def test_a_refusal_is_stans_own(once_wrong, which, message, capfd):
     with pytest.raises(subprocess.CalledProcessError):
         gradient(once_wrong, [-0.5, *B], {"which": which})
     assert message in "".join(capfd.readouterr())
+
+
+def test_a_mean_that_overflows_leaves_no_gradient_to_follow(once_wrong):
+    numbers, _ = gradient(once_wrong, [800, *B], {"which": 10})
+    assert (numbers[0], math.isfinite(numbers[1])) == (pytest.approx(-math.pi / 2), False)
 
 
 @pytest.fixture(scope="module")

@@ -105,8 +105,15 @@ cl::Kernel& Work::compiled(const Source& source) {
   for (const auto& [name, value] : source.numbers) {
     defined += std::string("#define ") + name + " " + std::to_string(value) + "\n";
   }
-  return kernel = stan::math::opencl_kernels::compile_kernel(
-             source.kernel, {defined, SHARED_SOURCE, source.body}, {});
+  const cl::Program program(device.context, defined + SHARED_SOURCE + source.body);
+  try {
+    program.build(opencl_context.device(), "-w");  // NVIDIA's driver counts warnings on stderr
+  } catch (const cl::BuildError& error) {
+    if (error.err() != CL_BUILD_PROGRAM_FAILURE) throw;
+    stan::math::system_error("compile_kernel", source.kernel, error.err(),
+                             error.getBuildLog().at(0).second.c_str());
+  }
+  return kernel = cl::Kernel(program, source.kernel);
 }
 
 void Work::set(cl::Kernel& kernel, int& index, const Argument& argument) {

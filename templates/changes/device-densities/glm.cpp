@@ -62,12 +62,10 @@ std::optional<Result> sum_glm(const Call& call) {
   const Glm glm = by_roles(call, none);
   if (!is_regular(glm)) return {};
   const GlmSums sums = sum_rows(glm);
-  // Early warm-up often overflows the mean. Stan would say the same, at the cost of many gradients.
-  if (glm.family == POISSON && sums.density == -INFINITY) return sums.density;
-  if (!std::isfinite(sums.density + sums.by_scale + sums.by_intercepts.sum() +
-                     sums.by_beta.sum())) {
-    return {};
-  }
+  const double all = sums.density + sums.by_scale + sums.by_intercepts.sum() + sums.by_beta.sum();
+  // Early warm-up often overflows the mean. Stan would give the same infinities, and far later.
+  const bool overflowed = glm.family == POISSON && sums.density == -INFINITY;
+  if (!std::isfinite(all) && !overflowed) return {};
   const Result result = sums.density;
   if constexpr (std::is_same_v<Result, var>) connect(result, glm, sums);
   return result;

@@ -23,4 +23,6 @@ model {
   if (which == 6) nothing ~ normal(0, a);
   if (which == 7) counts ~ binomial(few, 0.5);
   if (which == 8) counts ~ neg_binomial_2_log_glm(x, a, [0.3]', 1e16);
+  if (which == 9) counts ~ binomial_logit_glm(cases, X * [[not_a_number()], [1]], a, [0.3]');
+  if (which == 10) target += atan(poisson_log_glm_lpmf(counts | x, a, [0.3]'));
 }
