@@ -12,22 +12,24 @@ from provision import output, places
 from provision.commands.options import task
 from provision.errors import StanforgeError, UnavailableError
 
-_IN_LANES = ("--numprocesses=2", "--dist=loadgroup", "--durations=20")
+_PYTEST = ("pytest", "--numprocesses=2", "--dist=loadgroup", "--durations=20")
 
 
-@task(help={"all": "Add the slow tests."})
-def test(_: Context, all: bool = False) -> None:
+@task(help={"all": "Add the slow tests.", "quick": "Leave out all that needs an environment."})
+def test(_: Context, all: bool = False, quick: bool = False) -> None:
     """Run the linters, the type checker, the unit tests and the system tests."""
     if not find_spec("ruff"):
         raise UnavailableError("The test tools are not installed.", "Run `./stanforge test`.")
+    folders = ["tests/unit"] if quick else ["tests/unit", "tests/native", "tests/system"]
     commands = [
         ["ruff", "check"],
         ["ruff", "format", "--check"],
         ["mypy"],
-        ["pytest", *_IN_LANES, "tests/unit", "tests/system", *([] if all else ["-m", "not slow"])],
+        ["lint-imports"],
+        [*_PYTEST, *folders, *([] if all else ["-m", "not slow"])],
     ]
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for command in commands:
         output.note(" ".join(command))
-        if subprocess.call([sys.executable, "-m", *command], cwd=places.CHECKOUT, env=variables):
+        if subprocess.call(command, cwd=places.CHECKOUT, env=variables):
             raise StanforgeError(f"{command[0]} failed.", "Its output is above.")

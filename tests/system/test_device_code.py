@@ -1,16 +1,14 @@
-"""Our own device code: the fused GLMs, the buffer pool, and turns on a GPU."""
+"""Our GLM kernels, as a model reaches them."""
 
 import json
 import math
 import os
 import subprocess
-import uuid
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.system.native import HERE, program
+from tests.system.native import program
 
 
 def run(executable, line, data, root=None):
@@ -76,25 +74,3 @@ def test_unusual_glms_agree_with_the_cpu(built, tmp_path_factory, flags):
         found, kernels = gradient(device, point, data, built().location)
         np.testing.assert_allclose(found, gradient(cpu, point, data)[0], rtol=1e-10, atol=1e-10)
         assert ("glm_many_classes" in kernels) == (classes > 32)
-
-
-def findings(record, main, folder, *arguments):
-    options = ("STAN_OPENCL=true", f"CMDSTAN_MAIN={HERE / 'mains' / main}")
-    argv = [program(record, "far_tail", folder, *options), *arguments]
-    printed = subprocess.run(argv, capture_output=True, text=True, check=True, timeout=300).stdout
-    return {name: int(value) for name, value in map(str.split, printed.splitlines())}
-
-
-def test_buffers_are_reused_safely_and_within_a_bound(built, tmp_path):
-    found = findings(built(), "pool.cpp", tmp_path)
-    assert 200 < found.pop("idle_megabytes") <= 256
-    assert found == {"reused": 1, "lent_while_shared": 0, "clashes": 0, "refused_as_too_large": 1}
-
-
-def test_a_turn_is_respected_but_lapses(built, tmp_path):
-    name = uuid.uuid4().hex
-    shared = Path(f"/dev/shm/stanforge-{os.geteuid()}-{name}")
-    found = findings(built(), "turns.cpp", tmp_path, name, shared)
-    shared.unlink()
-    assert found["waited_ms"] >= 49
-    assert found["deadline"] == 0, "a process that is mostly on the CPU holds no turn"

@@ -18,6 +18,7 @@ REQUESTS = {
     for name, specs, provided in (
         ("linters", ("actionlint", "shellcheck"), ("pyflakes",)),
         ("apptainer", ("apptainer",), ()),
+        ("sanitisers", ("compiler-rt_linux-64=19",), ("clang", "clangxx")),
         ("ptxas", ("cuda-nvcc-tools=12",), ("cuda-crt-tools", "cuda-nvvm-tools")),
         ("intel", ("intel-opencl-rt",), ()),
     )

@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int make_under(const char *root, const char *middle, const char *name, char *path) {
+static int make_under(const char* root, const char* middle, const char* name, char* path) {
   if (!root || root[0] != '/' ||
       snprintf(path, PATH_MAX, "%s/%s/%s", root, middle, name) >= PATH_MAX)
     return 0;
-  for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+  for (char* slash = path; (slash = strchr(slash + 1, '/'));) {
     *slash = '\0';
     mkdir(path, 0700);
     *slash = '/';
@@ -22,9 +22,9 @@ static int make_under(const char *root, const char *middle, const char *name, ch
   return access(path, W_OK | X_OK) == 0;
 }
 
-int stanforge_cache(const char *name, char path[PATH_MAX]) {
-  const char *home = getenv("HOME");
-  struct passwd *user;
+int stanforge_cache(const char* name, char path[PATH_MAX]) {
+  const char* home = getenv("HOME");
+  struct passwd* user;
   if (!home && (user = getpwuid(getuid()))) home = user->pw_dir;
   if (make_under(getenv("XDG_CACHE_HOME"), "stanforge", name, path) ||
       make_under(home, ".cache/stanforge", name, path))

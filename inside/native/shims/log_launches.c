@@ -12,11 +12,11 @@
 #define NEXT(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                              const size_t *offset, const size_t *global, const size_t *local,
-                              cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
+                              const size_t* offset, const size_t* global, const size_t* local,
+                              cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   cl_int status = NEXT(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local,
                                                wait_count, wait_list, event);
-  const char *path = getenv("STANFORGE_LAUNCH_LOG");
+  const char* path = getenv("STANFORGE_LAUNCH_LOG");
   if (status != CL_SUCCESS || !path) return status;
 
   char name[256] = "unnamed";

@@ -3,7 +3,7 @@
 
 #include "cache.h"
 
-int main(int argc, char **argv) {
+int main(int argc, char** argv) {
   char path[PATH_MAX];
   if (argc == 2 && stanforge_cache(argv[1], path)) return puts(path) == EOF;
   fputs("No cache folder can be written. Set XDG_CACHE_HOME to a folder of your own.\n", stderr);

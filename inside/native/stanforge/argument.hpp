@@ -5,6 +5,8 @@ namespace stanforge {
 
 using stan::math::var;
 
+#include <stanforge/kernels/constants.cl>
+
 // Where a model keeps the device's copy of a data variable. It is filled on first use.
 using DeviceCopy = cl::Buffer;
 

@@ -28,9 +28,11 @@ struct Device {
   static Device& current() {
     static Device& known = *new Device;
     if (known.context() != opencl_context.context()()) {
+      // The buffer-pool patch sees to this.
+      if (!opencl_context.in_order()) throw std::logic_error("Stan's queue must run in order.");
       const cl::Device& device = opencl_context.device()[0];
       const bool is_cpu = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
-      const int largest = std::min(SAFE_GROUP, device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
+      const int largest = largest_group(opencl_context.queue());
       known = {opencl_context.context(),
                is_cpu ? 4 : largest / 4 * 4,
                is_cpu ? 0 : static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),

@@ -1,12 +1,12 @@
 #pragma once
 #include <stanforge/argument.hpp>
+#include <stanforge/buffer_pool.hpp>
 #include <stanforge/exact.hpp>
+#include <stanforge/launch_sizes.hpp>
 #include <stanforge/turns.hpp>
 #include <list>
 
 namespace stanforge {
-
-#include <stanforge/kernels/constants.cl>
 
 inline long divide_up(long total, long size) { return (total + size - 1) / size; }
 

@@ -9,7 +9,9 @@
 
 namespace stanforge {
 
-// The device's densities, compiled for the CPU.
+// The device's densities, compiled for the CPU. All take `terms` and every argument, needed or not.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 struct Rows {
   static double lgamma(double x) { return stan::math::lgamma(x); }  // C's is not thread-safe
 #include <stanforge/kernels/special.cl>
@@ -18,6 +20,7 @@ struct Rows {
 #include <stanforge/kernels/location_scale.cl>
 #include <stanforge/kernels/bounded.cl>
 };
+#pragma GCC diagnostic pop
 
 template <bool propto, typename... Arguments>
 constexpr int terms_of() {

@@ -92,7 +92,10 @@ GlmSums sum_rows(const Glm& glm) {
   const Product product(work, glm, with_product ? columns + with_ones : 0);
   const long row_totals = long(groups) * row_sums;
   const long all_totals = row_totals + product.bands * product.band_size();
-  if (all_totals > INT_MAX) return {NAN};
+  if (all_totals > INT_MAX) {
+    sums.density = NAN;  // which leaves the call to the CPU
+    return sums;
+  }
   const bool give_slopes = host_needs_slopes || with_product || many;
   const cl::Buffer &x = work.send(glm.x), &totals = work.allocate(all_totals),
                    &sent = work.write(coefficients.data(), coefficients.size() * sizeof(double)),

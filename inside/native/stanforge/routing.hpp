@@ -29,7 +29,7 @@ inline long declined_calls = 0;
 // Up to this many elements, the CPU is done before a copy has been to the device and back.
 inline long host_limit() {
   static const char* given = std::getenv("STANFORGE_HOST_LIMIT");
-  static const long limit = given && *given ? std::atol(given) : 2048;
+  static const long limit = given && *given ? std::atol(given) : long(HOST_LIMIT);
   return limit;
 }
 

@@ -39,8 +39,8 @@ std::string gpu_identity() {
   constexpr cl_device_info UUID = 0x106A, PCI_BUS = 0x4008, PCI_SLOT = 0x4009, PCI_DOMAIN = 0x400A;
   const cl::Device& device = stan::math::opencl_context.device()[0];
   const char* wanted = std::getenv("STANFORGE_TAKE_TURNS");
-  if (!(device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU)
-      || (wanted && std::string(wanted) == "0")) {
+  if (!(device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) ||
+      (wanted && std::string(wanted) == "0")) {
     return "";
   }
   std::string identity = ask(device, UUID);
@@ -53,14 +53,14 @@ std::string gpu_identity() {
   return identity.empty() ? "" : std::to_string(std::hash<std::string>{}(identity));
 }
 
-Rota& device_rota() {
-  static Rota rota(gpu_identity());
-  return rota;
+TurnSchedule& device_schedule() {
+  static TurnSchedule schedule(gpu_identity());
+  return schedule;
 }
 
 }  // namespace
 
-Rota::Rota(const std::string& name) {
+TurnSchedule::TurnSchedule(const std::string& name) {
   if (name.empty()) {
     return;
   }
@@ -70,15 +70,15 @@ Rota::Rota(const std::string& name) {
     return;
   }
   struct stat status;
-  if (fstat(file, &status) == 0 && status.st_uid == geteuid()
-      && posix_fallocate(file, 0, sizeof(Shared)) == 0) {
+  if (fstat(file, &status) == 0 && status.st_uid == geteuid() &&
+      posix_fallocate(file, 0, sizeof(Shared)) == 0) {
     void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     shared_ = memory == MAP_FAILED ? nullptr : static_cast<Shared*>(memory);
   }
   close(file);
 }
 
-void Rota::enter() {
+void TurnSchedule::enter() {
   if (!shared_) {
     return;
   }
@@ -91,7 +91,7 @@ void Rota::enter() {
   }
 }
 
-void Rota::leave() {
+void TurnSchedule::leave() {
   if (shared_) {
     left_ = now();
     extend(left_ + GRACE);
@@ -99,13 +99,13 @@ void Rota::leave() {
 }
 
 // Moves the deadline, if this process holds the turn. A deadline of 0 gives the turn up.
-bool Rota::extend(std::int64_t until) {
+bool TurnSchedule::extend(std::int64_t until) {
   const bool held = shared_->held_until.compare_exchange_strong(written_, until);
   written_ = held && until ? until : -1;
   return held;
 }
 
-void Rota::wait_for_turn() {
+void TurnSchedule::wait_for_turn() {
   if (extend(0) && now() - shared_->last_asked < TURN) {
     sleep_for(2 * POLL);
   }
@@ -122,7 +122,7 @@ void Rota::wait_for_turn() {
   }
 }
 
-Turn::Turn() { device_rota().enter(); }
-Turn::~Turn() { device_rota().leave(); }
+Turn::Turn() { device_schedule().enter(); }
+Turn::~Turn() { device_schedule().leave(); }
 
 }  // namespace stanforge

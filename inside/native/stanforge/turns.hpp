@@ -8,10 +8,10 @@ namespace stanforge {
 // A GPU takes longer to switch between processes than to compute a gradient. So processes that
 // keep it busy agree to use it in long turns. The agreement is a deadline in shared memory, not a
 // lock: no result depends on it, and a process that stops or dies holds up nobody.
-class Rota {
+class TurnSchedule {
  public:
   // With no name, or no shared memory, nobody waits.
-  explicit Rota(const std::string& name);
+  explicit TurnSchedule(const std::string& name);
   void enter();
   void leave();
 

@@ -10,8 +10,8 @@ namespace stanforge {
 // generated quantities.
 inline int safe_threads(cmdstan::argument_parser& parser, int wanted) {
 #ifdef STAN_OPENCL
-  bool evaluates_in_parallel
-      = parser.arg("method")->arg("pathfinder") || cmdstan::get_num_chains(parser, 1) > 1;
+  bool evaluates_in_parallel =
+      parser.arg("method")->arg("pathfinder") || cmdstan::get_num_chains(parser, 1) > 1;
   if (wanted != 1 && evaluates_in_parallel && !parser.arg("method")->arg("generate_quantities")) {
     std::cout << "With OpenCL, the chains of one process run in turn. To run them at once, give\n"
                  "each a process: force_one_process_per_chain=True in cmdstanpy.\n";

@@ -1,4 +1,4 @@
-/^#include <CL\/opencl.hpp>/a #include <stanforge/opencl_errors.hpp>
+/^#include <CL\/opencl.hpp>/a #include <stanforge/patches/opencl_errors.hpp>
 
 # opencl_context.hpp. Its accessors start OpenCL, and with noexcept an error there aborts.
 /^      cl::Platform::get(&platforms_)/i\      stanforge::require_device(platform_id, device_id);

@@ -5,8 +5,8 @@
 #include <dlfcn.h>
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                              const size_t *offset, const size_t *global, const size_t *local,
-                              cl_uint count, const cl_event *waits, cl_event *event) {
+                              const size_t* offset, const size_t* global, const size_t* local,
+                              cl_uint count, const cl_event* waits, cl_event* event) {
   if (!local) return CL_INVALID_WORK_GROUP_SIZE;
   /* pyopencl loads the loader privately, where RTLD_NEXT would not find it. */
   __typeof__(&clEnqueueNDRangeKernel) launch =

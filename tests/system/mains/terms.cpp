@@ -29,8 +29,8 @@ void compare(const char* name, Ours ours, Stans stans, std::integer_sequence<int
   if constexpr (terms && (terms == (Rows::CONSTANTS | reals) || !(terms & ~reals))) {
     const Rows::Row row = ours(terms, values...);
     const double slope = ((terms >> at & 1 ? rate(at) * row.by[at] : 0) + ...);
-    const Parameter theirs = stans(std::bool_constant<terms < Rows::CONSTANTS>{},
-                                   given<(terms >> at & 1) != 0>(values, at)...);
+    const Parameter theirs = stans(std::bool_constant < terms<Rows::CONSTANTS>{},
+                                   given < (terms >> at & 1) != 0 > (values, at)...);
     std::printf("{\"name\": \"%s\", \"terms\": %d, \"ours\": [%.17g, %.17g], ", name, terms,
                 row.density, slope);
     std::printf("\"stans\": [%.17g, %.17g]}\n", theirs.val_.val_, theirs.d_.val_);
@@ -47,10 +47,10 @@ auto comparing(const char* name, Ours ours, Stans stans) {
   };
 }
 
-#define DENSITY(name)                                                              \
+#define DENSITY(name)                                                             \
   const auto name = comparing(#name, &Rows::name, [](auto propto, auto... each) { \
-    return stan::math::name<decltype(propto)::value>(each...);                     \
-  });                                                                              \
+    return stan::math::name<decltype(propto)::value>(each...);                    \
+  });                                                                             \
   name
 
 int main() {

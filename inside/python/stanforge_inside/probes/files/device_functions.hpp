@@ -79,11 +79,16 @@ Eigen::MatrixXd gp_covariance(int kernel, const Points&... points) {
   const double sigma = 1.3, length = 0.7;
   using namespace stan::math;
   switch (kernel) {
-    case 1: return receive<double>(gp_exp_quad_cov(points..., sigma, length));
-    case 2: return receive<double>(gp_exponential_cov(points..., sigma, length));
-    case 3: return receive<double>(gp_matern32_cov(points..., sigma, length));
-    case 4: return receive<double>(gp_matern52_cov(points..., sigma, length));
-    default: return receive<double>(gp_dot_prod_cov(points..., sigma));
+    case 1:
+      return receive<double>(gp_exp_quad_cov(points..., sigma, length));
+    case 2:
+      return receive<double>(gp_exponential_cov(points..., sigma, length));
+    case 3:
+      return receive<double>(gp_matern32_cov(points..., sigma, length));
+    case 4:
+      return receive<double>(gp_matern52_cov(points..., sigma, length));
+    default:
+      return receive<double>(gp_dot_prod_cov(points..., sigma));
   }
 }
 
@@ -114,7 +119,7 @@ matrix_of<A, B, C> device_regression(const A& y, const B& x, const C& beta, std:
   using namespace stan::math;
   const auto at = send_vector(y);
   const auto weights = send_vector(beta);
-  return matrix_of<A, B, C>::Constant(1, 1,
-                                      normal_id_glm_lpdf(at, send(x), 0.25, weights, 1.5) +
-                                          cauchy_lpdf<false>(at + at, 0.25, 2));
+  return matrix_of<A, B, C>::Constant(
+      1, 1,
+      normal_id_glm_lpdf(at, send(x), 0.25, weights, 1.5) + cauchy_lpdf<false>(at + at, 0.25, 2));
 }

@@ -54,11 +54,13 @@ stan::io::array_var_context read_input(const std::string& path) {
     file.ignore().read(reinterpret_cast<char*>(values.data()), count * sizeof(double));
     is_integer ? integers.add(name, values, shape) : reals.add(name, values, shape);
   }
-  return {reals.names, reals.values, reals.shapes, integers.names, integers.values, integers.shapes};
+  return {reals.names,    reals.values,    reals.shapes,
+          integers.names, integers.values, integers.shapes};
 }
 
 // The density and its gradient. Like a sampler, it refuses what is not finite.
-std::vector<double> differentiate(model_base& model, const std::vector<double>& point, bool propto) {
+std::vector<double> differentiate(model_base& model, const std::vector<double>& point,
+                                  bool propto) {
   stan::math::nested_rev_autodiff tape;
   std::vector<var> parameters(point.begin(), point.end());
   std::vector<int> none;

@@ -1,8 +1,9 @@
 /* Linked into every OpenCL model, so that no inherited variable sends it to another driver. */
 #include <stdlib.h>
 
+#include "settings.h"
+
 __attribute__((constructor(101))) static void use_our_driver(void) {
-{% for variable in redirecting %}
-  unsetenv("{{ variable }}");
-{% endfor %}
+  static const char* const variables[] = {REDIRECTING_VARIABLES, NULL};
+  for (const char* const* each = variables; *each; each++) unsetenv(*each);
 }

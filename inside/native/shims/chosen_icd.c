@@ -8,47 +8,48 @@
 #include <stdio.h>
 #include <string.h>
 
-#define LIBRARY {{ target.driver.library | c_string }}
-#define DEVICE {{ target.driver.device | c_string }}
+#include "settings.h"
+
+#define UNUSED __attribute__((unused))
 #define MOST 64
 
 /* Under version 2 of the ICD interface, the driver's table holds a tag, and the loader asks for
  * each function by name and then marks the platform. The stand-in follows the driver's version. */
-#define TABLE (*(cl_icd_dispatch **)real)
+#define TABLE (*(cl_icd_dispatch**)real)
 #define IS_VERSION_2 ((intptr_t)TABLE->clGetPlatformIDs == CL_ICD2_TAG_KHR)
 #define REAL(function) \
   (IS_VERSION_2 ? (__typeof__(TABLE->function))real_address(real, #function) : TABLE->function)
 
-static void *(*real_address)(cl_platform_id, const char *);
-static cl_int (*real_mark)(cl_platform_id, void *);
+static void* (*real_address)(cl_platform_id, const char*);
+static cl_int (*real_mark)(cl_platform_id, void*);
 static cl_platform_id real;
 static cl_device_id kept[MOST];
 static cl_uint kept_count;
 static cl_icd_dispatch calls;
 static struct {
-  cl_icd_dispatch *calls;
-  void *mark;
-} stand_in = {&calls};
+  cl_icd_dispatch* calls;
+  void* mark;
+} stand_in = {&calls, NULL};
 
 /* Drivers pad names with spaces. */
 static int is_chosen(cl_device_id device) {
   char name[1024] = "";
   REAL(clGetDeviceInfo)(device, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
-  const char *rest = name + strspn(name, " ");
-  for (const char *wanted = DEVICE; *wanted; wanted++) {
+  const char* rest = name + strspn(name, " ");
+  for (const char* wanted = CHOSEN_DEVICE; *wanted; wanted++) {
     if (*rest != *wanted) return 0;
     rest += *rest == ' ' ? strspn(rest, " ") : 1;
   }
   return rest[strspn(rest, " ")] == '\0';
 }
 
-static cl_int platform_info(cl_platform_id platform, cl_platform_info what, size_t size,
-                            void *value, size_t *needed) {
+static cl_int platform_info(UNUSED cl_platform_id platform, cl_platform_info what, size_t size,
+                            void* value, size_t* needed) {
   return REAL(clGetPlatformInfo)(real, what, size, value, needed);
 }
 
-static cl_int device_ids(cl_platform_id platform, cl_device_type wanted, cl_uint room,
-                         cl_device_id *devices, cl_uint *count) {
+static cl_int device_ids(UNUSED cl_platform_id platform, cl_device_type wanted, cl_uint room,
+                         cl_device_id* devices, cl_uint* count) {
   cl_device_type type = 0;
   REAL(clGetDeviceInfo)(kept[0], CL_DEVICE_TYPE, sizeof type, &type, NULL);
   const cl_uint found = wanted & type ? kept_count : wanted & CL_DEVICE_TYPE_DEFAULT ? 1 : 0;
@@ -57,22 +58,22 @@ static cl_int device_ids(cl_platform_id platform, cl_device_type wanted, cl_uint
   return found ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
 
-static void *extension(cl_platform_id platform, const char *name) {
+static void* extension(UNUSED cl_platform_id platform, const char* name) {
   return REAL(clGetExtensionFunctionAddressForPlatform)(real, name);
 }
 
-static cl_context make_context(const cl_context_properties *properties, cl_uint count,
-                               const cl_device_id *devices,
-                               void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *),
-                               void *data, cl_int *status) {
+static cl_context make_context(UNUSED const cl_context_properties* properties, cl_uint count,
+                               const cl_device_id* devices,
+                               void(CL_CALLBACK* notify)(const char*, const void*, size_t, void*),
+                               void* data, cl_int* status) {
   const cl_context_properties own[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)real, 0};
   return REAL(clCreateContext)(own, count, devices, notify, data, status);
 }
 
-static cl_context make_any_context(const cl_context_properties *properties, cl_device_type type,
-                                   void(CL_CALLBACK *notify)(const char *, const void *, size_t,
-                                                             void *),
-                                   void *data, cl_int *status) {
+static cl_context make_any_context(const cl_context_properties* properties, cl_device_type type,
+                                   void(CL_CALLBACK* notify)(const char*, const void*, size_t,
+                                                             void*),
+                                   void* data, cl_int* status) {
   cl_uint count = 0;
   if (device_ids(real, type, 0, NULL, &count) == CL_SUCCESS)
     return make_context(properties, count, kept, notify, data, status);
@@ -81,12 +82,12 @@ static cl_context make_any_context(const cl_context_properties *properties, cl_d
 }
 
 static void find_device(void) {
-  void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+  void* library = dlopen(DRIVER_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
   if (!library) {
     fprintf(stderr, "stanforge: this environment's driver does not load: %s\n", dlerror());
     return;
   }
-  void *(*look_up)(const char *) = dlsym(library, "clGetExtensionFunctionAddress");
+  void* (*look_up)(const char*) = dlsym(library, "clGetExtensionFunctionAddress");
   clIcdGetPlatformIDsKHR_fn list = look_up ? look_up("clIcdGetPlatformIDsKHR") : NULL;
   real_address = list ? look_up("clIcdGetFunctionAddressForPlatformKHR") : NULL;
   real_mark = list ? look_up("clIcdSetPlatformDispatchDataKHR") : NULL;
@@ -102,7 +103,8 @@ static void find_device(void) {
       if (is_chosen(devices[d])) kept[kept_count++] = devices[d];
   }
   if (!kept_count) {
-    fprintf(stderr, "stanforge: %s shows no %s. Run `stanforge devices`.\n", LIBRARY, DEVICE);
+    fprintf(stderr, "stanforge: %s shows no %s. Run `stanforge devices`.\n", DRIVER_LIBRARY,
+            CHOSEN_DEVICE);
     return;
   }
   calls.clGetPlatformIDs = TABLE->clGetPlatformIDs;
@@ -114,7 +116,7 @@ static void find_device(void) {
   calls.clCreateContextFromType = make_any_context;
 }
 
-static cl_int platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
+static cl_int platform_ids(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
   static int looked;
   if (!looked++) find_device();
   if (count) *count = kept_count > 0;
@@ -125,7 +127,7 @@ static cl_int platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint *cou
 #define OFFER(function, ours) \
   if (strcmp(name, #function) == 0) return ours
 
-static void *address(cl_platform_id platform, const char *name) {
+static void* address(UNUSED cl_platform_id platform, const char* name) {
   OFFER(clGetPlatformInfo, platform_info);
   OFFER(clGetDeviceIDs, device_ids);
   OFFER(clGetExtensionFunctionAddressForPlatform, extension);
@@ -134,12 +136,12 @@ static void *address(cl_platform_id platform, const char *name) {
   return real_address(real, name);
 }
 
-static cl_int mark(cl_platform_id platform, void *data) {
+static cl_int mark(UNUSED cl_platform_id platform, void* data) {
   stand_in.mark = data;
   return real_mark(real, data);
 }
 
-void *clGetExtensionFunctionAddress(const char *name) {
+void* clGetExtensionFunctionAddress(const char* name) {
   OFFER(clIcdGetPlatformIDsKHR, platform_ids);
   OFFER(clGetPlatformInfo, platform_info);
   OFFER(clIcdGetFunctionAddressForPlatformKHR, address);

@@ -1,0 +1,114 @@
+"""Real builds, for system/ and native/. They are kept between runs, so each toolchain is built once for each hash."""
+
+import functools
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from provision.backends.docker import engine
+from provision.environments import records
+from provision.errors import UnavailableError
+from tests import tools
+from tests.cli import Stanforge
+from tests.system.jobs import FULL_JOB, run_job
+from tests.system.native import make, shared_library
+
+# A shell starts a background job with Ctrl-C ignored, and every child would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two lanes run side by side. Tests that could disturb each other share one."""
+    for item in items:
+        if item.path.parent.name in ("system", "native"):
+            in_docker = "client" in item.fixturenames or "docker" in item.name.partition("[")[2]
+            item.add_marker(pytest.mark.xdist_group("docker" if in_docker else "prefix"))
+
+
+@pytest.fixture(scope="session")
+def home():
+    default = f"/var/tmp/stanforge-tests-{os.getuid()}"
+    path = Path(os.environ.get("STANFORGE_TEST_HOME", default))
+    path.mkdir(exist_ok=True)
+    assert path.lstat().st_uid == os.getuid(), f"{path} is someone else's"
+    return path
+
+
+@pytest.fixture(scope="session")
+def stanforge(home, tmp_path_factory):
+    """Calls within this process see the same folders as the command does."""
+    cli = Stanforge.at(home, STANFORGE_IMAGE_PREFIX=home.name).with_variables(
+        XDG_STATE_HOME=tmp_path_factory.mktemp("state")
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in cli.variables.items():
+            patch.setenv(name, value)
+        yield cli
+
+
+@pytest.fixture(scope="session")
+def lint(home):
+    folders = [tools.install("linters", home) / "bin", Path(sys.executable).parent]
+    path = ":".join(map(str, [*folders, os.defpath]))
+
+    def run(*argv):
+        done = subprocess.run(argv, env={"PATH": path}, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def client():
+    try:
+        return engine.connect()
+    except UnavailableError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(error.problem)
+
+
+@pytest.fixture(scope="session", params=["prefix", pytest.param("docker", marks=pytest.mark.slow)])
+def backend(request):
+    if request.param == "docker":
+        request.getfixturevalue("client")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def built(stanforge):
+    """built(target, backend, *options) is the record of that environment."""
+
+    @functools.cache
+    def build(target="pocl-cpu", backend="prefix", *options):
+        stanforge("build", "--target", target, "--backend", backend, *options)
+        return records.all_records()[0]
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def stock(built):
+    """Its main object is not optimised, which saves minutes."""
+    record = built("pocl-cpu", "prefix", "--stock")
+    make(record, "build", "STAN_OPENCL=true", "O=0")
+    return record
+
+
+@pytest.fixture(scope="session")
+def full_run(stanforge, built, tmp_path_factory):
+    """The one run of `verify --full`, as the workflow makes it. Every launch needs its size."""
+    folder = tmp_path_factory.mktemp("full")
+    strict = shared_library(built(), "cuda/refuse_unsized.c", folder / "strict.so", "-ldl")
+    return run_job(stanforge.with_variables(LD_PRELOAD=strict), FULL_JOB, folder)
+
+
+@pytest.fixture(scope="session")
+def stub(built, tmp_path_factory):
+    """Variables that put a stub in the place of NVIDIA's driver."""
+    folder = tmp_path_factory.mktemp("stub")
+    shared_library(built(), "cuda/stub_libcuda.c", folder / "libcuda.so.1")
+    return {"LD_LIBRARY_PATH": str(folder)}

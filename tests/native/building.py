@@ -1,0 +1,47 @@
+"""Compiles main.cpp with an environment's compiler and flags, and runs its checks."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from tests.system.native import make
+
+HERE = Path(__file__).parent
+
+
+def _setting(record, name):
+    printed = make(record, f"print-{name}", "STAN_OPENCL=true").stdout
+    return shlex.split(printed.partition(" = ")[2])
+
+
+def compile_checks(record, out, *options, cmdstan=None):
+    """With `cmdstan`, Stan's headers come from that folder and not from the environment's."""
+    root = Path(record.location).resolve()
+    flags = [flag for flag in _setting(record, "HEADER_FLAGS") if flag != "-O2"]
+    libraries = [root / "lib/stanforge/tbb", root / "lib"]
+    linking = [f"-{how}{folder}" for folder in libraries for how in ("L", "Wl,-rpath,")]
+    linking += ["-fuse-ld=lld", *_setting(record, "LDLIBS")]
+    toolchain = root / "bin/cmdstan/toolchain"
+    argv = [toolchain / "bin/clang++", *flags, "-isystem", toolchain / "include", *options]
+    done = subprocess.run(
+        [*argv, HERE / "main.cpp", *linking, "-o", out],
+        cwd=cmdstan or root / "bin/cmdstan",
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return out
+
+
+def findings(program, check, *arguments, **variables):
+    """What the check reported. If it did not finish, `failure` has its last words."""
+    done = subprocess.run(
+        [program, check, *arguments],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    found = {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
+    return found | ({"failure": done.stderr[-3000:]} if done.returncode else {})

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import pytest
+
+from tests import tools
+from tests.native.building import compile_checks
+from tests.system.native import shared_library
+
+THEIRS = ("stan", "Eigen", "unsupported", "boost", "tbb", "oneapi", "CL")
+
+
+@pytest.fixture(scope="session")
+def plain(built, tmp_path_factory):
+    """Compiled from the sources, so that any warning about ours fails the build."""
+    warnings = ["-Wall", "-Wextra", "-Wno-c23-extensions", "--no-system-header-prefix=stanforge/"]
+    warnings += [f"--system-header-prefix={name}/" for name in THEIRS]
+    return compile_checks(built(), tmp_path_factory.mktemp("native") / "plain", *warnings)
+
+
+@pytest.fixture(scope="session")
+def sanitised(built, home, tmp_path_factory):
+    """The toolchain leaves out the sanitisers' libraries, so they come as a tool."""
+    toolchain = Path(built().location, "bin/cmdstan/toolchain").resolve()
+    [precompiled] = toolchain.glob("precompiled/*/device.o")
+    [headers] = toolchain.glob("lib/clang/*/include")
+    [libraries] = tools.install("sanitisers", home).glob("lib/clang/*/lib")
+    return compile_checks(
+        built(),
+        tmp_path_factory.mktemp("native") / "sanitised",
+        *("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-w"),
+        *(f"-resource-dir={libraries.parent}", "-isystem", headers),
+        *(
+            "-include-pch",
+            precompiled.with_name("model_header.pch"),
+            "-Xclang",
+            "-fno-validate-pch",
+        ),
+    )
+
+
+@pytest.fixture(params=["plain", pytest.param("sanitised", marks=pytest.mark.slow)])
+def checks(request, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # the pool and PoCL last as long as we do
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def refusing_unsized(built, tmp_path_factory):
+    out = tmp_path_factory.mktemp("native") / "strict.so"
+    return str(shared_library(built(), "cuda/refuse_unsized.c", out, "-ldl"))

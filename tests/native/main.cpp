@@ -1,0 +1,25 @@
+// Runs the check that argv[1] names. It prints its findings, a name and a number on each line.
+#include <stan/model/model_header.hpp>
+#include <iostream>
+#include <map>
+
+using Arguments = std::vector<std::string>;
+
+std::map<std::string, void (*)(const Arguments&)> checks;
+
+#define CHECK(name)                                        \
+  void check_##name(const Arguments&);                     \
+  const auto listed_##name = checks[#name] = check_##name; \
+  void check_##name([[maybe_unused]] const Arguments& arguments)
+
+void report(const std::string& name, double number) {
+  std::cout.precision(17);
+  std::cout << name << " " << number << std::endl;
+}
+
+#include "repairs.hpp"
+#ifndef STOCK
+#include "library.hpp"
+#endif
+
+int main(int count, char** words) { checks.at(words[1])({words + 2, words + count}); }

@@ -1,0 +1,95 @@
+// A check for each patch, by its name. Each reports whether Stan gets right what the patch mends.
+using stan::math::add;
+using stan::math::from_matrix_cl;
+using stan::math::matrix_cl;
+using stan::math::to_matrix;
+using stan::math::to_matrix_cl;
+using stan::math::var;
+
+const Eigen::MatrixXd ONES = Eigen::MatrixXd::Ones(2, 1);
+const Eigen::VectorXd ZERO = Eigen::VectorXd::Zero(1);
+const std::vector<int> COUNTS = {1, 2};
+
+cl_mem address(const matrix_cl<double>& matrix) { return matrix.buffer()(); }
+
+void report_near(double found, double right) {
+  report("right", std::abs(found / right - 1) < 1e-9);
+}
+
+template <typename Function>
+double slope(Function function, var at) {
+  function(at).grad();
+  return at.adj();
+}
+
+template <typename Function>
+void report_message(Function function, const char* part) {
+  try {
+    function();
+    report("right", false);
+  } catch (const std::exception& error) {
+    report("right", std::string(error.what()).find(part) != std::string::npos);
+  }
+}
+
+CHECK(bernoulli_tail) {
+  report_near(slope([](var t) { return stan::math::bernoulli_logit_lpmf(1, t); }, 21), exp(-21));
+}
+
+CHECK(binomial_glm) {
+  const Eigen::MatrixXd none(2, 0);
+  report_near(stan::math::binomial_logit_glm_lpmf(COUNTS, COUNTS, none, 0.0, Eigen::VectorXd()),
+              3 * log(0.5));
+}
+
+// Our own reference keeps the driver from handing out the same address anew.
+CHECK(buffer_pool) {
+  const cl::Buffer first = matrix_cl<double>(100, 1).buffer();
+  report("right", address(matrix_cl<double>(100, 1)) == first());
+}
+
+CHECK(constant_terms) {
+  report_near(stan::math::poisson_log_glm_lpmf(3, ONES, 0.0, ZERO), 2 * (-1 - log(6)));
+}
+
+CHECK(device_densities) {
+  const matrix_cl<int> n = to_matrix_cl(COUNTS), trials = to_matrix_cl(std::vector<int>(2, 2e9));
+  report_near(slope([&](var p) { return stan::math::binomial_lpmf<true>(n, trials, p); }, 0.5),
+              12 - 8e9);
+}
+
+CHECK(empty_data) { report("right", stan::math::max_size(matrix_cl<double>(0, 1), 1.0) == 0); }
+
+CHECK(exact_densities) {
+  report_near(stan::math::neg_binomial_2_log_glm_lpmf(COUNTS, ONES, 0.0, ZERO, 1e16), -2 - log(2));
+}
+
+CHECK(glm_messages) {
+  const Eigen::MatrixXd bad = Eigen::MatrixXd::Constant(1, 1, NAN);
+  report_message(
+      [&] { stan::math::binomial_logit_glm_lpmf(COUNTS, COUNTS, ONES * bad, 0.0, ZERO); },
+      "must be finite");
+}
+
+// It runs under a library that refuses a launch with no size.
+CHECK(launch_sizes) {
+  matrix_cl<double> square = stan::math::constant(1.0, 3, 3);
+  square.zeros_strict_tri<stan::math::matrix_cl_view::Lower>();
+  report_near(from_matrix_cl(square).sum(), 6);
+}
+
+CHECK(matrix_size) {
+  report_message([] { matrix_cl<double>(1 << 16, (1 << 16) + 1); }, "2^31 elements");
+}
+
+CHECK(opencl_errors) {
+  report_message([] { stan::math::opencl_context.select_device(0, 7); }, "but the devices are");
+}
+
+// An upper triangle of 1 by 2, and its factor, each at the start of a buffer of ones.
+CHECK(product_bounds) {
+  const matrix_cl<double> ones = to_matrix_cl(Eigen::VectorXd::Ones(8).eval());
+  const matrix_cl<double> row(ones.buffer(), 1, 1);
+  const matrix_cl<double> upper(ones.buffer(), 1, 2, stan::math::matrix_cl_view::Upper);
+  report_near(from_matrix_cl(stan::math::multiply(row, upper))(1), 1);
+}
