@@ -1,4 +1,4 @@
-"""Real builds, for system/ and native/. They are kept between runs, so each toolchain is built once for each hash."""
+"""Real builds. They are kept between runs, so each toolchain is built once for each hash."""
 
 import functools
 import os
