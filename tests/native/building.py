@@ -30,7 +30,7 @@ def compile_checks(record, out, *options, cmdstan=None):
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return out
 
 

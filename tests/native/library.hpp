@@ -89,7 +89,8 @@ double difference(int count, Ours ours, Stans stans) {
 CHECK(densities) {
   using Vars = Eigen::Matrix<var, -1, 1>;
   double worst = 0;
-  for (const auto& [n, k, c] : {std::array{1, 1, 2}, {513, 3, 4}, {1025, 33, 33}}) {
+  for (const auto& sizes : {std::array{1, 1, 2}, {513, 3, 4}, {1025, 33, 33}}) {
+    const int n = sizes[0], k = sizes[1], c = sizes[2];
     const Eigen::MatrixXd x = Eigen::MatrixXd::Random(n, k);
     const Eigen::VectorXd cuts = Eigen::VectorXd::LinSpaced(c, -2, 2);
     std::vector<int> y(n);
