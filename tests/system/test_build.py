@@ -64,10 +64,11 @@ def test_it_carries_its_recipe_and_just_the_locked_packages(built, backend, tmp_
             assert installed == {f"{stem}.json" for stem in stems}
 
 
-def test_its_links_and_libraries_lead_to_its_own_parts(built, backend, tmp_path):
+def test_its_user_links_and_libraries(built, backend, tmp_path):
     with open_environment(built("pocl-cpu", backend), tmp_path) as environment:
         host, root = environment.host(), environment.root
-        assert host.user().uid == os.getuid()
+        host.check_output("touch made")
+        assert host.file("made").uid == os.getuid()
         toolchain = host.file(f"{root}/bin/cmdstan/toolchain").linked_to
         assert toolchain.endswith(recipe().toolchain.name)
         assert host.file(f"{root}/bin/cmdstan/bin/stanc").linked_to.startswith(f"{toolchain}/")
@@ -85,7 +86,7 @@ def test_with_nothing_changed_nothing_is_done(stanforge, built, backend):
 
 def test_a_failed_rebuild_leaves_the_last_good_one(built, backend, tmp_path):
     record, good = built("pocl-cpu", backend), recipe()
-    files = {**good.runtime.files, "c/cache.c": b"this is not C"}
+    files = {**good.runtime.files, "native/shims/cache.c": b"this is not C"}
     bad = replace(good, runtime=replace(good.runtime, files=files))
     with pytest.raises(StanforgeError) as caught:
         building.build(bad, Host.here(), BuildOptions(backend))
