@@ -70,7 +70,7 @@ def test_its_user_links_and_libraries(built, backend, tmp_path):
         host.check_output("touch made")
         assert host.file("made").uid == os.getuid()
         toolchain = host.file(f"{root}/bin/cmdstan/toolchain").linked_to
-        assert toolchain.endswith(recipe().toolchain.name)
+        assert toolchain == host.file(f"{root}/../{recipe().toolchain.name}").linked_to
         assert host.file(f"{root}/bin/cmdstan/bin/stanc").linked_to.startswith(f"{toolchain}/")
         libraries = host.check_output("ldd %s", f"{root}/lib/stanforge/icd.so")
         assert f"=> {root}/lib/libpocl.so" in libraries
