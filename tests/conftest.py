@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from provision import files
 from provision.backends.docker import engine
 from provision.environments import records
 from provision.errors import UnavailableError
-from tests import tools
+from tests import lanes, tools
 from tests.cli import Stanforge
 from tests.system.jobs import FULL_JOB, run_job
 from tests.system.native import make, shared_library
@@ -23,20 +24,34 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two lanes run side by side. Tests that could disturb each other share one."""
     for item in items:
-        if item.path.parent.name in ("system", "native"):
-            in_docker = "client" in item.fixturenames or "docker" in item.name.partition("[")[2]
-            item.add_marker(pytest.mark.xdist_group("docker" if in_docker else "prefix"))
+        if lane := lanes.lane_of(item):
+            item.add_marker(pytest.mark.xdist_group(lane))
+    items.sort(key=lanes.place)
 
 
-@pytest.fixture(scope="session")
-def home():
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """No test changes the prefix's make/local, or cleans it, while another lane compiles there."""
+    lane = lanes.lane_of(item)
+    disturbs = lane == "prefix" and item.path.stem in lanes.DISTURBING
+    if not disturbs and lane in (None, "docker", "prefix"):
+        return (yield)
+    with files.locked(_home() / "settings.lock", shared=not disturbs):
+        return (yield)
+
+
+def _home():
     default = f"/var/tmp/stanforge-tests-{os.getuid()}"
     path = Path(os.environ.get("STANFORGE_TEST_HOME", default))
     path.mkdir(exist_ok=True)
     assert path.lstat().st_uid == os.getuid(), f"{path} is someone else's"
     return path
+
+
+@pytest.fixture(scope="session")
+def home():
+    return _home()
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,13 @@ from provision import output, places
 from provision.commands.options import task
 from provision.errors import StanforgeError, UnavailableError
 
-_PYTEST = ("pytest", "--numprocesses=2", "--dist=loadgroup", "--durations=20")
+_PYTEST = (
+    "pytest",
+    "--numprocesses=2",
+    "--dist=loadgroup",
+    "--no-loadscope-reorder",
+    "--durations=20",
+)
 
 
 @task(help={"all": "Add the slow tests.", "quick": "Leave out all that needs an environment."})
