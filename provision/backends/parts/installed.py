@@ -31,7 +31,7 @@ _DERIVED = re.compile(
 # What the install scripts add to the packages' files.
 _INSTALLED_BY_SCRIPT = re.compile(
     r"(conda-meta|precompiled|(lib|share|bin/cmdstan/stan/lib/stan_math)/stanforge)/.*"
-    r"|pyvenv\.cfg|bin/g\+\+|(.*/)stanforge(\.icd|\.pth|_\w+\.py)"
+    r"|pyvenv\.cfg|bin/g\+\+|(.*/)stanforge(\.icd|\.pth|_\w+\.py|_inside/.*)"
     r"|bin/cmdstan/(toolchain|lib|src|stan|make|make/local|makefile)"
 )
 
