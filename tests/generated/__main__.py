@@ -24,7 +24,8 @@ def _work(options: argparse.Namespace, worker: int) -> Counter:
         os.environ["STANFORGE_HOST_LIMIT"] = "" if seed % 4 == 3 else "0"
         findings = compare(seed, options.keep, optimised=seed % 8 == 7)
         counts += findings.counts + Counter(differences=len(findings.differences))
-        print("\n".join(findings.differences) or f"seed {seed}: no difference", flush=True)
+        verdict = "no difference" if findings.counts["programs"] else "no CPU build to compare with"
+        print("\n".join(findings.differences) or f"seed {seed}: {verdict}", flush=True)
     return counts
 
 

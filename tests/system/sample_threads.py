@@ -6,9 +6,9 @@ import sys
 import numpy as np
 from cmdstanpy import CmdStanModel
 
-model = CmdStanModel(
-    stan_file=shutil.copy(sys.argv[1], "."), cpp_options={"STAN_OPENCL": True, "STAN_THREADS": True}
-)
+# These switches have no precompiled header yet, and one that is not optimised is made far sooner.
+options = {"STAN_OPENCL": True, "STAN_THREADS": True, "O": 0}
+model = CmdStanModel(stan_file=shutil.copy(sys.argv[1], "."), cpp_options=options)
 runs = []
 for seed in range(int(sys.argv[2])):
     # The first run is cmdstanpy's default call; the others insist on threads.
@@ -23,3 +23,4 @@ for seed in range(int(sys.argv[2])):
     )
     runs.append(fit.draws()[:, :, [0, -1]])
 np.save("draws.npy", runs)
+shutil.copy(fit.runset.stdout_files[0], "printed.txt")

@@ -33,6 +33,8 @@ def test_every_launch_of_the_suite_compiles_and_fits_its_registers(
         monkeypatch.setenv(name, value)
     sizes = [(1, 1), (999, 257), (1000, 256), (1024, 520)]
     for plan, case in suite.cases():
+        # Our host code uses what it reads back unless that is NaN, and Stan's checks need zeros.
+        monkeypatch.setenv("STUB_GIVES_NAN", "" if plan.uses_header else "1")
         wide = [(65537, 2)] * ("wide" in case.name)
         valid = [each.values for each in inputs(case, sizes + wide) if each.valid]
         for evaluation in suite.evaluate(plan, case, "opencl", valid):

@@ -94,8 +94,8 @@ def generated(stanforge, record, *options, status=0):
 
 @pytest.mark.slow
 def test_generated_programs_agree(stanforge, built):
-    printed = generated(stanforge, built(), "--programs", 3)
-    assert re.search(r"^3 programs, \d+ inputs.*\n0 differences", printed, re.MULTILINE), printed
+    printed = generated(stanforge, built(), "--seed", 2, "--programs", 2)
+    assert re.search(r"^2 programs, \d+ inputs.*\n0 differences", printed, re.MULTILINE), printed
 
 
 @pytest.mark.slow

@@ -84,6 +84,7 @@ def test_chains_as_threads_are_right(built, tmp_path):
     python = Path(built().location, "bin/python")
     argv = [python, HERE / "sample_threads.py", HERE / "models/location.stan", "20"]
     subprocess.run(argv, cwd=tmp_path, check=True)
+    assert "the chains of one process run in turn" in (tmp_path / "printed.txt").read_text()
     y = np.arange(1, 501) / 500
     runs = np.load(tmp_path / "draws.npy")
     assert runs.shape == (20, 40, 4, 2)

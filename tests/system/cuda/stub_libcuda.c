@@ -114,6 +114,16 @@ int cuMemFree_v2(void* memory) {
   return SUCCESS;
 }
 
+/* With STUB_GIVES_NAN, whatever is read back is NaN. */
+int cuMemcpyDtoH_v2(void* to, const void* from, size_t bytes) {
+  *(getenv("STUB_GIVES_NAN") ?: "") ? memset(to, 0xff, bytes) : memmove(to, from, bytes);
+  return SUCCESS;
+}
+
+int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes) {
+  return cuMemcpyDtoH_v2(to, from, bytes);
+}
+
 #define COPIES(name)                                   \
   int name(void* to, const void* from, size_t bytes) { \
     memmove(to, from, bytes);                          \
@@ -123,8 +133,6 @@ int cuMemFree_v2(void* memory) {
 COPIES(cuMemcpy)
 COPIES(cuMemcpyAsync)
 COPIES(cuMemcpyDtoDAsync_v2)
-COPIES(cuMemcpyDtoHAsync_v2)
-COPIES(cuMemcpyDtoH_v2)
 COPIES(cuMemcpyHtoDAsync_v2)
 COPIES(cuMemcpyHtoD_v2)
 
