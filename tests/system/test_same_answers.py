@@ -32,6 +32,7 @@ def once_wrong(built, tmp_path_factory, request):
         ),
         pytest.param(3, 0.1, 0, -3.2151174, id="tiny shape"),
         pytest.param(4, math.log(1e16), 0, POISSON - math.log(2 * 24), id="large phi"),
+        pytest.param(11, 0, 0, math.log(1 / 2 * 2 / 4 * 3 / 8), id="weights that are a product"),
         pytest.param(5, 21, 1, math.exp(-21), id="far tail"),
         pytest.param(8, 1, 1, 7 - sum(map(math.exp, (1, 1.3, 0.7))), id="large phi as data"),
     ],

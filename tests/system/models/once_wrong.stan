@@ -25,4 +25,5 @@ model {
   if (which == 8) counts ~ neg_binomial_2_log_glm(x, a, [0.3]', 1e16);
   if (which == 9) counts ~ binomial_logit_glm(cases, X * [[not_a_number()], [1]], a, [0.3]');
   if (which == 10) target += atan(poisson_log_glm_lpmf(counts | x, a, [0.3]'));
+  if (which == 11) target += binomial_logit_glm_lpmf(success[{1, 1, 1}] | classes, X, a, X' * rep_vector(0, 3) / 3);
 }
