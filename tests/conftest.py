@@ -114,11 +114,16 @@ def stock(built):
 
 
 @pytest.fixture(scope="session")
-def full_run(stanforge, built, tmp_path_factory):
+def refusing_unsized(built, tmp_path_factory):
+    out = tmp_path_factory.mktemp("native") / "strict.so"
+    return str(shared_library(built(), "cuda/refuse_unsized.c", out, "-ldl"))
+
+
+@pytest.fixture(scope="session")
+def full_run(stanforge, refusing_unsized, tmp_path_factory):
     """The one run of `verify --full`, as the workflow makes it. Every launch needs its size."""
     folder = tmp_path_factory.mktemp("full")
-    strict = shared_library(built(), "cuda/refuse_unsized.c", folder / "strict.so", "-ldl")
-    return run_job(stanforge.with_variables(LD_PRELOAD=strict), FULL_JOB, folder)
+    return run_job(stanforge.with_variables(LD_PRELOAD=refusing_unsized), FULL_JOB, folder)
 
 
 @pytest.fixture(scope="session")

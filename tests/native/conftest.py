@@ -4,7 +4,6 @@ import pytest
 
 from tests import tools
 from tests.native.building import compile_checks
-from tests.system.native import shared_library
 
 THEIRS = ("stan", "Eigen", "unsupported", "boost", "tbb", "oneapi", "CL")
 
@@ -43,9 +42,3 @@ def checks(request, monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # the pool and PoCL last as long as we do
     monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
     return request.getfixturevalue(request.param)
-
-
-@pytest.fixture(scope="session")
-def refusing_unsized(built, tmp_path_factory):
-    out = tmp_path_factory.mktemp("native") / "strict.so"
-    return str(shared_library(built(), "cuda/refuse_unsized.c", out, "-ldl"))

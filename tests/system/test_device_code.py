@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from tests.system.native import program
+from tests.system.tiny import UNOPTIMISED
 
 
 def run(executable, line, data, root=None):
@@ -63,7 +64,7 @@ def test_unusual_glms_agree_with_the_cpu(built, tmp_path_factory, flags):
             "unusual_glms",
             tmp_path_factory.mktemp("glms"),
             *(f"STAN_OPENCL={on}", f"STANCFLAGS={flags}"),
-            "CXXFLAGS_PROGRAM=-O0 -Xclang -fno-validate-pch",
+            UNOPTIMISED,
         )
         for on in (True, False)
     )

@@ -11,6 +11,7 @@ import pytest
 
 from tests.system.native import HERE, program
 from tests.system.suite import CompiledSuite
+from tests.system.tiny import UNOPTIMISED
 from tests.system.true_densities import DENSITIES, hard_point
 
 pytestmark = pytest.mark.slow
@@ -108,7 +109,7 @@ def test_the_density_and_its_gradient_are_right(suite, name, monkeypatch):
 def test_each_mix_of_data_and_parameters_keeps_stans_terms(built, tmp_path):
     options = [
         f"CMDSTAN_MAIN={HERE / 'mains/terms.cpp'}",
-        "CXXFLAGS_PROGRAM=-O0 -Xclang -fno-validate-pch",
+        UNOPTIMISED,
     ]
     printed = subprocess.check_output([program(built(), "location", tmp_path, *options)], text=True)
     rows = [json.loads(line) for line in printed.splitlines()]

@@ -10,8 +10,8 @@ from tests.cli import CHECKOUT
 from tests.generated.programs import generate
 from tests.system.native import HERE, program
 from tests.system.test_device_code import gradient, run
+from tests.system.tiny import UNOPTIMISED
 
-UNOPTIMISED = "CXXFLAGS_PROGRAM=-O0 -Xclang -fno-validate-pch"
 B = [1, 3, -1, 2, 4, -2]
 TWO = {"y": [1, 2]}
 POISSON = 2 * 1 + 4 * 1.3 + 0.7 - sum(map(math.exp, (1, 1.3, 0.7)))
