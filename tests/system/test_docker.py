@@ -8,16 +8,20 @@ import pytest
 from provision.backends.docker.base_image import repository
 from provision.environments.opening import open_environment
 from tests.cli import Stanforge
+from tests.system.containers import started
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("client")]
 
 
 def test_the_image_needs_no_root_and_no_activation(built, client):
     tag = built("pocl-cpu", "docker").location
-    script = "id -un; clinfo --list; cat /opt/stanforge/base-id"
-    printed = client.containers.run(tag, ["sh", "-c", script], remove=True).decode()
-    assert printed.startswith("stan\nPlatform #0: Portable Computing Language\n `-- Device #0")
-    assert printed.split()[-1] in [layer["Id"] for layer in client.images.get(tag).history()]
+    with started(client, tag) as environment:
+        host = environment.host()
+        assert host.user().name == "stan"
+        listed = host.check_output("clinfo --list")
+        base = host.file("/opt/stanforge/base-id").content_string.strip()
+    assert listed.startswith("Platform #0: Portable Computing Language\n `-- Device #0")
+    assert base in [layer["Id"] for layer in client.images.get(tag).history()]
 
 
 def test_no_layer_holds_a_package_archive(built, client, tmp_path):

@@ -14,6 +14,7 @@ import pytest
 from provision.backends.docker import base_image
 from tests import tools
 from tests.cli import CHECKOUT
+from tests.system.containers import started
 
 pytestmark = pytest.mark.slow
 
@@ -53,18 +54,23 @@ def assert_verified_without_precompiling(report, cache):
     assert not list(cache.rglob("*.pch"))
 
 
-def in_container(client, image, script, folder, user=NOBODY):
+def in_container(client, image, folder, user):
     """With no network, and with `folder` as the home."""
-    return client.containers.run(
+    return started(
+        client,
         image,
-        ["bash", "-lc", script],
         user=user,
         environment={"HOME": "/home/user"},
         volumes={str(folder): {"bind": "/home/user"}},
         working_dir="/home/user",
         network_mode="none",
-        remove=True,
-    ).decode()
+    )
+
+
+def in_login_shell(environment, script):
+    done = environment.run(["bash", "-lc", script], 1800)
+    assert done.status == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def test_a_bundle_installs_itself_on_a_bare_debian(export, client, lint, home, folder):
@@ -76,7 +82,8 @@ def test_a_bundle_installs_itself_on_a_bare_debian(export, client, lint, home, f
         "&& sh stanforge-bundle/install.sh stan && stan/stanforge bench --help"
     )
     user = os.getuid() or NOBODY
-    printed = in_container(client, base_image.obtain(client, None).id, script, folder, user)
+    with in_container(client, base_image.obtain(client, None).id, folder, user) as debian:
+        printed = in_login_shell(debian, script)
     assert "PASSED: Stan runs through OpenCL" in printed
     assert "cannot handle" in (folder / "refusal").read_text()
     assert not list((folder / ".cache").rglob("*.pch"))
@@ -109,8 +116,9 @@ def test_a_wsl_file_has_its_form_and_verifies_as_a_container(export, client, hom
     name = base_image.repository("imported-wsl")
     client.api.import_image_from_file(str(folder / "stan.wsl"), repository=name)
     try:
-        script = 'umask 0; [ "$(id -u stan)" = 1000 ] && stanforge verify --json'
-        report = in_container(client, name, script, folder, os.getuid() or "stan")
+        with in_container(client, name, folder, os.getuid() or "stan") as imported:
+            assert imported.host().user("stan").uid == 1000
+            report = in_login_shell(imported, "umask 0; stanforge verify --json")
     finally:
         client.images.remove(name, force=True)
     assert_verified_without_precompiling(report, folder / ".cache")
