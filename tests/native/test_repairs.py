@@ -1,6 +1,7 @@
 """Each patch has a check that passes with it, and fails on Stan as it comes."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,23 +13,27 @@ from tests.native.building import HERE, compile_checks, findings
 CHECKED = re.findall(r"^CHECK\((\w+)\)", (HERE / "repairs.hpp").read_text(), re.MULTILINE)
 # These mend what is not Stan Math's headers, or what shows only with a precompiled header.
 CHECKED_ELSEWHERE = {
-    "chains-in-turn": "test_stan_changes.py::test_chains_as_threads_are_right",
-    "cuda-erf": "test_cuda_compiles.py::test_erf_compiles_with_our_change_and_not_without",
-    "kernel-strings": "test_verify.py::test_a_sound_environment_passes_whatever_the_shell_exports",
+    "chains-in-turn": "system/test_stan_changes.py::test_chains_as_threads_fail_without_turns",
+    "cuda-erf": "system/test_cuda_compiles.py::test_erf_compiles_with_our_change_and_not_without",
+    "kernel-strings": "native/test_repairs.py::test_precompiled_kernels_lose_their_source_without",
 }
 
 
 @pytest.fixture(scope="module")
-def unpatched(built, tmp_path_factory):
-    stock = Path(built("pocl-cpu", "prefix", "--stock").location, "bin/cmdstan")
+def stock_cmdstan(built):
+    return Path(built("pocl-cpu", "prefix", "--stock").location, "bin/cmdstan")
+
+
+@pytest.fixture(scope="module")
+def unpatched(built, stock_cmdstan, tmp_path_factory):
     out = tmp_path_factory.mktemp("native") / "unpatched"
-    return compile_checks(built(), out, "-w", "-DSTOCK", cmdstan=stock)
+    return compile_checks(built(), out, "-w", "-DSTOCK", cmdstan=stock_cmdstan)
 
 
 def test_every_patch_has_a_check():
     assert {name.replace("_", "-") for name in CHECKED} | {*CHECKED_ELSEWHERE} == {*patch_names()}
     for file, test in (each.split("::") for each in CHECKED_ELSEWHERE.values()):
-        assert f"def {test}(" in (HERE.parent / "system" / file).read_text()
+        assert f"def {test}(" in (HERE.parent / file).read_text()
 
 
 def test_no_patch_leans_on_another_and_the_library_on_none():
@@ -54,3 +59,20 @@ def test_it_is_wrong_without(unpatched, refusing_unsized, name):
     found = findings(unpatched, name, **preloaded)
     crash = {"glm_messages": "Assertion", "launch_sizes": "CL_INVALID_WORK_GROUP_SIZE"}.get(name)
     assert crash in found["failure"] if crash else found == {"right": 0}
+
+
+@pytest.mark.slow
+def test_precompiled_kernels_lose_their_source_without(built, stock_cmdstan, tmp_path):
+    ours = Path(built().location, "bin/cmdstan")
+
+    def lengths(cmdstan):
+        clang = [ours / "toolchain/bin/clang++", "-O2", "-DSTAN_OPENCL"]
+        clang += ["-I", cmdstan / "stan/lib/stan_math"]
+        header, program = tmp_path / "header.pch", tmp_path / "program"
+        subprocess.run([*clang, HERE / "kernel_strings.hpp", "-o", header], check=True)
+        clang += ["-include-pch", header, "-fuse-ld=lld", f"-Wl,-rpath,{ours}/toolchain/lib"]
+        subprocess.run([*clang, HERE / "kernel_strings.cpp", "-o", program], check=True)
+        return [int(length) for length in subprocess.check_output([program]).split()]
+
+    assert min(lengths(ours)) > 100
+    assert lengths(stock_cmdstan) == [0, 0]

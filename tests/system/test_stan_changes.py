@@ -79,19 +79,51 @@ def test_a_program_runs_with_no_home_that_it_can_write(location):
     assert log_prob(location, 2, HOME="/dev/null", XDG_CACHE_HOME="/dev/null")[1] < 0
 
 
+Y = np.arange(1, 501) / 500
+
+
+def true_lp(mu):
+    each = -0.5 * (Y - mu[..., None]) ** 2 - 0.5 * math.log(2 * math.pi)
+    return each.sum(axis=-1) - 0.5 * mu**2
+
+
 @pytest.mark.slow
 def test_chains_as_threads_are_right(built, tmp_path):
     python = Path(built().location, "bin/python")
     argv = [python, HERE / "sample_threads.py", HERE / "models/location.stan", "20"]
     subprocess.run(argv, cwd=tmp_path, check=True)
     assert "the chains of one process run in turn" in (tmp_path / "printed.txt").read_text()
-    y = np.arange(1, 501) / 500
     runs = np.load(tmp_path / "draws.npy")
     assert runs.shape == (20, 40, 4, 2)
     lp, mu = runs[..., 0], runs[..., 1]
-    each = -0.5 * (y - mu[..., None]) ** 2 - 0.5 * math.log(2 * math.pi)
-    np.testing.assert_allclose(lp, each.sum(axis=-1) - 0.5 * mu**2, rtol=1e-10)
-    assert mu.mean() == pytest.approx(y.sum() / 501, abs=0.01)
+    np.testing.assert_allclose(lp, true_lp(mu), rtol=1e-10)
+    assert mu.mean() == pytest.approx(Y.sum() / 501, abs=0.01)
+
+
+def four_threads_are_right(executable, seed):
+    """A race can crash, hang, stop a chain or change a number."""
+    folder = executable.parent
+    (folder / "data.json").write_text(json.dumps({"n": len(Y)}))
+    line = "sample num_chains=4 num_warmup=40 num_samples=40 num_threads=4 data file=data.json"
+    argv = [executable, *line.split(), "output", "sig_figs=18", "random", f"seed={seed}"]
+    try:
+        subprocess.run(argv, cwd=folder, capture_output=True, check=True, timeout=15)
+    except subprocess.SubprocessError:
+        return False
+    lines = [line for file in folder.glob("output_?.csv") for line in file.read_text().split("\n")]
+    draws = np.array([line.split(",") for line in lines if line.startswith("-")], float)
+    return len(draws) == 160 and np.allclose(draws[:, 0], true_lp(draws[:, -1]), rtol=1e-10)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="TBB starts one thread on one core")
+def test_chains_as_threads_fail_without_turns(built, tmp_path):
+    """It has the flags of the test above, so it only links. Half of the runs or more go wrong."""
+    options = ("STAN_OPENCL=true", "STAN_THREADS=true", "O=0")
+    assert four_threads_are_right(program(built(), "location", tmp_path, *options), 1)
+    undone = f"LDFLAGS={HERE / 'all_threads.cpp'}"
+    racing = program(built(), "location", tmp_path, *options, undone)
+    assert not all(four_threads_are_right(racing, seed) for seed in range(1, 101))
 
 
 @pytest.mark.slow
