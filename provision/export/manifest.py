@@ -31,5 +31,4 @@ def read(path: Path) -> set[Entry]:
 
 def write(path: Path, entries: Iterable[Entry]) -> None:
     lines = "".join(f"{entry.sha256}  {entry.name}\n" for entry in sorted(entries))
-    with files.replacing(path) as partial:
-        partial.write_bytes(HEADER + lines.encode())
+    files.write_text(path, HEADER.decode() + lines)

@@ -104,8 +104,7 @@ def _remember(image: Image) -> Installed:
     runtime = _runtime(image)
     if not (runtime.whole or runtime.retired):
         about = {key: image.labels[f"org.stanforge.{key}"] for key in ("name", "toolchain")}
-        with files.replacing(runtime.path / ABOUT) as partial:
-            partial.write_text(json.dumps(about))
+        files.write_text(runtime.path / ABOUT, json.dumps(about))
         runtime.write_manifest({})
         (runtime.path / RETIRED).touch()
     return runtime

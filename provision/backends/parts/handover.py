@@ -54,8 +54,7 @@ def _hand_over(old: Installed, new: Installed) -> None:
         for name in pending
         if _package(name) in locked or not _fits(name, old, new) or not _place(name, old, new)
     ]
-    with files.replacing(ledger) as partial:
-        partial.write_text(json.dumps(theirs))
+    files.write_text(ledger, json.dumps(theirs))
     if left:
         listed = "".join(f"\n  {path}" for path in old.summarise(left))
         output.note(f"These files of yours do not fit the new build, and stay in the old:{listed}")

@@ -127,8 +127,7 @@ def _copy_once(package: Path, library: Path) -> None:
         files.remove(target)
         partial.rename(target)
     copied[str(library)].append(_entry(package))
-    with files.replacing(package.parent / _COPIED) as partial:
-        partial.write_text(json.dumps(copied))
+    files.write_text(package.parent / _COPIED, json.dumps(copied))
 
 
 def _vector(names: Collection[str]) -> str:
