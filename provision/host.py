@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from packaging.version import Version
+
 from provision.errors import UnavailableError
 from provision.host_files import text_of
 
@@ -103,7 +105,7 @@ class Host:
             )
 
     def require_glibc(self) -> None:
-        if not self.glibc or _numbers(self.glibc) < _numbers(OLDEST_GLIBC):
+        if not self.glibc or Version(self.glibc) < Version(OLDEST_GLIBC):
             raise UnavailableError(
                 f"A prefix needs glibc {OLDEST_GLIBC} or later, "
                 f"and this machine has {self.glibc or 'another C library'}.",
@@ -114,7 +116,3 @@ class Host:
 def nvidia_module_version() -> str | None:
     found = re.search(r"\b\d{3}(\.\d+)+", text_of(_NVIDIA_MODULE / "version"))
     return found[0] if found else None
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
