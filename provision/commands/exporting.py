@@ -30,6 +30,7 @@ _FORMATS = {
 }
 _USUAL_TARGET = {"wsl": "wsl-cuda", "github": "pocl-cpu"}
 _OWN_OPTIONS = {"slurm": {"model", "data", "include-paths", "chains"}, "github": {"model", "data"}}
+_WRITERS = {"wsl": wsl, "apptainer": apptainer, "devcontainer": devcontainer, "sbom": sbom}
 
 
 def _recipe(kind: str, target: str | None, env: str | None, extras: Extras) -> Recipe:
@@ -118,13 +119,7 @@ def export(
         elif workload:
             slurm.write(recipe, path, workload, count)
         else:
-            writers = {
-                "wsl": wsl,
-                "apptainer": apptainer,
-                "devcontainer": devcontainer,
-                "sbom": sbom,
-            }
-            writers[format].write(recipe, path)
+            _WRITERS[format].write(recipe, path)
     output.note(f"Wrote {destination.path}, for {recipe.name}. {then}")
     if format in ("bundle", "wsl", "apptainer") and recipe.target.notice:
         output.note(recipe.target.notice)

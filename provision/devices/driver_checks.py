@@ -66,11 +66,11 @@ class _DriverChecks:
         self.device: Device | None = None
 
     def of_access(self) -> list[Check]:
-        rebuild = self._rebuild
+        rebuild, host = self._rebuild, partial(judge_host, self._target, self._host)
         chain = [Check("environment", "Checking the environment", self._environment, rebuild)]
         if self._target.hosts:
             chain += [
-                Check("host-driver", "Checking the host", self._host_driver, rebuild),
+                Check("host-driver", "Checking the host", host, rebuild),
                 Check(
                     "gpu-access",
                     "Checking access to the GPU",
@@ -106,9 +106,6 @@ class _DriverChecks:
         if version.status:
             return failed(f"stanc does not run: {version.stderr.strip()}", self._rebuild)
         return passed(f"{self._root.rpartition('/')[2]}, {version.stdout.strip()}")
-
-    def _host_driver(self) -> Outcome:
-        return judge_host(self._target, self._host)
 
     def _gpu_access(self) -> Outcome:
         library = self._target.driver.library if self._target.driver.from_host else "libcuda.so.1"

@@ -1,6 +1,5 @@
 """Add-ons: the sets of packages that `--with` names, each with a lock for every target."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,7 +45,3 @@ def load_addon(name: str) -> Addon:
         raise RequestError(f"There is no add-on '{name}'.", always + suggest(name, addon_names()))
     folder = places.IMAGES / name
     return stored.load_toml(Addon, folder / "addon.toml", folder=folder)
-
-
-def load_addons(names: Iterable[str]) -> tuple[Addon, ...]:
-    return tuple(map(load_addon, sorted({name.strip().lower() for name in names})))

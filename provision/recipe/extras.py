@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from provision import files, output, places
 from provision.errors import RequestError
 from provision.recipe import channel
-from provision.recipe.addons import Addon, addon_names, load_addon, load_addons
+from provision.recipe.addons import Addon, addon_names, load_addon
 from provision.recipe.locks import CHANNEL, Lock, Request, digest, read_lock
 from provision.recipe.targets import Target
 
@@ -47,7 +47,8 @@ class Extras:
             for name in addon_names()
             if any(fnmatch(channel.spec_name(spec), load_addon(name).serves) for spec in added)
         ]
-        return cls(load_addons([*addons, *implied]), added)
+        names = {name.strip().lower() for name in (*addons, *implied)}
+        return cls(tuple(map(load_addon, sorted(names))), added)
 
     @property
     def addon_names(self) -> tuple[str, ...]:
