@@ -9,20 +9,20 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from tests.generated.comparing import compare
-from tests.generated.programs import generate
+from tests.generated.comparing import KINDS, compare
 
 
 def _work(options: argparse.Namespace, worker: int) -> Counter:
     ends = time.monotonic() + 60 * options.minutes
-    seeds = itertools.count(options.seed)
+    kind, seeds = KINDS[options.kind], itertools.count(options.seed)
     counts = Counter()
     for seed in itertools.islice(seeds, worker, options.programs, options.jobs):
         if time.monotonic() > ends:
             break
         # One seed in four also tries each short vector as a model would: on the CPU.
-        os.environ["STANFORGE_HOST_LIMIT"] = "" if seed % 4 == 3 else "0"
-        findings = compare(seed, options.keep, optimised=seed % 8 == 7)
+        as_a_model_would = seed % 4 == 3 and not kind.always_fused
+        os.environ["STANFORGE_HOST_LIMIT"] = "" if as_a_model_would else "0"
+        findings = compare(kind, seed, options.keep, optimised=seed % 8 == 7)
         counts += findings.counts + Counter(differences=len(findings.differences))
         verdict = "no difference" if findings.counts["programs"] else "no CPU build to compare with"
         print("\n".join(findings.differences) or f"seed {seed}: {verdict}", flush=True)
@@ -31,6 +31,9 @@ def _work(options: argparse.Namespace, worker: int) -> Counter:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.generated", description=__doc__)
+    parser.add_argument(
+        "--kind", choices=KINDS, default="calls", help="vectorised calls, or sums over rows"
+    )
     parser.add_argument("--seed", type=int, default=1, help="the first; the others follow on")
     parser.add_argument("--programs", type=int, help="stop after this many")
     parser.add_argument("--minutes", type=float, default=60, help="start none after this long")
@@ -39,11 +42,12 @@ def main() -> None:
     parser.add_argument("--show", action="store_true", help="only print the seed's program")
     options = parser.parse_args()
     if options.show:
-        print(generate(options.seed).text)
+        print(KINDS[options.kind].generate(options.seed).text)
         return
     with ProcessPoolExecutor(options.jobs) as pool:
         counts = sum(pool.map(_work, [options] * options.jobs, range(options.jobs)), Counter())
     differences = counts.pop("differences", 0)
+    counts.setdefault("with a fused kernel", 0)
     print(", ".join(f"{count} {name}" for name, count in counts.items()))
     print(f"{differences} differences")
     sys.exit(bool(differences) or not counts["programs"])
