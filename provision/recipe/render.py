@@ -100,7 +100,7 @@ def make_recipe(
     upper = _part(
         "runtime",
         variant,
-        ["native/shims", "python", *extras.addon_names],
+        ["native/shims", "python", *([] if stock else ["fusion"]), *extras.addon_names],
         lock,
         target.changes,
         context,

@@ -7,7 +7,7 @@ $(foreach name,CXXFLAGS CPPFLAGS LDFLAGS LDLIBS O OS INC MATH BOOST EIGEN OPENCL
 unexport CPATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_RUN_PATH
 
 # Stan tests its switches with `ifdef`, to which "false" means on. Make each "true" or empty.
-CAPITALS := A:a B:b C:c D:d E:e F:f H:h I:i K:k L:l M:m N:n O:o P:p R:r S:s T:t U:u Y:y G:g
+CAPITALS := A:a B:b C:c D:d E:e F:f G:g H:h I:i K:k L:l M:m N:n O:o P:p R:r S:s T:t U:u W:w Y:y
 lower_one = $(subst $(word 1,$(subst :, ,$1)),$(word 2,$(subst :, ,$1)),$2)
 lower_all = $(if $1,$(call lower_all,$(wordlist 2,26,$1),$(call lower_one,$(word 1,$1),$2)),$2)
 lower = $(strip $(call lower_all,$(CAPITALS),$(subst ",,$(subst ',,$1))))

@@ -28,6 +28,13 @@ struct OnDevice {
   stan::math::matrix_cl<stan::scalar_type_t<Host>> matrix;
 };
 
+template <typename T>
+int are_cut_points(const T& cuts) {
+  const Eigen::ArrayXd values = stan::math::value_of_rec(cuts);
+  const Eigen::Index gaps = values.size() - 1;
+  return gaps >= 0 && values.allFinite() && (values.head(gaps) < values.tail(gaps)).all();
+}
+
 // An argument of any shape, data or parameter, for code that is compiled with the toolchain.
 // It may point into what it was made from.
 class Argument {
@@ -70,6 +77,7 @@ class Argument {
   Argument(const Argument&) = delete;
 
   Eigen::Index size() const { return rows * columns; }
+  std::size_t bytes() const { return size() * (is_integer ? sizeof(int) : sizeof(double)); }
   bool is_parameter() const { return cells_ || adjoints_; }
   double scalar() const { return is_scalar ? own_(0) : 0; }
   // Of a real argument, in one column.

@@ -1,5 +1,4 @@
 #include <stanforge/device.hpp>
-#include <map>
 
 namespace stanforge {
 namespace {
@@ -16,47 +15,79 @@ constexpr char SHARED_SOURCE[] = {
 #embed "kernels/sums.cl" suffix(, )
     0};
 
-// What is known of the device, and the kernels compiled for it so far.
-struct Device {
-  cl::Context context;
-  int group;          // work-items in a group
-  int units;          // a GPU's compute units; 0 for a CPU
-  cl::Buffer unused;  // a buffer that a kernel will not touch must still be a buffer
-  // Every text is a literal, so its address serves as its name.
-  std::map<std::tuple<const char*, const char*, decltype(Source::numbers)>, cl::Kernel> kernels;
-
-  static Device& current() {
-    static Device& known = *new Device;
-    if (known.context() != opencl_context.context()()) {
-      // The buffer-pool patch sees to this.
-      if (!opencl_context.in_order()) throw std::logic_error("Stan's queue must run in order.");
-      const cl::Device& device = opencl_context.device()[0];
-      const bool is_cpu = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
-      const int largest = largest_group(opencl_context.queue());
-      known = {opencl_context.context(),
-               is_cpu ? 4 : largest / 4 * 4,
-               is_cpu ? 0 : static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
-               cl::Buffer(opencl_context.context(), CL_MEM_READ_WRITE, sizeof(double)),
-               {}};
-    }
-    return known;
-  }
-};
-
 }  // namespace
 
-Work::~Work() {
-  if (!finished_) clFinish(opencl_context.queue()());
+Device& Device::current() {
+  static Device& known = *new Device;
+  if (known.context_() != opencl_context.context()()) {
+    // The buffer-pool patch sees to this.
+    if (!opencl_context.in_order()) throw std::logic_error("Stan's queue must run in order.");
+    const cl::Device& device = opencl_context.device()[0];
+    const bool is_cpu = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
+    known = {};
+    known.context_ = opencl_context.context();
+    known.group = is_cpu ? 4 : largest_group(opencl_context.queue()) / 4 * 4;
+    known.units = is_cpu ? 0 : device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+    known.unused = known.allocate(sizeof(double));
+  }
+  return known;
 }
 
 // A CPU's rows should stay in its cache. The host reads every group's sums, so a GPU's units get
 // one group each until there is much to read.
-int Work::chunk(int rows, int load, int blocks) const {
-  const Device& device = Device::current();
-  if (!device.units) return 512;
-  const long waves = std::clamp(long(rows) * load / (256L * device.group * device.units), 1L, 8L);
-  const long share = divide_up(rows, divide_up(waves * device.units, blocks));
-  return std::min(divide_up(share, device.group) * device.group, 1L << 30);
+int Device::chunk(int rows, int load, int blocks) const {
+  if (!units) return 512;
+  const long waves = std::clamp(long(rows) * load / (256L * group * units), 1L, 8L);
+  const long share = divide_up(rows, divide_up(waves * units, blocks));
+  return std::min(divide_up(share, group) * group, 1L << 30);
+}
+
+cl::Buffer Device::allocate(std::size_t bytes) const {
+  return bytes ? cl::Buffer(context_, CL_MEM_READ_WRITE, bytes) : unused;
+}
+
+cl::Buffer Device::filled(const void* host, std::size_t bytes) const {
+  const cl::Buffer buffer = allocate(bytes);
+  if (bytes) opencl_context.queue().enqueueWriteBuffer(buffer, CL_TRUE, 0, bytes, host);
+  return buffer;
+}
+
+const cl::Buffer& Device::resident(const Argument& data) const {
+  if (!data.copy->get()) *data.copy = filled(data.host, data.bytes());
+  return *data.copy;
+}
+
+const cl::Program& Device::program(const std::string& body, const std::string& defined) {
+  const std::string source = "#define GROUP " + std::to_string(group) + "\n" + defined;
+  cl::Program& built = programs_[source + body];
+  if (built()) return built;
+  const cl::Program program(context_, source + SHARED_SOURCE + body);
+  try {
+    program.build(opencl_context.device(), "-w");  // NVIDIA's driver counts warnings on stderr
+  } catch (const cl::BuildError& error) {
+    if (error.err() != CL_BUILD_PROGRAM_FAILURE) throw;
+    stan::math::system_error("compile_kernel", "A kernel", error.err(),
+                             error.getBuildLog().at(0).second.c_str());
+  }
+  return built = program;
+}
+
+cl::Kernel& Device::kernel(const Source& source) {
+  cl::Kernel& kernel = kernels_[{source.kernel, source.density, source.numbers}];
+  if (kernel()) return kernel;
+  std::string defined = std::string("#define ROW_DENSITY ") + source.density + "\n";
+  for (const auto& [name, value] : source.numbers) {
+    defined += std::string("#define ") + name + " " + std::to_string(value) + "\n";
+  }
+  return kernel = cl::Kernel(program(source.body, defined), source.kernel);
+}
+
+void Device::enqueue(const cl::Kernel& kernel, long groups) const {
+  opencl_context.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * group, group);
+}
+
+Work::~Work() {
+  if (!finished_) clFinish(opencl_context.queue()());
 }
 
 const cl::Buffer& Work::allocate(std::size_t numbers) {
@@ -72,15 +103,8 @@ const cl::Buffer& Work::write(const void* host, std::size_t bytes) {
 }
 
 const cl::Buffer& Work::send(const Argument& argument) {
-  const std::size_t bytes = argument.size() * (argument.is_integer ? sizeof(int) : sizeof(double));
-  if (argument.is_scalar || !bytes) return allocate(0);
-  if (!argument.copy) return write(argument.host, bytes);
-  if (!argument.copy->get()) {
-    const cl::Buffer filled(opencl_context.context(), CL_MEM_READ_ONLY, bytes);
-    opencl_context.queue().enqueueWriteBuffer(filled, CL_TRUE, 0, bytes, argument.host);
-    *argument.copy = filled;
-  }
-  return *argument.copy;
+  if (argument.is_scalar || !argument.size()) return allocate(0);
+  return argument.copy ? Device::current().resident(argument) : write(argument.host, argument.bytes());
 }
 
 void Work::read(const cl::Buffer& from, Eigen::MatrixXd& to) {
@@ -98,35 +122,10 @@ Eigen::VectorXd Work::finish(const cl::Buffer& from, std::size_t numbers) {
   return found;
 }
 
-cl::Kernel& Work::compiled(const Source& source) {
-  Device& device = Device::current();
-  cl::Kernel& kernel = device.kernels[{source.kernel, source.density, source.numbers}];
-  if (kernel()) return kernel;
-  std::string defined = "#define GROUP " + std::to_string(device.group) + "\n";
-  defined += std::string("#define ROW_DENSITY ") + source.density + "\n";
-  for (const auto& [name, value] : source.numbers) {
-    defined += std::string("#define ") + name + " " + std::to_string(value) + "\n";
-  }
-  const cl::Program program(device.context, defined + SHARED_SOURCE + source.body);
-  try {
-    program.build(opencl_context.device(), "-w");  // NVIDIA's driver counts warnings on stderr
-  } catch (const cl::BuildError& error) {
-    if (error.err() != CL_BUILD_PROGRAM_FAILURE) throw;
-    stan::math::system_error("compile_kernel", source.kernel, error.err(),
-                             error.getBuildLog().at(0).second.c_str());
-  }
-  return kernel = cl::Kernel(program, source.kernel);
-}
-
 void Work::set(cl::Kernel& kernel, int& index, const Argument& argument) {
   set(kernel, index, send(argument));
   kernel.setArg(index++, argument.scalar());
   set(kernel, index, argument.is_scalar ? ONE_VALUE : argument.is_integer ? INTEGERS : REALS);
-}
-
-void Work::enqueue(cl::Kernel& kernel, long groups) {
-  const std::size_t group = Device::current().group;
-  opencl_context.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * group, group);
 }
 
 Eigen::VectorXd add_up(const double* first, long sums, long groups) {

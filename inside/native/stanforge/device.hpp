@@ -5,6 +5,7 @@
 #include <stanforge/launch_sizes.hpp>
 #include <stanforge/turns.hpp>
 #include <list>
+#include <map>
 
 namespace stanforge {
 
@@ -18,15 +19,48 @@ struct Source {
   const char* density = "";  // becomes ROW_DENSITY
 };
 
+inline long tune(const char* name, long usual) { const char* g = std::getenv((std::string("TUNE_") + name).c_str()); return g ? std::atol(g) : usual; }
+
+// Stan's device, and the programs compiled for it so far.
+class Device {
+ public:
+  static Device& current();
+
+  // Rows for each work-group, when `blocks` groups share each row of `load` numbers.
+  int chunk(int rows, int load, int blocks = 1) const;
+
+  // These buffers are for keeping, so they do not come from the pool.
+  cl::Buffer allocate(std::size_t bytes) const;
+  cl::Buffer filled(const void* host, std::size_t bytes) const;
+  const cl::Buffer& resident(const Argument& data) const;
+
+  const cl::Program& program(const std::string& body, const std::string& defined = "");
+  cl::Kernel& kernel(const Source& source);
+  void enqueue(const cl::Kernel& kernel, long groups) const;
+
+  int group;          // work-items in a group
+  int units;          // a GPU's compute units; 0 for a CPU
+  cl::Buffer unused;  // a buffer that a kernel will not touch must still be a buffer
+
+ private:
+  cl::Context context_;
+  std::map<std::string, cl::Program> programs_;
+  // Every text is a literal, so its address serves as its name.
+  std::map<std::tuple<const char*, const char*, decltype(Source::numbers)>, cl::Kernel> kernels_;
+};
+
+template <typename... Parameters>
+void set_arguments(cl::Kernel& kernel, const Parameters&... parameters) {
+  int index = 0;
+  (kernel.setArg(index++, parameters), ...);
+}
+
 // One use of the device. Copies and launches do not wait: the queue runs in order, so the wait in
 // finish() covers them all. It must be declared after the host memory that it copies.
 class Work {
  public:
   Work() = default;
   ~Work();
-
-  // Rows for each work-group, when `blocks` groups share each row of `load` numbers.
-  int chunk(int rows, int load, int blocks = 1) const;
 
   const cl::Buffer& allocate(std::size_t numbers);
   const cl::Buffer& write(const void* host, std::size_t bytes);
@@ -36,18 +70,16 @@ class Work {
   // An Argument stands for the three parameters that ARGUMENT declares.
   template <typename... Parameters>
   void launch(const Source& source, long groups, const Parameters&... parameters) {
-    cl::Kernel& kernel = compiled(source);
+    cl::Kernel& kernel = Device::current().kernel(source);
     int index = 0;
     (set(kernel, index, parameters), ...);
-    enqueue(kernel, groups);
+    Device::current().enqueue(kernel, groups);
   }
 
   // Waits, and gives the first `numbers` of a buffer.
   Eigen::VectorXd finish(const cl::Buffer& from, std::size_t numbers);
 
  private:
-  static cl::Kernel& compiled(const Source& source);
-  void enqueue(cl::Kernel& kernel, long groups);
   void set(cl::Kernel& kernel, int& index, const Argument& argument);
   void set(cl::Kernel& kernel, int& index, const cl::Buffer& buffer) {
     kernel.setArg(index++, buffer);

@@ -35,9 +35,7 @@ bool is_regular(const Glm& glm) {
   }
   if (glm.beta.size() != glm.x.columns) return false;
   if (glm.family != ORDERED) return fits(glm.alpha);
-  const Eigen::ArrayXd cuts = glm.alpha.values();
-  const Eigen::Index gaps = cuts.size() - 1;
-  return gaps >= 0 && cuts.allFinite() && (cuts.head(gaps) < cuts.tail(gaps)).all();
+  return are_cut_points(glm.alpha.values());
 }
 
 void connect(const var& result, const Glm& glm, const GlmSums& sums) {

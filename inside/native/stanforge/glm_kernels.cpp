@@ -31,12 +31,12 @@ int glm_terms(const Glm& glm) {
 
 // How glm_columns covers slopes' * [x, 1]: a launch for each band of classes.
 struct Product {
-  Product(const Work& work, const Glm& glm, int wanted_columns)
+  Product(const Glm& glm, int wanted_columns)
       : width(std::min(glm.width(), MOST_HELD)),
         block(std::max(1, 16 / width)),
         blocks(divide_up(wanted_columns, block)),
         bands(divide_up(glm.width(), width)),
-        chunk(work.chunk(glm.rows, wanted_columns, std::max(1, blocks))),
+        chunk(Device::current().chunk(glm.rows, wanted_columns, std::max(1, blocks))),
         pieces(divide_up(glm.rows, chunk)) {}
 
   long piece_size() const { return long(blocks) * block * width; }
@@ -88,8 +88,8 @@ GlmSums sum_rows(const Glm& glm) {
   const Eigen::VectorXd coefficients = coefficients_of(glm, intercepts);
 
   Work work;
-  const int chunk = work.chunk(rows, std::max(columns, 16)), groups = divide_up(rows, chunk);
-  const Product product(work, glm, with_product ? columns + with_ones : 0);
+  const int chunk = Device::current().chunk(rows, std::max(columns, 16)), groups = divide_up(rows, chunk);
+  const Product product(glm, with_product ? columns + with_ones : 0);
   const long row_totals = long(groups) * row_sums;
   const long all_totals = row_totals + product.bands * product.band_size();
   if (all_totals > INT_MAX) {

@@ -48,7 +48,7 @@ def _lone_arguments(tokens: list[str], call: int) -> Iterator[int]:
             return
 
 
-def _route(body: str, data: Collection[str], copied: dict[str, None]) -> str:
+def _route(body: str, data: Collection[str]) -> str:
     tokens = _TOKEN.findall(body)
     for call, token in enumerate(tokens):
         namespace, _, name = token.rpartition("::")
@@ -56,7 +56,6 @@ def _route(body: str, data: Collection[str], copied: dict[str, None]) -> str:
             tokens[call] = f"stanforge::{name}"
             for at in _lone_arguments(tokens, call):
                 if (variable := tokens[at]) in data:
-                    copied[variable] = None
                     tokens[at] = f"stanforge::resident({variable}, {variable}_opencl__)"
     return "".join(tokens)
 
@@ -83,8 +82,9 @@ def _is_called(tokens: list[str], at: int) -> bool:
 def for_device(cpp: str) -> str:
     cpp = _qualify_functions(cpp)
     data = set(_CONTAINER.findall(_MEMBERS.findall(cpp)[0]))
-    copied: dict[str, None] = {}
-    cpp = _LOG_DENSITY.sub(lambda body: _route(body[0], data, copied), cpp)
+    cpp = _LOG_DENSITY.sub(lambda body: _route(body[0], data), cpp)
+    # The row compiler has already asked for some.
+    copied = dict.fromkeys(re.findall(r"stanforge::resident\((\w+), \1_opencl__\)", cpp))
     copies = "".join(f"  mutable stanforge::DeviceCopy {name}_opencl__;\n" for name in copied)
     cpp = _MEMBERS.sub(lambda members: members[0] + copies, cpp, count=1)
     # The output's header says how the program was asked for, and `explain --fit` reads it.

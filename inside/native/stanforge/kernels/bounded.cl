@@ -193,5 +193,6 @@ static inline Row rayleigh_lpdf(int terms, double y, double sigma) {
 static inline Row uniform_lpdf(int terms, double y, double low, double high) {
   const double width = high - low;
   const Row row = {keeps(terms, SECOND | THIRD) ? -log(width) : 0, {0, 1 / width, -1 / width}};
-  return only_if(low <= y && y <= high && low < high, row);
+  const Row outside = {-INFINITY, {0}};
+  return only_if(low < high, low <= y && y <= high ? row : outside);
 }

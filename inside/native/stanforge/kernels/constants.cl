@@ -16,3 +16,7 @@ enum { CLASS, BY_LOWER, BY_UPPER, CLASS_COLUMNS };
 
 // Up to this many elements, a call stays on the CPU. `explain` reads this line.
 enum { HOST_LIMIT = 2048 };
+
+// In a generated kernel: the most elements of a row's own array, and passes of its while loop; and
+// how many columns of a wide product are summed at once.
+enum { LONGEST = 256, WIDE_BLOCK = 16 };

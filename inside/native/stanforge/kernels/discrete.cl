@@ -1,5 +1,15 @@
 // Densities of counts and classes. row.cl has the rules.
 
+// Below this count, a product of that many factors is quicker than lgamma.
+enum { FEW = 32 };
+
+static inline double log_factorial(double n) {
+  if (n >= FEW) return lgamma(n + 1);
+  double product = 1;
+  for (double k = 2; k <= n; k++) product *= k;
+  return log(product);
+}
+
 static inline Row bernoulli_lpmf(int terms, double n, double theta) {
   const Row row = {n == 1 ? log(theta) : log1p(-theta), {0, 1 / (n == 1 ? theta : theta - 1)}};
   return only_if((n == 0 || n == 1) && theta >= 0 && theta <= 1, row);
@@ -18,7 +28,7 @@ static inline double binomial_density(int terms, double n, double trials, Odds o
   if (n < 0 || misses < 0) return NAN;
   if (!keeps(terms, 0) || n == 0 || misses == 0) return plain;
   return trials > LARGE ? beta_saddle(n, misses, odds) + log(trials / (n * misses))
-                        : plain + (lgamma(trials + 1) - lgamma(n + 1) - lgamma(misses + 1));
+                        : plain + (log_factorial(trials) - log_factorial(n) - log_factorial(misses));
 }
 
 static inline bool binomial_lpmf_is_delicate(int terms, double n, double trials, double theta) {
@@ -57,7 +67,7 @@ static inline double poisson_density(int terms, double n, double mean, double lo
     const Gap gap = {n, mean - n, log_mean - log(n)};
     return gamma_saddle(gap) - log(n);
   }
-  return times(n, log_mean) - mean - (keeps(terms, 0) ? lgamma(n + 1) : 0);
+  return times(n, log_mean) - mean - (keeps(terms, 0) ? log_factorial(n) : 0);
 }
 
 static inline Row poisson_lpmf(int terms, double n, double lambda) {
@@ -71,11 +81,7 @@ static inline Row poisson_log_lpmf(int terms, double n, double alpha) {
   return row;
 }
 
-// A negative binomial's shape, and what depends on it alone.
-typedef struct {
-  double value, log_value, lgamma_value, digamma_value;
-} Shape;
-
+// Of a negative binomial.
 static inline Shape shape_of(double value, bool is_kept) {
   const Shape shape = {value, log(value), is_kept ? lgamma(value) : 0,
                        is_kept ? digamma(value) : 0};
@@ -96,20 +102,28 @@ static inline Row neg_binomial_row(int terms, double n, Shape shape, Odds odds) 
     if (is_delicate_shape(n, phi)) {
       row.density = beta_saddle(n, phi, odds) + (keeps(terms, 0) ? -log(n) : lgamma(n));
       row.by[2] = beta_saddle_slope(phi, n, complement(odds));
+    } else if (n < FEW) {
+      double rising = 1, slope = 0, factorial = 1;
+      for (double k = 0; k < n; k++) {
+        slope = slope * (phi + k) + rising;
+        rising *= phi + k;
+        factorial *= k + 1;
+      }
+      row.density += log(keeps(terms, 0) ? rising / factorial : rising);
+      row.by[2] += slope / rising;
     } else {
-      row.density += lgamma(n + phi) - shape.lgamma_value - (keeps(terms, 0) ? lgamma(n + 1) : 0);
-      if (terms & THIRD) row.by[2] += digamma(n + phi) - shape.digamma_value;
+      row.density += lgamma(n + phi) - shape.term - (keeps(terms, 0) ? lgamma(n + 1) : 0);
+      if (terms & THIRD) row.by[2] += digamma(n + phi) - shape.by_value;
     }
   }
   return only_if(n >= 0 && phi > 0, row);
 }
 
 // Outside the GLM, Stan keeps the factorial with the shape's terms.
-static inline Row neg_binomial_with_factorial(int terms, int shape_bit, double n, double shape,
+static inline Row neg_binomial_with_factorial(int terms, int shape_bit, double n, Shape shape,
                                               Odds odds) {
-  const bool is_kept = keeps(terms, shape_bit);
-  const int own = (is_kept ? CONSTANTS : 0) | (terms & shape_bit ? THIRD : 0);
-  return neg_binomial_row(own, n, shape_of(shape, is_kept), odds);
+  const int own = (keeps(terms, shape_bit) ? CONSTANTS : 0) | (terms & shape_bit ? THIRD : 0);
+  return neg_binomial_row(own, n, shape, odds);
 }
 
 static inline bool neg_binomial_lpmf_is_delicate(int terms, double n, double alpha, double beta) {
@@ -117,7 +131,8 @@ static inline bool neg_binomial_lpmf_is_delicate(int terms, double n, double alp
 }
 
 static inline Row neg_binomial_lpmf(int terms, double n, double alpha, double beta) {
-  const Row by_odds = neg_binomial_with_factorial(terms, SECOND, n, alpha, odds_of_parts(1, beta));
+  const Shape shape = shape_of(alpha, keeps(terms, SECOND));
+  const Row by_odds = neg_binomial_with_factorial(terms, SECOND, n, shape, odds_of_parts(1, beta));
   const Row row = {by_odds.density, {0, by_odds.by[2], -by_odds.by[1] / beta}};
   return only_if(beta > 0, row);
 }
@@ -133,11 +148,15 @@ static inline bool neg_binomial_2_lpmf_is_delicate(int terms, double n, double m
   return is_delicate_shape(n, phi);
 }
 
-static inline Row neg_binomial_2_lpmf(int terms, double n, double mu, double phi) {
-  Row row = neg_binomial_with_factorial(terms, THIRD, n, phi, odds_of_parts(mu, phi));
-  row = with_mean_held(terms, n, log(mu), phi, row);
+static inline Row neg_binomial_2_lpmf_prepared(int terms, double n, double mu, Shape phi) {
+  Row row = neg_binomial_with_factorial(terms, THIRD, n, phi, odds_of_parts(mu, phi.value));
+  row = with_mean_held(terms, n, log(mu), phi.value, row);
   row.by[1] /= mu;
   return only_if(mu > 0, row);
+}
+
+static inline Row neg_binomial_2_lpmf(int terms, double n, double mu, double phi) {
+  return neg_binomial_2_lpmf_prepared(terms, n, mu, shape_of(phi, keeps(terms, THIRD)));
 }
 
 static inline bool neg_binomial_2_log_lpmf_is_delicate(int terms, double n, double eta,
@@ -145,15 +164,19 @@ static inline bool neg_binomial_2_log_lpmf_is_delicate(int terms, double n, doub
   return is_delicate_shape(n, phi);
 }
 
-static inline Row neg_binomial_2_log_lpmf(int terms, double n, double eta, double phi) {
-  const Odds odds = odds_of_logit(eta - log(phi));
-  return with_mean_held(terms, n, eta, phi,
+static inline Row neg_binomial_2_log_lpmf_prepared(int terms, double n, double eta, Shape phi) {
+  const Odds odds = odds_of_logit(eta - phi.log_value);
+  return with_mean_held(terms, n, eta, phi.value,
                         neg_binomial_with_factorial(terms, THIRD, n, phi, odds));
+}
+
+static inline Row neg_binomial_2_log_lpmf(int terms, double n, double eta, double phi) {
+  return neg_binomial_2_log_lpmf_prepared(terms, n, eta, shape_of(phi, keeps(terms, THIRD)));
 }
 
 // Where phi is data, Stan's GLM leaves -phi log(phi) in a `~`. For a large phi that constant
 // would take the digits that the sampler needs, so it is dropped.
-static inline Row neg_binomial_glm_row(int terms, double n, double eta, Shape phi) {
+static inline Row neg_binomial_2_log_glm_prepared(int terms, double n, double eta, Shape phi) {
   Row row = neg_binomial_row(terms, n, phi, odds_of_logit(eta - phi.log_value));
   if (!keeps(terms, THIRD) && phi.value <= 1e6) row.density -= phi.value * phi.log_value;
   return with_mean_held(terms, n, eta, phi.value, row);
@@ -165,7 +188,7 @@ static inline bool neg_binomial_2_log_glm_is_delicate(int terms, double n, doubl
 }
 
 static inline Row neg_binomial_2_log_glm(int terms, double n, double eta, double phi) {
-  return neg_binomial_glm_row(terms, n, eta, shape_of(phi, keeps(terms, THIRD)));
+  return neg_binomial_2_log_glm_prepared(terms, n, eta, shape_of(phi, keeps(terms, THIRD)));
 }
 
 // The class between two cut points, of which the outermost are infinite.

@@ -31,5 +31,5 @@ kernel void density_rows(uint rows, uint chunk, int terms, ARGUMENT(a), ARGUMENT
     GIVE(c, 2);
     GIVE(d, 3);
   }
-  ADD_UP(sums, scratch, totals)
+  ADD_UP(sums, SUMS, scratch, totals + get_group_id(0) * SUMS)
 }

@@ -73,7 +73,7 @@ kernel void glm_rows(PREDICTORS, uint rows, uint chunk, global const double* res
       }
       found =
           only_if(isfinite(scale), FAMILY == NORMAL ? normal_lpdf(terms, y, eta[0], scale)
-                                                    : neg_binomial_glm_row(terms, y, eta[0], phi));
+                                                    : neg_binomial_2_log_glm_prepared(terms, y, eta[0], phi));
       slope[0] = found.by[1];
       sums[BY_SCALE] += found.by[2];
       if (wanted & GIVE_BY_SCALES) by_scales[row] = found.by[2];
@@ -104,7 +104,7 @@ kernel void glm_rows(PREDICTORS, uint rows, uint chunk, global const double* res
     if (wanted & GIVE_SLOPES)
       EACH(c, WIDTH) slopes[(long)c * rows + row] = slope[c];
   }
-  ADD_UP(sums, scratch, totals)
+  ADD_UP(sums, SUMS, scratch, totals + get_group_id(0) * SUMS)
 }
 
 #elif defined(FAMILY)
@@ -142,7 +142,7 @@ kernel void glm_many_classes(PREDICTORS, uint rows, uint chunk,
       sums[DENSITY] += chosen - largest - log(total);
     }
   }
-  ADD_UP(sums, scratch, totals)
+  ADD_UP(sums, SUMS, scratch, totals + get_group_id(0) * SUMS)
 }
 
 #else
@@ -166,6 +166,6 @@ kernel void glm_columns(PREDICTORS, uint rows, uint chunk, int blocks,
       EACH(c, WIDTH) sums[j * WIDTH + c] += slope[c] * value;
     }
   }
-  ADD_UP(sums, scratch, totals + skip)
+  ADD_UP(sums, SUMS, scratch, totals + skip + get_group_id(0) * SUMS)
 }
 #endif

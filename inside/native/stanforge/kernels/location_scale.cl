@@ -51,23 +51,34 @@ static inline bool student_t_lpdf_is_delicate(int terms, double y, double nu, do
   return keeps(terms, SECOND) && nu > NEAR_LIMIT;
 }
 
-static inline Row student_t_lpdf(int terms, double y, double nu, double mu, double sigma) {
-  const double z = (y - mu) / sigma, ratio = z * z / nu, spread = log1p(ratio), h = 0.5 * nu;
-  const double by_z = -(nu + 1) / nu * z / (1 + ratio), by_log_sigma = -by_z * z - 1;
-  Row row = {
-      -(h + 0.5) * spread,
-      {by_z / sigma, 0.5 * (by_log_sigma / nu - spread), -by_z / sigma, by_log_sigma / sigma}};
-  if (student_t_lpdf_is_delicate(terms, y, nu, mu, sigma)) {
-    row.density +=
+static inline Shape student_t_shape(double nu, bool is_kept) {
+  const double h = 0.5 * nu;
+  Shape shape = {nu, 0, 0, 0};
+  if (is_kept && nu > NEAR_LIMIT) {
+    shape.term =
         h * log1p_less_linear(1 / nu) - 0.5 * M_LN2 + (stirling_error(h + 0.5) - stirling_error(h));
-    row.by[1] += 0.5 * (log1p(1 / nu) + (digamma_series(h) - digamma_series(h + 0.5)));
-  } else if (keeps(terms, SECOND)) {
-    row.density += lgamma(h + 0.5) - lgamma(h) - 0.5 * log(nu);
-    if (terms & SECOND) row.by[1] += 0.5 * (digamma(h + 0.5) - digamma(h));
+    shape.by_value = 0.5 * (log1p(1 / nu) + (digamma_series(h) - digamma_series(h + 0.5)));
+  } else if (is_kept) {
+    shape.term = lgamma(h + 0.5) - lgamma(h) - 0.5 * log(nu);
+    shape.by_value = 0.5 * (digamma(h + 0.5) - digamma(h));
   }
+  return shape;
+}
+
+static inline Row student_t_lpdf_prepared(int terms, double y, Shape shape, double mu, double sigma) {
+  const double nu = shape.value, per_nu = 1 / nu, per_sigma = 1 / sigma;
+  const double z = (y - mu) * per_sigma, ratio = z * z * per_nu, spread = log1p(ratio);
+  const double by_z = -(1 + per_nu) * z / (1 + ratio), by_log_sigma = -by_z * z - 1;
+  const double by_nu = 0.5 * (by_log_sigma * per_nu - spread) + shape.by_value;
+  Row row = {shape.term - 0.5 * (nu + 1) * spread,
+             {by_z * per_sigma, by_nu, -by_z * per_sigma, by_log_sigma * per_sigma}};
   if (keeps(terms, FOURTH)) row.density -= log(sigma);
   if (keeps(terms, 0)) row.density -= 0.5 * log(M_PI);
   return only_if(nu > 0 && can_be_squared(sigma), row);
+}
+
+static inline Row student_t_lpdf(int terms, double y, double nu, double mu, double sigma) {
+  return student_t_lpdf_prepared(terms, y, student_t_shape(nu, keeps(terms, SECOND)), mu, sigma);
 }
 
 // log(2 Phi(t)), and its derivative.

@@ -15,6 +15,12 @@ typedef struct {
   double density, by[4];  // by[i] is the derivative by argument i, if that is a parameter
 } Row;
 
+// A shape, and the terms that depend on it alone. NAME_prepared takes them ready made, so that a
+// kernel can find them once for all its rows.
+typedef struct {
+  double value, log_value, term, by_value;
+} Shape;
+
 // Whether a term of these arguments is kept.
 static inline bool keeps(int terms, int arguments) { return terms & (arguments | CONSTANTS); }
 

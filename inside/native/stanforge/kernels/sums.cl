@@ -15,20 +15,21 @@
    : name##_kind == REALS   ? name##_values[row] \
                             : ((global const int*)name##_values)[row])
 
-// Adds up the group's `sums`, BATCH at a time. The odd stride spreads them over memory banks.
+// Adds up `count` of the group's `sums`, BATCH at a time. The odd stride spreads them over memory
+// banks.
 #define BATCH 8
 #define SCRATCH (BATCH * (GROUP + 1))
-#define ADD_UP(sums, scratch, out)                                                               \
-  EACH(batch, (SUMS + BATCH - 1) / BATCH) {                                                      \
+#define ADD_UP(sums, count, scratch, out)                                                               \
+  EACH(batch, (count + BATCH - 1) / BATCH) {                                                      \
     const int item = get_local_id(0), first = batch * BATCH;                                     \
     EACH(s, BATCH)                                                                               \
-      if (first + s < SUMS) scratch[s * (GROUP + 1) + item] = sums[first + s];                   \
+      if (first + s < count) scratch[s * (GROUP + 1) + item] = sums[first + s];                   \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                \
-    for (int s = item; s < BATCH && first + s < SUMS; s += GROUP) {                              \
+    for (int s = item; s < BATCH && first + s < count; s += GROUP) {                              \
       double parts[4] = {0, 0, 0, 0};                                                            \
       for (int i = 0; i < GROUP; i += 4)                                                         \
         EACH(p, 4) parts[p] += scratch[s * (GROUP + 1) + i + p];                                 \
-      (out)[get_group_id(0) * SUMS + first + s] = (parts[0] + parts[1]) + (parts[2] + parts[3]); \
+      (out)[first + s] = (parts[0] + parts[1]) + (parts[2] + parts[3]); \
     }                                                                                            \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                \
   }

@@ -62,6 +62,9 @@ def compile_plans(plans: str, compiler: str) -> Compiled:
     programs = []
     for plan in from_json(plans):
         flags = {} if plan.uses_header else {"CXXFLAGS_PROGRAM": UNOPTIMISED[compiler]}
+        flags["STANFORGE_ROW_COMPILER"] = (
+            "false"  # these are the kernels of statements that it declines
+        )
         programs += [
             Program(plan.model, build, plan.uses_header, "evaluate.cpp", flags) for build in BUILDS
         ]

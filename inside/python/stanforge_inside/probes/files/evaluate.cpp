@@ -73,6 +73,17 @@ std::vector<double> differentiate(model_base& model, const std::vector<double>& 
   return numbers;
 }
 
+// A fused model's first answers have been compared with Stan's own, which would hide a fault.
+void pass_the_self_check(model_base& model, std::vector<double> point) {
+  std::vector<int> none;
+  try {
+    differentiate(model, point, true);
+    differentiate(model, point, false);
+    model.log_prob(point, none, nullptr);
+  } catch (const std::exception&) {
+  }
+}
+
 // CmdStan evaluates a density in three ways, and each has kernels of its own: without its
 // constants, with them, and with no gradient. The first, the sampler's, decides whether the
 // input is refused. If only a later one refuses it, its numbers are NaN. If the input has
@@ -81,6 +92,7 @@ std::vector<double> evaluate(const std::string& path) {
   stan::io::array_var_context input = read_input(path);
   std::unique_ptr<model_base> model(&new_model(input, 0, nullptr));
   std::vector<double> point = input.vals_r("point");
+  if (input.contains_r("first_point")) pass_the_self_check(*model, input.vals_r("first_point"));
 
   std::vector<double> numbers = differentiate(*model, point, true);
   const size_t count = 2 * numbers.size() + 1;

@@ -1,0 +1,85 @@
+"""Row variables. One is never stored: each statement gives it a new rule for its elements, in terms
+of the old one, and a kernel follows those rules back for just the row that it needs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from . import arithmetic, indexing
+from .context import Context
+from .indexing import Range
+from .ir import DeclinedError, Node
+from .items import ONE, Box, Index, Item, Number, element, made_from
+from .plan import Definition
+from .scope import NeedsHostError, Scope, Variable
+
+T = TypeVar("T")
+
+
+def define(context: Context, extents: Index, visit: Callable[[Index], T]) -> Callable[[Index], T]:
+    """The same rule, for use from any later statement. A kernel follows it once for an index."""
+
+    def from_anywhere(index: Index) -> T:
+        sweep = context.sweep
+        assert sweep
+        is_every_row = [sweep.axes.get(each) for each in index] == list(extents)
+        if is_every_row and len(set(index)) == len(index) and context.builder.is_at_root:
+            sweep.covered.add(definition)
+        with context.having(site=definition.site, is_conditional=False, spread=None):
+            return context.builder.once((definition, index), lambda: visit(index))
+
+    definition = Definition(context.site, extents, from_anywhere)
+    context.definitions.append(definition)
+    return from_anywhere
+
+
+def set_rule(scope: Scope, name: str, rule: Box) -> None:
+    """The model's own variables note how they are read, which tells whether they are rows."""
+    context, old, is_the_models = scope.context, scope.variables[name], not scope.calls
+    assert isinstance(old, Variable)
+
+    def at(index: Index) -> Number:
+        index = tuple(map(context.pinned, index))
+        if is_the_models:
+            if not any(context.node(each).by_row for each in index):
+                raise NeedsHostError("", frozenset([name]))
+            assert context.sweep
+            is_own = any(each in context.sweep.axes for each in index)
+            context.sweep.read[name] = context.sweep.read.get(name, False) or is_own
+        return replace(rule.at(index), var=old.var)
+
+    unstored = frozenset() if rule.host else rule.unstored | {name}
+    new = Box(rule.shape, at, rule.integer, old.var, rule.host, rule.has_data, unstored)
+    scope.variables[name] = replace(old, item=replace(new, prepare=rule.prepare))
+
+
+def within(context: Context, index: Index, firsts: Index, counts: Index) -> tuple[Index, Node]:
+    """The place of an index in some ranges, and whether it is inside them all."""
+    places = tuple(arithmetic.position(context, *each) for each in zip(index, firsts, strict=True))
+    inside = context.node(ONE)
+    for place, count in zip(places, counts, strict=True):
+        text = "{0} && {1} >= 1 && {1} <= {2}"
+        inside = context.builder.let("int", text, inside, context.node(place), context.node(count))
+    return places, inside
+
+
+def overwritten(
+    context: Context, name: str, old: Box, selectors: Sequence[indexing.Selector], value: Item
+) -> Box:
+    """`old`, once a part of it has been assigned."""
+    padded = [*selectors, *[Range()] * (len(old.shape) - len(selectors))]
+    plain = [each for each in padded if not isinstance(each, Box)]
+    if len(plain) < len(padded):
+        raise DeclinedError(f"a list of indices chooses where {name} is written")
+    sizes = indexing.selection(context, old.shape, plain).shape
+    arithmetic.common_shape(context, [replace(old, shape=sizes), value] if sizes else [])
+    firsts = tuple(each.first if isinstance(each, Range) else each for each in plain)
+    remaining = iter(sizes)
+    counts = tuple(next(remaining) if isinstance(each, Range) else ONE for each in plain)
+
+    def at(index: Index) -> Number:
+        places, inside = within(context, index, firsts, counts)
+        own = tuple(at for at, each in zip(places, plain, strict=True) if isinstance(each, Range))
+        return context.choose(inside, lambda: element(value, own), lambda: old.at(index))
+
+    return replace(made_from([old, value], old.shape, at), integer=old.integer)

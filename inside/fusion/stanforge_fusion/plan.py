@@ -1,0 +1,76 @@
+"""What the analysis decides: which statements give way to kernels, and what takes their place."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .ir import Builder, Input
+from .items import Index, Number
+from .tree import Expr, Stmt
+
+
+@dataclass(frozen=True)
+class Action:
+    """A step of the host's. `defer` adds a sweep's sum to the target once the device has it."""
+
+    kind: Literal["require", "bind", "launch", "defer", "target", "assign"]
+    value: Expr | None = None
+    name: str = ""
+    indices: tuple[Expr, ...] = ()
+    sweep: "Sweep | None" = None
+
+
+@dataclass(eq=False)
+class Site:
+    """A statement that is replaced by actions. An `if` is kept, and its actions precede it.
+
+    A kernel's inputs are taken where the program used them, so later statements may change them.
+    """
+
+    statement: Stmt
+    path: tuple[object, ...]
+    """The branches that lead to it."""
+    actions: list[Action] = field(default_factory=list)
+    inputs: dict[Input, None] = field(default_factory=dict)
+    variables: set[Stmt] = field(default_factory=set)
+    """The declarations of the row variables that it mentions."""
+    region: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """What one statement does to row variables. `visit` does it for one row."""
+
+    site: Site
+    extents: Index
+    visit: Callable[[Index], object]
+
+
+@dataclass(eq=False)
+class Sweep:
+    """One kernel, which adds up a term for each row."""
+
+    site: Site
+    builder: Builder = field(default_factory=Builder)
+    axes: dict[Number, Number] = field(default_factory=dict)
+    """Each index of a row, with its extent."""
+    taken: list[tuple[Site, Input]] = field(default_factory=list)
+    covered: set[Definition] = field(default_factory=set)
+    """Those that it carries out for every row, and so checks."""
+    read: dict[str, bool] = field(default_factory=dict)
+    """The row variables that it reads, and whether at its own row."""
+    left_out: dict[str, None] = field(default_factory=dict)
+    """Why the host still computes some value for each of its rows."""
+
+    @property
+    def extents(self) -> list[Expr]:
+        return [each.host for each in self.axes.values() if each.host]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A region is the sites that share row variables. It is fused, or not, as a whole."""
+
+    sites: list[Site]
+    sweeps: list[Sweep]
+    declined: dict[Stmt, str]

@@ -1,0 +1,48 @@
+"""The last steps of the analysis: the checks that no sum makes, and what is switched together."""
+
+from collections.abc import Mapping, Sequence
+
+from . import dependence
+from .plan import Action, Definition, Plan, Site, Sweep
+from .tree import Stmt
+
+
+def _is_covered(definition: Definition, sweeps: Sequence[Sweep]) -> bool:
+    """Whether some kernel carries it out for every row, whenever Stan would."""
+    path = [each for each in definition.site.path if each != "profile"]
+    return any(
+        definition in sweep.covered and all(each in [*path, "profile"] for each in sweep.site.path)
+        for sweep in sweeps
+    )
+
+
+def _number_regions(sites: Sequence[Site]) -> None:
+    regions: list[tuple[set[Stmt], list[Site]]] = []
+    for site in sites:
+        joined = [each for each in regions if each[0] & site.variables]
+        regions = [each for each in regions if not each[0] & site.variables]
+        variables = site.variables.union(*(each[0] for each in joined))
+        regions.append((variables, [site, *(other for each in joined for other in each[1])]))
+    for number, (_, members) in enumerate(regions):
+        for site in members:
+            site.region = number
+
+
+def finish(
+    sites: list[Site],
+    sums: Sequence[Sweep],
+    trials: Mapping[Definition, Sweep],
+    declined: dict[Stmt, str],
+) -> Plan:
+    """Stan computes every row of a variable, and throws at a bad one even if nothing reads it."""
+    sweeps = list(sums)
+    for definition, trial in reversed([*trials.items()]):
+        if dependence.analyse(trial.builder.root).can_fail and not _is_covered(definition, sweeps):
+            trial.site.actions += [Action("launch", sweep=trial), Action("defer", sweep=trial)]
+            sweeps.append(trial)
+    for sweep in (*sweeps, *trials.values()):
+        for site, sent in sweep.taken:
+            if sweep in sweeps or not (sent.expr.fixed or sent.expr.kind == "variable"):
+                site.inputs[sent] = None
+    _number_regions(sites)
+    return Plan(sites, sweeps, declined)

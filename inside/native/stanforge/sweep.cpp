@@ -1,0 +1,166 @@
+#include <stanforge/sweep.hpp>
+#include <numeric>
+
+namespace stanforge {
+namespace {
+
+// A work-item's budgets: registers for derivatives, and numbers in its arrays.
+constexpr int MOST_SUMS = 64;
+constexpr long MOST_KEPT = 8192;
+constexpr int SURVEYORS = 4096;
+// The position of fused_rows's `constants`.
+constexpr int CONSTANTS_ARGUMENT = 2;
+
+std::string define(const std::string& name, long value, int number = -1) {
+  const std::string suffix = number < 0 ? "" : "_" + std::to_string(number);
+  return "#define " + name + suffix + " " + std::to_string(value) + "\n";
+}
+
+double product_of(const std::vector<int>& which, const std::vector<int>& counts) {
+  double product = 1;
+  for (int each : which) product *= std::max(1, counts[each]);
+  return product;
+}
+
+}  // namespace
+
+// Where the kernel leaves each derivative. The row compiler's rows.cl explains the names.
+// The parts are a record for each work-group, and then the rows of slopes.
+struct Sweep::Layout {
+  Layout(const SweepPlan& plan, const std::vector<int>& offsets, const Counts& counts) {
+    const int inputs = plan.inputs.size();
+    const auto size = [&](int input) { return offsets[input + 1] - offsets[input]; };
+    std::vector<int> by_size(inputs), held(inputs);
+    std::iota(by_size.begin(), by_size.end(), 0);
+    std::stable_sort(by_size.begin(), by_size.end(), [&](int a, int b) { return size(a) < size(b); });
+    for (int input : by_size) {
+      const int most = plan.inputs[input].most_held;
+      const bool fits = size(input) <= most && int(record.size()) + size(input) <= MOST_SUMS;
+      if (most && (fits || size(input) <= 1)) {
+        held[input] = record.size();
+        for (int j = 0; j < size(input); j++) record.push_back(offsets[input] + j);
+      }
+      macros += define("HELD", held[input], input) + define("SIZE", held[input] ? size(input) : 0, input);
+    }
+    macros += define("SUMS", record.size());
+    for (int n = 0; n < plan.counts; n++) {
+      table.push_back(std::max(1, counts.most[n]));
+      macros += define("MOST", table[n], n) + define("EXACT", counts.least[n] == table[n] && counts.most[n] == table[n], n);
+    }
+    for (std::size_t n = 0; n < plan.reads.size(); n++) {
+      const SweepPlan::Read& read = plan.reads[n];
+      macros += define("FIRST", std::min<double>(slopes, INT_MAX), n) + define("WIDE", record.size(), n);
+      table.push_back(held[read.input] ? -1 : std::min<double>(slopes, INT_MAX));
+      if (held[read.input]) continue;
+      slopes += read.is_product ? 2 : product_of(read.loops, counts.most);
+      for (int j = 0; read.is_product && j < divide_up(size(read.input), WIDE_BLOCK) * WIDE_BLOCK; j++) {
+        record.push_back(j < size(read.input) ? offsets[read.input] + j : -1);
+      }
+    }
+    macros += define("RECORD", record.size());
+  }
+
+  std::vector<int> record = {0};  // the total to which each of a record's numbers belongs
+  std::vector<int> table;         // for the survey
+  double slopes = 0;
+  std::string macros;
+};
+
+Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs, int rows)
+    : plan_(plan), rows_(rows), offsets_{1} {
+  Device& device = Device::current();
+  std::vector<double> known;
+  for (const SweepPlan::Input& each : plan.inputs) {
+    const SweepInput& given = inputs[each.number];
+    known.push_back(!each.is_fixed ? offsets_.back() : given.values.size() ? given.values[0] : 0);
+    for (int d = 0; d < each.rank; d++) known.push_back(d < int(given.sizes.size()) ? given.sizes[d] : 0);
+    offsets_.push_back(offsets_.back() + (each.is_fixed ? 0 : each.rank ? given.values.size() : 1));
+  }
+  values_.setZero(offsets_.back());
+  known_ = device.filled(known.data(), known.size() * sizeof(double));
+  sent_ = device.allocate(values_.size() * sizeof(double));
+
+  cl::Kernel surveying(device.program(std::string(functions) + plan.survey), "fused_survey");
+  set_data(surveying, 5, inputs);
+  const Counts counts = survey(surveying, std::vector(plan.counts + plan.reads.size(), -1), device.unused);
+  const Layout layout(plan, offsets_, counts);
+  double kept = 0;
+  for (const std::vector<int>& array : plan.arrays) kept += product_of(array, counts.most);
+  if (kept > MOST_KEPT) throw Unfusable{"the loops within a row are too long"};
+  const int chunk = device.chunk(rows, tune("LOAD", 64));
+  groups_ = divide_up(rows, chunk);
+  const long records = groups_ * layout.record.size();
+  if (records + layout.slopes * rows > INT_MAX) throw Unfusable{"the rows read too many parameters"};
+
+  std::vector<int> places(records + long(layout.slopes) * rows, -1);
+  for (long part = 0; part < records; part++) places[part] = layout.record[part % layout.record.size()];
+  if (const std::size_t bytes = (places.size() - records) * sizeof(int)) {
+    const cl::Buffer found = device.filled(&places[records], bytes);
+    survey(surveying, layout.table, found);
+    stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, &places[records]);
+  }
+  parts_ = device.allocate(places.size() * sizeof(double));
+  sums_.emplace(parts_, std::move(places), values_.size());
+  kernel_ = cl::Kernel(device.program(layout.macros + functions + plan.rows), "fused_rows");
+  set_arguments(kernel_, rows, chunk, 0, known_, sent_, parts_);
+  set_data(kernel_, 6, inputs);
+}
+
+void Sweep::set_data(cl::Kernel& kernel, int index, const Inputs& inputs) const {
+  for (const SweepPlan::Input& each : plan_.inputs) {
+    const DeviceCopy& copy = inputs[each.number].copy;
+    if (each.is_fixed && each.rank) kernel.setArg(index++, copy() ? copy : Device::current().unused);
+  }
+}
+
+Sweep::Counts Sweep::survey(cl::Kernel& kernel, const std::vector<int>& table,
+                            const cl::Buffer& places) const {
+  Device& device = Device::current();
+  const long groups = divide_up(std::min(rows_, device.units ? 16 * SURVEYORS : 64), device.group);
+  Eigen::MatrixXi reports(1 + 2 * plan_.counts, groups * device.group);
+  const std::size_t bytes = reports.size() * sizeof(int);
+  const cl::Buffer given = device.filled(table.data(), table.size() * sizeof(int)), found = device.allocate(bytes);
+  set_arguments(kernel, rows_, known_, given, found, places);
+  device.enqueue(kernel, groups);
+  stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, reports.data());
+  if (!reports.row(0).all()) {
+    throw Unfusable{"an index can be out of range, or a row has an array or a while loop of over " +
+                    std::to_string(LONGEST) + " steps"};
+  }
+  Counts counts;
+  for (int n = 0; n < plan_.counts; n++) {
+    counts.least.push_back(reports.row(1 + 2 * n).minCoeff());
+    counts.most.push_back(reports.row(2 + 2 * n).maxCoeff());
+  }
+  return counts;
+}
+
+void Sweep::launch(const Inputs& inputs, bool propto) {
+  for (std::size_t at = 0; at < plan_.inputs.size(); at++) {
+    const Eigen::VectorXd& given = inputs[plan_.inputs[at].number].values;
+    if (given.size() == offsets_[at + 1] - offsets_[at]) values_.segment(offsets_[at], given.size()) = given;
+  }
+  turn_.emplace();
+  totals_ = nullptr;
+  cl::CommandQueue& queue = stan::math::opencl_context.queue();
+  queue.enqueueWriteBuffer(sent_, CL_FALSE, 0, values_.size() * sizeof(double), values_.data());
+  kernel_.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
+  Device::current().enqueue(kernel_, groups_);
+  sums_->enqueue();
+  queue.flush();
+}
+
+double Sweep::wait() {
+  if (!totals_) totals_ = &sums_->wait();
+  turn_.reset();
+  return (*totals_)[0];
+}
+
+void Sweep::connect(const Inputs& inputs, const var& result) const {
+  for (std::size_t at = 0; at < plan_.inputs.size(); at++) {
+    const std::unique_ptr<Argument>& argument = inputs[plan_.inputs[at].number].argument;
+    if (argument && plan_.inputs[at].most_held) argument->connect(result, totals_->data() + offsets_[at]);
+  }
+}
+
+}  // namespace stanforge
