@@ -4,14 +4,15 @@ It begins by taking every local container for a row variable. Where a statement 
 the variables at fault go back to the host, and the analysis starts again.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from . import definitions, dependence, regions, sums, tree
+from . import definitions, dependence, regions, sums, tree, worth
 from .context import Context
 from .ir import DeclinedError
-from .items import Box, Index, Item, Number, on_host
+from .items import Box, Index, Item, Number, element, on_host, shape_of
 from .outer import OuterScope
 from .plan import Action, Definition, Plan, Site, Sweep
 from .scope import NeedsHostError, Variable
@@ -33,7 +34,7 @@ class _ModelScope(OuterScope):
     reads_target: bool = False
     sites: list[Site] = field(default_factory=list)
     trials: dict[Definition, Sweep] = field(default_factory=dict)
-    useful: set[Stmt] = field(default_factory=set)
+    versions: Counter[str] = field(default_factory=Counter)
     declined: dict[Stmt, str] = field(default_factory=dict)
 
     def run_block(self, block: Sequence[Stmt], path: tuple[object, ...]) -> None:
@@ -52,6 +53,7 @@ class _ModelScope(OuterScope):
             else:
                 self._try(statement, path)
                 self._note_constant(statement, block)
+                self.versions.update([statement.name, *tree.assigned_in([statement])])
         self.declarations = outside
 
     def _mentioned(self, block: Sequence[Stmt]) -> set[Stmt]:
@@ -83,7 +85,9 @@ class _ModelScope(OuterScope):
 
     def _try(self, statement: Stmt, path: tuple[object, ...]) -> None:
         context = self.context
-        site = Site(statement, path, variables=self._mentioned([statement]))
+        site = Site(
+            statement, path, variables=self._mentioned([statement]), versions=dict(self.versions)
+        )
         if not (site.variables or self._may_sum_rows(statement)):
             return
         sweeps, defined = len(context.sweeps), len(context.definitions)
@@ -94,6 +98,8 @@ class _ModelScope(OuterScope):
                     raise DeclinedError(context.fallback or "it has no sum over rows")
                 self._prove(context.sweeps[sweeps:], context.definitions[defined:])
         except DeclinedError as error:
+            for each in context.definitions[defined:]:
+                self.trials.pop(each, None)
             del context.sweeps[sweeps:], context.definitions[defined:]
             self.declined[statement] = str(error)
         else:
@@ -107,27 +113,12 @@ class _ModelScope(OuterScope):
     def _prove(self, sweeps: Sequence[Sweep], defined: Sequence[Definition]) -> None:
         """A trial of each definition by itself finds its faults, and what it checks."""
         for sweep in sweeps:
-            reads_data = any(sent.rank and sent.expr.fixed for _, sent in sweep.taken)
-            if not (reads_data or sweep.read):
+            if not (sweep.reads_data or sweep.read):
                 raise DeclinedError("it reads no rows of data")
             dependence.analyse(sweep.builder.root)
-            for name, is_own in sweep.read.items():
-                declared = self.row_variables[name]
-                if reads_data and (is_own or self._is_as_long_as_data(declared)):
-                    self.useful.add(declared)
         for each in defined:
             self.trials[each] = self.context.write_sweep(each.extents, each.visit)
             dependence.analyse(self.trials[each].builder.root)
-
-    @property
-    def row_variables(self) -> dict[str, Stmt]:
-        return {
-            each.name: each for site in self.sites for each in site.variables
-        } | self.declarations
-
-    def _is_as_long_as_data(self, declared: Stmt) -> bool:
-        lengths = {each.exprs[0] for each in self.context.program.data.values() if each.exprs}
-        return any(size in lengths and size.kind != "literal" for size in declared.exprs)
 
     def _replace_statement(self, statement: Stmt) -> None:
         context = self.context
@@ -187,12 +178,14 @@ class _ModelScope(OuterScope):
             self.sites.append(site)
 
     def _join(self, name: str, site: Site, test: Number, sides: Sequence[Variable | Stmt]) -> None:
-        context = self.context
+        context, before = self.context, self.lookup(name)
         yes, no = (it.item for it in sides if isinstance(it, Variable) and isinstance(it.item, Box))
         if yes.shape != no.shape:
             raise _StartAgainError(site.variables, f"{name} gets its size in a branch")
 
         def at(index: Index) -> Number:
+            if shape_of(before) == yes.shape:
+                element(before, index)  # outside the branch, so that both sides share it
             with context.having(site=site):
                 holds = context.builder.let("int", "{0} != 0", context.node(test))
             return context.choose(holds, lambda: yes.at(index), lambda: no.at(index))
@@ -239,6 +232,6 @@ def analyse(program: Program) -> Plan:
             unstored -= again.to_host
             left_out |= dict.fromkeys(again.to_host, again.reason)
             continue
-        if unstored <= scope.useful:
+        if not (wasteful := worth.for_the_host(unstored, program, context.sweeps, scope.trials)):
             return regions.finish(scope.sites, context.sweeps, scope.trials, scope.declined)
-        unstored &= scope.useful
+        unstored -= wasteful

@@ -32,6 +32,8 @@ def _in_kernel(context: Context, name: str, args: Sequence[Number], integer: boo
     nodes = [context.node(each if integer else as_real(context, each)) for each in args]
     if rule.needs:
         builder.check(rule.needs, *nodes)
+    if rule.odds:
+        nodes.append(builder.shared("Odds", f"odds_of_logit({rule.odds})", *nodes))
     value = builder.let("int" if integer else "double", rule.value, *nodes, partials=rule.partials)
     return Number(value, not integer and any(each.var for each in args))
 
@@ -77,11 +79,14 @@ def apply(context: Context, name: str, *args: Number, integer: bool = False) -> 
 
 def offset(context: Context, index: Number, first: Number) -> Number:
     """The index-th number from `first` on."""
-    return shifted(context, apply(context, "Plus__", index, first, integer=True), -1)
+    known = context.positions.get((index, first))
+    return known or shifted(context, apply(context, "Plus__", index, first, integer=True), -1)
 
 
 def position(context: Context, number: Number, first: Number) -> Number:
-    return shifted(context, apply(context, "Minus__", number, first, integer=True), 1)
+    found = shifted(context, apply(context, "Minus__", number, first, integer=True), 1)
+    context.positions[found, first] = number
+    return found
 
 
 def count(context: Context, first: Number, last: Number) -> Number:

@@ -1,6 +1,6 @@
 """The state of one attempt at compiling a program, and the steps that every part of it takes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -27,9 +27,13 @@ class Context:
     """A vectorised call whose elements may become rows of the kernel."""
     sizes: set[Number] = field(default_factory=set)
     """Those that are known not to be negative."""
-    inputs: dict[tuple[Site | None, Expr], Input] = field(default_factory=dict)
+    positions: dict[tuple[Number, Number], Number] = field(default_factory=dict)
+    """From a position in a range, and the range's start, back to the number."""
+    inputs: dict[Hashable, Input] = field(default_factory=dict)
     sweeps: list[Sweep] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
+    names: int = 0
+    """How many variables the compiler has given the host."""
     fallback: str = ""
     """Why the host was last left a sum."""
 
@@ -51,8 +55,7 @@ class Context:
             vars(self).update(before)
 
     def input(self, expr: Expr) -> Input:
-        key = (None if expr.is_known_early else self.site, expr)
-        found = self.inputs.setdefault(key, Input(expr))
+        found = self.inputs.setdefault(self.site.key(expr), Input(expr))
         if self.sweep:
             self.sweep.taken.append((self.site, found))
         return found

@@ -35,17 +35,18 @@ def define(context: Context, extents: Index, visit: Callable[[Index], T]) -> Cal
 
 def set_rule(scope: Scope, name: str, rule: Box) -> None:
     """The model's own variables note how they are read, which tells whether they are rows."""
-    context, old, is_the_models = scope.context, scope.variables[name], not scope.calls
+    context, old = scope.context, scope.variables[name]
     assert isinstance(old, Variable)
+    own = [] if scope.calls else [each for each in context.site.variables if each.name == name]
 
     def at(index: Index) -> Number:
         index = tuple(map(context.pinned, index))
-        if is_the_models:
+        for declared in own:
             if not any(context.node(each).by_row for each in index):
                 raise NeedsHostError("", frozenset([name]))
             assert context.sweep
             is_own = any(each in context.sweep.axes for each in index)
-            context.sweep.read[name] = context.sweep.read.get(name, False) or is_own
+            context.sweep.read[declared] = context.sweep.read.get(declared, False) or is_own
         return replace(rule.at(index), var=old.var)
 
     unstored = frozenset() if rule.host else rule.unstored | {name}
@@ -76,10 +77,13 @@ def overwritten(
     firsts = tuple(each.first if isinstance(each, Range) else each for each in plain)
     remaining = iter(sizes)
     counts = tuple(next(remaining) if isinstance(each, Range) else ONE for each in plain)
+    if isinstance(value, Box) and sizes == old.shape and set(firsts) == {ONE}:
+        return value
 
     def at(index: Index) -> Number:
         places, inside = within(context, index, firsts, counts)
         own = tuple(at for at, each in zip(places, plain, strict=True) if isinstance(each, Range))
-        return context.choose(inside, lambda: element(value, own), lambda: old.at(index))
+        before = old.at(index)  # outside the branch, so that both sides share it
+        return context.choose(inside, lambda: element(value, own), lambda: before)
 
     return replace(made_from([old, value], old.shape, at), integer=old.integer)

@@ -30,14 +30,16 @@ GLMS = {
     "poisson_log_glm_lpmf": "poisson_log_lpmf",
 }
 
-# The position of a shape, and the function that finds the terms which depend on it alone. If the
-# shape is one number, a kernel calls that only once.
-_PREPARED = {
+# NAME_prepared takes the costly steps ready made, so that a kernel can share them between calls,
+# or take them only once for all its rows. These take a Shape in place of the argument given:
+_SHAPES = {
     "neg_binomial_2_lpmf": (2, "shape_of"),
     "neg_binomial_2_log_lpmf": (2, "shape_of"),
     "neg_binomial_2_log_glm": (2, "shape_of"),
     "student_t_lpdf": (1, "student_t_shape"),
 }
+# These take, last, the Odds of a logit that is made from all but the outcome.
+_LOGITS = {"bernoulli_logit_lpmf": "{0}", "neg_binomial_2_log_lpmf": "{0} - {1}.log_value"}
 
 
 def _kept(context: Context, value: Number, args: Sequence[Item], propto: bool) -> Number:
@@ -72,11 +74,15 @@ def _univariate(context: Context, name: str, args: Sequence[Number], propto: boo
     terms = context.builder.let("int", f"{bits} | {'constants' if propto else 'CONSTANTS'}")
     nodes = [_finite(context, each) for each in args]
     passed = [terms, *nodes]
-    if name in _PREPARED:
-        at, prepare = _PREPARED[name]
+    if name in _SHAPES:
+        at, prepare = _SHAPES[name]
         text = f"{prepare}({{0}}, keeps({{1}}, {1 << at}))"
-        passed[1 + at] = context.builder.let("Shape", text, nodes[at], terms)
-        name += "_prepared"
+        passed[1 + at] = context.builder.shared("Shape", text, nodes[at], terms)
+    if name in _LOGITS:
+        passed.append(
+            context.builder.shared("Odds", f"odds_of_logit({_LOGITS[name]})", *passed[2:])
+        )
+    name += "_prepared" * (name in _SHAPES or name in _LOGITS)
     return _kept(context, _from_row(context, name, passed, nodes), args, propto)
 
 

@@ -92,6 +92,10 @@ def loops(around: Iterable[Node]) -> list[Node]:
     return [each.linked if each.kind == "back" else each for each in around if each.kind != "if"]
 
 
+def _key(node: Node) -> Hashable:
+    return node.kind, node.args, node.text, node.type, node.inputs
+
+
 class Builder:
     """Appends nodes to the innermost open block. A value is computed once where it is in scope."""
 
@@ -99,6 +103,7 @@ class Builder:
         self.root: list[Node] = []
         self._blocks = [self.root]
         self._known: list[dict[Hashable, Any]] = [{}]
+        self._depths: dict[Node, int] = {}
         self.loops = 0
         self.size = 0
         self.adds_var = False
@@ -117,15 +122,31 @@ class Builder:
     def emit(self, node: Node) -> Node:
         node.by_row |= any(arg.by_row for arg in node.args)
         self._blocks[-1].append(node)
+        self._depths[node] = len(self._blocks) - 1
         self.size += 1
         return node
 
     def pure(self, node: Node) -> Node:
-        key = (node.kind, node.args, node.text, node.type, node.inputs)
-        return self.once(key, lambda: self.emit(node))
+        if not node.args:
+            return self.early(node)
+        return self.once(_key(node), lambda: self.emit(node))
+
+    def early(self, node: Node) -> Node:
+        """Placed as soon as its args are known, so that all the branches which follow share it."""
+        depth = max((self._depths[arg] + (arg.kind == "loop") for arg in node.args), default=0)
+        if _key(node) not in self._known[depth]:
+            block, is_open = self._blocks[depth], depth < len(self._blocks) - 1
+            block.insert(len(block) - is_open, node)
+            node.by_row = any(arg.by_row for arg in node.args)
+            self._known[depth][_key(node)], self._depths[node] = node, depth
+        return self._known[depth][_key(node)]  # type: ignore[no-any-return]
 
     def let(self, of_type: str, text: str, *args: Node, partials: Sequence[str] = ()) -> Node:
         return self.pure(Node("let", args, text, of_type, tuple(partials)))
+
+    def shared(self, of_type: str, text: str, *args: Node) -> Node:
+        """A costly step with no derivative of its own."""
+        return self.early(Node("let", args, text, of_type))
 
     def guard(self, text: str, *args: Node) -> None:
         self.pure(Node("guard", (self.let("int", text, *args),)))

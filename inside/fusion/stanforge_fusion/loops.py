@@ -33,11 +33,23 @@ class _Rows:
             selectors = [given.get(at, indexing.Range()) for at in range(len(whole.shape))]
             part = indexing.part(context, whole, *selectors)
             row.declare(nests.own(name), whole.integer, whole.var, shape_of(part), part)
+        self._read_ahead(index)
         row.run_row(nest.body)
         for name in map(nests.own, nest.places):
             if isinstance(found := row.lookup(name), Number):
                 row.variables[name] = Variable(context.pinned(found))
         return row
+
+    def _read_ahead(self, index: Index) -> None:
+        """A row variable that several branches read is computed once, before them all."""
+        own = [("variable", each.name) for each in self.nest.loops]
+        for expr in tree.expressions(self.nest.body) if set(self.firsts) == {ONE} else ():
+            if expr.kind == "indexed" and [(it.kind, it.name) for it in expr.args[1:]] == own:
+                held = self.scope.variables.get(expr.args[0].name)
+                box = held.item if isinstance(held, Variable) else None
+                is_whole = isinstance(box, Box) and box.shape == self.counts
+                if isinstance(box, Box) and is_whole and expr.args[0].kind == "variable":
+                    box.at(index)
 
     def _box(self, name: str) -> Box:
         found = self.scope.lookup(name)
@@ -50,7 +62,7 @@ class _Rows:
         may_spread = last.kind == "target" and not self.nest.places and nests.only_prepares(before)
         with context.having(spread=last.value if may_spread else None):
             sweep = context.write_sweep(self.counts, partial(self.run, adds_to=name))
-        sweep.covered.update(context.definitions[-1:] if self.nest.places else ())
+        sweep.covered.update(context.definitions[-1:])
         return context.launch(sweep)
 
     def rule(self, name: str, visit: Callable[[Index], RowScope]) -> Box:
@@ -67,7 +79,10 @@ class _Rows:
             def written() -> Number:
                 return element(visit(row).lookup(nests.own(name)), rest)
 
-            return written() if is_whole else context.choose(inside, written, lambda: old.at(index))
+            if is_whole:
+                return written()
+            before = old.at(index)
+            return context.choose(inside, written, lambda: before)
 
         def prepare(row: Number) -> None:
             visit((context.pinned(row),))
@@ -100,8 +115,7 @@ def fuse(scope: Scope, loop: Stmt, surroundings: Sequence[Stmt]) -> dict[str, Nu
     for name in rows.nest.places:
         if isinstance(held := scope.variables[name], Stmt):
             raise DeclinedError(scope.left_out.get(held) or f"the CPU needs all of {name}")
-    if rows.nest.places:
-        visit = definitions.define(scope.context, rows.counts, rows.run)
-        for name in rows.nest.places:
-            definitions.set_rule(scope, name, rows.rule(name, visit))
+    visit = definitions.define(scope.context, rows.counts, rows.run)
+    for name in rows.nest.places:
+        definitions.set_rule(scope, name, rows.rule(name, visit))
     return {name: rows.sum(name) for name in rows.nest.sums}

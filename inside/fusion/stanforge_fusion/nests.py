@@ -178,24 +178,27 @@ def analyse(
     if any(each.kind == "target" for each in tree.statements(body)):
         nest.sums.append("")
     for name in assigned:
-        if not is_container(name) and (summing := _as_sum(name, nest.body)):
+        is_scratch = _is_set_first(name, body) in ((True,) if is_container(name) else (True, None))
+        is_scratch &= not _is_read_elsewhere(name, surroundings)
+        if is_container(name):
+            is_private = _mentions(name, surroundings) == _mentions(name, loops[0].body)
+            _place(name, nest, is_scratch or (is_private and _is_filled_first(name, nest)))
+        elif summing := _as_sum(name, nest.body):
             nest.body = summing
             nest.sums.append(name)
-        elif _is_set_first(name, body) is not False and not _is_read_elsewhere(name, surroundings):
+        elif is_scratch:
             nest.scratch.append(name)
-        elif not is_container(name):
-            raise DeclinedError(f"the loop carries {name} from one pass to the next, or beyond")
         else:
-            _place(name, nest, _mentions(name, surroundings) == _mentions(name, loops[0].body))
+            raise DeclinedError(f"the loop carries {name} from one pass to the next, or beyond")
     return nest
 
 
-def _place(name: str, nest: Nest, is_private: bool) -> None:
+def _place(name: str, nest: Nest, is_scratch: bool) -> None:
     try:
         nest.body = _with_own_parts(name, [each.name for each in nest.loops], nest)
     except DeclinedError:
         nest.places.pop(name, None)
-        if not (is_private and _is_filled_first(name, nest)):
+        if not is_scratch:
             raise
         nest.scratch.append(name)
 

@@ -37,7 +37,8 @@ class OuterScope(Scope):
             return item
         if self.context.sweep or any(each.kind == "sum" for each in host.walk()):
             return item
-        actions.append(Action("bind", host, f"fused{len(actions)}__"))
+        self.context.names += 1
+        actions.append(Action("bind", host, f"fused{self.context.names}__"))
         return on_host(Expr("variable", actions[-1].name, (), host.type, host.autodiff))
 
     def run(self, statement: Stmt) -> None:

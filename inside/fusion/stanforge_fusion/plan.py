@@ -1,6 +1,6 @@
 """What the analysis decides: which statements give way to kernels, and what takes their place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -34,7 +34,15 @@ class Site:
     inputs: dict[Input, None] = field(default_factory=dict)
     variables: set[Stmt] = field(default_factory=set)
     """The declarations of the row variables that it mentions."""
+    versions: Mapping[str, int] = field(default_factory=dict)
+    """How many earlier statements have set each of the host's variables."""
     region: int = 0
+
+    def key(self, expr: Expr) -> Hashable:
+        """Equal wherever an expression is sure to have the same value."""
+        if expr.kind == "variable":
+            return expr, self.versions.get(expr.name)
+        return expr, None if expr.is_known_early else self
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +65,14 @@ class Sweep:
     taken: list[tuple[Site, Input]] = field(default_factory=list)
     covered: set[Definition] = field(default_factory=set)
     """Those that it carries out for every row, and so checks."""
-    read: dict[str, bool] = field(default_factory=dict)
+    read: dict[Stmt, bool] = field(default_factory=dict)
     """The row variables that it reads, and whether at its own row."""
     left_out: dict[str, None] = field(default_factory=dict)
     """Why the host still computes some value for each of its rows."""
+
+    @property
+    def reads_data(self) -> bool:
+        return any(sent.rank and sent.expr.fixed for _, sent in self.taken)
 
     @property
     def extents(self) -> list[Expr]:

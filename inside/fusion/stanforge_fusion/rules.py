@@ -13,10 +13,12 @@ class Rule:
     partials: tuple[str, ...] = ()
     needs: str = ""
     """Stan throws unless this holds."""
+    odds: str = ""
+    """A logit, whose Odds follow the arguments. Functions of one logit share them."""
 
 
-def _rule(value: str, *partials: str, needs: str = "") -> Rule:
-    return Rule(value, partials, needs)
+def _rule(value: str, *partials: str, needs: str = "", odds: str = "") -> Rule:
+    return Rule(value, partials, needs, odds)
 
 
 _QUOTIENT = _rule("{0} / {1}", "1 / {1}", "-{v} / {1}")
@@ -78,14 +80,17 @@ REALS: dict[tuple[str, int], Rule] = {
     ("acosh", 1): _rule("acosh({0})", "1 / sqrt({0} * {0} - 1)", needs="!({0} < 1)"),
     ("atanh", 1): _rule("atanh({0})", "1 / (1 - {0} * {0})", needs="!(fabs({0}) > 1)"),
     ("logit", 1): _rule("log({0} / (1 - {0}))", "1 / ({0} - {0} * {0})"),
-    ("inv_logit", 1): _rule("inv_logit({0})", "{v} * (1 - {v})"),
+    ("inv_logit", 1): _rule("{1}.p", "{v} * (1 - {v})", odds="{0}"),
     ("inv_cloglog", 1): _rule("1 - exp(-exp({0}))", "exp({0} - exp({0}))"),
-    ("log_inv_logit", 1): _rule("-log1p_exp(-{0})", "inv_logit(-{0})"),
-    ("log1m_inv_logit", 1): _rule("-log1p_exp({0})", "-inv_logit({0})"),
-    ("log1p_exp", 1): _rule("log1p_exp({0})", "inv_logit({0})"),
+    ("log_inv_logit", 1): _rule("{1}.log_p", "{1}.q", odds="{0}"),
+    ("log1m_inv_logit", 1): _rule("{1}.log_q", "-{1}.p", odds="{0}"),
+    ("log1p_exp", 1): _rule("-{1}.log_q", "{1}.p", odds="{0}"),
     ("log1m_exp", 1): _rule("log1m_exp({0})", "-1 / expm1(-{0})"),
     ("log_sum_exp", 2): _rule(
-        "log_sum_exp({0}, {1})", "inv_logit({0} - {1})", "inv_logit({1} - {0})"
+        "{0} == {1} && isinf({0}) ? {0} : {0} > {1} ? {0} - {2}.log_p : {1} - {2}.log_q",
+        "{2}.p",
+        "{2}.q",
+        odds="{0} - {1}",
     ),
     ("log_diff_exp", 2): _rule(
         "log_diff_exp({0}, {1})", "-1 / expm1({1} - {0})", "-1 / expm1({0} - {1})"

@@ -1,13 +1,13 @@
 """Edits stanc's C++. Each fused statement stays, as the alternative to its actions."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from . import cpp, kernels
 from .host_code import HostCode
 from .plan import Action, Plan, Site, Sweep
 from .tree import Expr, Stmt
-from .writer import opencl
+from .writer import braced, opencl
 
 _HEADER = "#include <stan/model/model_header.hpp>\n"
 _CALL = re.compile(r"return (log_prob_impl<propto__, jacobian__>\(params_r, params_i), pstream\);")
@@ -31,13 +31,11 @@ class _Splicer:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._kernels = {sweep: kernels.write(sweep) for sweep in plan.sweeps}
-        self._numbers: dict[tuple[Site | None, Expr], int] = {}
+        self._numbers: dict[Hashable, int] = {}
         self._places = {sent: site for site in plan.sites for sent in site.inputs}
 
     def _number(self, site: Site, expr: Expr) -> int:
-        return self._numbers.setdefault(
-            (None if expr.is_known_early else site, expr), len(self._numbers)
-        )
+        return self._numbers.setdefault(site.key(expr), len(self._numbers))
 
     def _sweep(self, sweep: Sweep) -> str:
         made = self._kernels[sweep]
@@ -105,34 +103,58 @@ class _Splicer:
             "assign": f'stan::model::assign({action.name}, {value}, ""{indices});',
         }[action.kind]
 
-    def replacement(self, site: Site, original: str) -> str:
+    def replacement(self, site: Site, original: str, names: Mapping[str, str]) -> list[str]:
         """The leading :: keeps Stan's own statement from being redirected to the device."""
-        fused = "".join(f"\n          {line}" for line in self.actions(site))
-        head = f"if (fused__.is_on({site.region})) {{{fused}\n        }}"
-        code = HostCode(lambda expr: self._number(site, expr))
+        code, lines = HostCode(lambda expr: self._number(site, expr)), []
         for number, sweep in enumerate(self._plan.sweeps):
             if sweep.site is site:
-                rows = f"fused__.set_rows({number}, {_braces([*map(code.whole, sweep.extents)])})"
-                head = f"if (fused__.lacks_rows({number})) {rows};\n        {head}"
-        if site.statement.kind == "if":
-            return f"{head}\n        "
+                rows = f"{number}, {_braces([*map(code.whole, sweep.extents)])}"
+                lines.append(f"if (fused__.lacks_rows({number})) fused__.set_rows({rows});")
+        actions = [
+            cpp.TOKEN.sub(lambda it: names.get(it[0], it[0]), it) for it in self.actions(site)
+        ]
         stans = cpp.TOKEN.sub(lambda it: "::" * it[0].startswith("stan::math::") + it[0], original)
         if site.statement.kind == "declare":
-            declared = _DECLARATION.fullmatch(stans)
-            assert declared
-            head, name = f"{declared[1]};\n        {head}", declared[2]
-            stans = f"{name} = decltype({name})({declared[3]});" if declared[3] else ""
-        return f"{head} else {{\n          {stans}\n        }}"
+            head, name, value = _declared(stans)
+            lines.insert(0, f"{head};")
+            stans = f"{name} = decltype({name})({value});" if value else ""
+        is_on = f"fused__.is_on({site.region})"
+        if actions:
+            return [*lines, *braced(f"if ({is_on})", actions, [stans] if stans else [])]
+        return [*lines, *braced(f"if (!{is_on})", [stans])] if stans else lines
+
+
+def _declared(text: str) -> tuple[str, ...]:
+    """A declaration up to its name, that name, and its value."""
+    found = _DECLARATION.fullmatch(text)
+    assert found
+    return found.groups("")
+
+
+def _edits(
+    plan: Plan, splicer: _Splicer, code: str, spans: Mapping[Stmt, cpp.Span]
+) -> Iterator[tuple[int, int, str]]:
+    # stanc's inliner numbers its variables differently in each copy of the log density.
+    names = {
+        statement.name: _declared(code[span.start : span.end])[1]
+        for statement, span in spans.items()
+        if statement.kind == "declare"
+    }
+    for site in plan.sites:
+        start, end = spans[site.statement].start, spans[site.statement].end
+        is_kept = site.statement.kind == "if"
+        lines = splicer.replacement(site, "" if is_kept else code[start:end], names)
+        margin = "\n" + " " * (start - code.rindex("\n", 0, start) - 1)
+        yield start, start if is_kept else end, margin.join([*lines, ""] if is_kept else lines)
 
 
 def splice(plan: Plan, code: str, spans: Sequence[Mapping[Stmt, cpp.Span]]) -> str:
     if not plan.sweeps:
         return code
     splicer = _Splicer(plan)
-    places = [(copy[site.statement], site) for copy in spans for site in plan.sites]
-    for span, site in sorted(places, key=lambda each: -each[0].start):
-        end = span.start if site.statement.kind == "if" else span.end
-        code = code[: span.start] + splicer.replacement(site, code[span.start : end]) + code[end:]
+    edits = [edit for copy in spans for edit in _edits(plan, splicer, code, copy)]
+    for start, end, text in sorted(edits, reverse=True):
+        code = code[:start] + text + code[end:]
     code, calls = _CALL.subn(
         r"return fused__.evaluate<propto__>(params_r, pstream,\n"
         r"      [&](std::ostream* out) { return \1, out); });",

@@ -61,8 +61,6 @@ def _with_matrix_row(context: Context, row: Box, vector: Box) -> Number | None:
     host = vector.host
     if not (row.rows_of and host and context.sweep) or context.builder.loops or vector.integer:
         return None
-    if vector.has_data and not host.fixed:
-        return None
     matrix, weights = context.input(row.rows_of[0]), context.input(host)
     builder, (height, width) = context.builder, context.extents(matrix)
     builder.guard("{0} == {1}", width, context.extents(weights)[0])

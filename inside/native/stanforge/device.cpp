@@ -27,6 +27,7 @@ Device& Device::current() {
     known = {};
     known.context_ = opencl_context.context();
     known.group = is_cpu ? 4 : largest_group(opencl_context.queue()) / 4 * 4;
+    known.row_group = is_cpu ? 1 : tune("GROUP", known.group);
     known.units = is_cpu ? 0 : device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
     known.unused = known.allocate(sizeof(double));
   }
@@ -57,13 +58,14 @@ const cl::Buffer& Device::resident(const Argument& data) const {
   return *data.copy;
 }
 
-const cl::Program& Device::program(const std::string& body, const std::string& defined) {
-  const std::string source = "#define GROUP " + std::to_string(group) + "\n" + defined;
+const cl::Program& Device::program(const std::string& body, int items, const std::string& defined) {
+  const std::string source = "#define GROUP " + std::to_string(items) + "\n" + defined;
   cl::Program& built = programs_[source + body];
   if (built()) return built;
   const cl::Program program(context_, source + SHARED_SOURCE + body);
   try {
-    program.build(opencl_context.device(), "-w");  // NVIDIA's driver counts warnings on stderr
+    program.build(opencl_context.device(), (std::string("-w") + (tune("REGS", 0) ? " -cl-nv-maxrregcount=" + std::to_string(tune("REGS", 0)) : "") + (tune("VERBOSE", 0) ? " -cl-nv-verbose" : "")).c_str());
+    if (tune("VERBOSE", 0) && body.find("fused_rows") != std::string::npos) { auto l = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(opencl_context.device()[0]); std::cerr << l.substr(std::min(l.size(), l.find("stack frame") - 12)); }  // NVIDIA's driver counts warnings on stderr
   } catch (const cl::BuildError& error) {
     if (error.err() != CL_BUILD_PROGRAM_FAILURE) throw;
     stan::math::system_error("compile_kernel", "A kernel", error.err(),
@@ -79,11 +81,11 @@ cl::Kernel& Device::kernel(const Source& source) {
   for (const auto& [name, value] : source.numbers) {
     defined += std::string("#define ") + name + " " + std::to_string(value) + "\n";
   }
-  return kernel = cl::Kernel(program(source.body, defined), source.kernel);
+  return kernel = cl::Kernel(program(source.body, group, defined), source.kernel);
 }
 
-void Device::enqueue(const cl::Kernel& kernel, long groups) const {
-  opencl_context.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * group, group);
+void Device::enqueue(const cl::Kernel& kernel, long groups, int items, cl::Event* done) const {
+  opencl_context.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * items, items, nullptr, done);
 }
 
 Work::~Work() {

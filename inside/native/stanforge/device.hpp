@@ -34,11 +34,14 @@ class Device {
   cl::Buffer filled(const void* host, std::size_t bytes) const;
   const cl::Buffer& resident(const Argument& data) const;
 
-  const cl::Program& program(const std::string& body, const std::string& defined = "");
+  const cl::Program& program(const std::string& body, int items, const std::string& defined = "");
   cl::Kernel& kernel(const Source& source);
-  void enqueue(const cl::Kernel& kernel, long groups) const;
+  void enqueue(const cl::Kernel& kernel, long groups, int items, cl::Event* done = nullptr) const;
 
   int group;          // work-items in a group
+  // The same, for generated kernels. On a CPU it is 1: given more, PoCL 7.1 miscompiles some kernels
+  // that have both barriers and private arrays.
+  int row_group;
   int units;          // a GPU's compute units; 0 for a CPU
   cl::Buffer unused;  // a buffer that a kernel will not touch must still be a buffer
 
@@ -73,7 +76,7 @@ class Work {
     cl::Kernel& kernel = Device::current().kernel(source);
     int index = 0;
     (set(kernel, index, parameters), ...);
-    Device::current().enqueue(kernel, groups);
+    Device::current().enqueue(kernel, groups, Device::current().group);
   }
 
   // Waits, and gives the first `numbers` of a buffer.

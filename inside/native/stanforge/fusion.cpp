@@ -94,7 +94,7 @@ class Fusion::State {
     const double sum = sweep.wait();
     // Early warm-up often overflows to a density of 0. Stan would agree, and far later.
     const bool is_usable = std::isfinite(sum) && (!wants_gradient_ || sweep.has_finite_gradient());
-    if (!is_usable && sum != -INFINITY) throw Replay();
+    if (!is_usable && !(sum == -INFINITY && uses[number].is_deferred)) throw Replay();
     return sweep;
   }
 
@@ -241,6 +241,8 @@ void Fusion::set_rows(int sweep, std::initializer_list<long> extents) {
 bool Fusion::lacks(int input) const {
   return input >= int(state_->inputs.size()) || !state_->inputs[input].is_given;
 }
+
+bool Fusion::is_taken(int input) const { return !lacks(input) && state_->inputs[input].argument; }
 
 void Fusion::store(int input, std::unique_ptr<Argument> argument, bool is_fixed, DeviceCopy* copy) {
   if (input >= int(state_->inputs.size())) state_->inputs.resize(input + 1);

@@ -2,6 +2,7 @@
 #include <stanforge/argument.hpp>
 #include <stanforge/sweep_plan.hpp>
 #include <memory>
+#include <numeric>
 
 // What the row compiler's C++ calls. docs/compiler.md has the contract.
 namespace stanforge {
@@ -84,7 +85,7 @@ class Fusion {
   }
   template <typename T>
   void take(int input, const T& x) {
-    give(input, stan::math::to_ref(x), false, nullptr);
+    if (!is_taken(input)) give(input, stan::math::to_ref(x), false, nullptr);
   }
 
   int size(int input, int dimension) const;
@@ -120,7 +121,7 @@ class Fusion {
       sizes_.clear();
       list_sizes(x, sizes_);
       if constexpr (stan::is_std_vector<T>::value && !stan::is_stan_scalar_v<stan::value_type_t<T>>) {
-        std::vector<Scalar> flat(stan::math::num_elements(x));
+        std::vector<Scalar> flat(std::reduce(sizes_.begin(), sizes_.end(), 1L, std::multiplies<long>()));
         scatter(x, flat.data(), 1);
         store(input, std::make_unique<Argument>(flat), is_fixed, copy);
       } else {
@@ -129,6 +130,7 @@ class Fusion {
     }
   }
 
+  bool is_taken(int input) const;
   void store(int input, std::unique_ptr<Argument> argument, bool is_fixed, DeviceCopy* copy);
   double sum_alone(int sweep);
   var sum_with_gradient(int sweep);

@@ -10,6 +10,7 @@ constexpr char PIECES_SOURCE[] = {
 
 // Reading this many numbers takes about as long as a launch.
 constexpr long FEW_PARTS = 8192;
+const long tune_kernels = tune("SHOW", 0);
 
 // How many work-items share a piece. The typical part's run should keep them all busy.
 int team_for(const std::vector<cl_uint>& counts, const Device& device) {
@@ -17,14 +18,14 @@ int team_for(const std::vector<cl_uint>& counts, const Device& device) {
   const long parts = std::accumulate(counts.begin(), counts.end(), 0L);
   const long runs = counts.size() - std::count(counts.begin(), counts.end(), 0);
   int team = 1;
-  while (team < 32 && device.group % (2 * team) == 0 && tune("PER_ITEM", 4) * 2 * team * runs <= parts) team *= 2;
+  while (team < 32 && device.row_group % (2 * team) == 0 && tune("PER_ITEM", 4) * 2 * team * runs <= parts) team *= 2;
   return team;
 }
 
 }  // namespace
 
-OrderedSums::OrderedSums(const cl::Buffer& parts, std::vector<int> places, int totals)
-    : read_from_(parts), totals_(totals) {
+OrderedSums::OrderedSums(std::vector<int> places, int totals, bool is_write_only)
+    : totals_(totals) {
   Device& device = Device::current();
   std::vector<cl_uint> counts(totals), starts, next(totals);
   for (int place : places) {
@@ -45,6 +46,7 @@ OrderedSums::OrderedSums(const cl::Buffer& parts, std::vector<int> places, int t
 
   if (long(places.size()) <= std::max(FEW_PARTS, 2 * long(places_.size()))) {
     places_ = std::move(places);
+    parts_ = mailbox_.emplace(places_.size(), is_write_only).buffer();
   } else {
     std::vector<cl_uint> order(sorted);
     for (std::size_t part = 0; part < places.size(); part++) {
@@ -52,25 +54,37 @@ OrderedSums::OrderedSums(const cl::Buffer& parts, std::vector<int> places, int t
     }
     starts_ = device.filled(starts.data(), starts.size() * sizeof(cl_uint));
     order_ = device.filled(order.data(), order.size() * sizeof(cl_uint));
-    read_from_ = device.allocate(places_.size() * sizeof(double));
-    kernel_ = cl::Kernel(device.program(PIECES_SOURCE), "sum_pieces");
-    set_arguments(kernel_, int(places_.size()), team, starts_, order_, parts, read_from_);
-    groups_ = divide_up(places_.size() * team, device.group);
+    parts_ = device.allocate(places.size() * sizeof(double));
+    mailbox_.emplace(places_.size(), true);
+    kernel_ = cl::Kernel(device.program(PIECES_SOURCE, device.row_group), "sum_pieces");
+    set_arguments(kernel_, int(places_.size()), team, starts_, order_, parts_, mailbox_->buffer());
+    groups_ = divide_up(places_.size() * team, device.row_group);
   }
-  read_.resize(places_.size());
 }
 
-void OrderedSums::enqueue() {
-  if (kernel_()) Device::current().enqueue(kernel_, groups_);
+void OrderedSums::enqueue(const cl::Kernel& writer, long groups) {
+  static const long retire = tune("RETIRE", 1), early = tune("EARLY", 0);
+  const Device& device = Device::current();
+  cl::CommandQueue& queue = stan::math::opencl_context.queue();
+  const cl::Event before = std::move(last_);
+  const cl::Kernel& last = kernel_() ? kernel_ : writer;
+  if (kernel_()) device.enqueue(writer, groups, device.row_group);
+  if (kernel_() && early) queue.flush();
+  device.enqueue(last, kernel_() ? groups_ : groups, device.row_group, retire ? &last_ : nullptr);
+  queue.flush();
+  // PoCL frees finished commands only when it is asked to wait. This is a good time, as the device works.
+  if (before()) before.wait();
+  if (tune_kernels && ++n_ == 500) {
+    for (const cl::Kernel* k : {&writer, (const cl::Kernel*)&kernel_}) { if (!(*k)()) continue;
+      queue.finish(); auto t = std::chrono::steady_clock::now();
+      for (int i = 0; i < 200; i++) device.enqueue(*k, k == &writer ? groups : groups_, device.row_group);
+      queue.finish(); std::cerr << " kernel " << std::chrono::duration<double>(std::chrono::steady_clock::now() - t).count() * 5e3;
+    }
+  }
 }
 
 const Eigen::VectorXd& OrderedSums::wait() {
-  totals_.setZero();
-  stan::math::opencl_context.queue().enqueueReadBuffer(read_from_, CL_TRUE, 0,
-                                                       read_.size() * sizeof(double), read_.data());
-  for (std::size_t i = 0; i < places_.size(); i++) {
-    if (places_[i] >= 0) totals_[places_[i]] += read_[i];
-  }
+  mailbox_->collect(totals_, places_);
   return totals_;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
-#include <stanforge/device.hpp>
+#include <stanforge/mailbox.hpp>
+#include <optional>
 
 namespace stanforge {
 
@@ -9,17 +10,20 @@ namespace stanforge {
 // level that holds half the rows costs no more than many small ones. The device sums the pieces.
 class OrderedSums {
  public:
-  // places[i] is the total to which parts[i] belongs, or -1.
-  OrderedSums(const cl::Buffer& parts, std::vector<int> places, int totals);
+  // places[i] is the total to which parts()[i] belongs, or -1.
+  OrderedSums(std::vector<int> places, int totals, bool is_write_only);
 
-  // After the kernel that writes the parts.
-  void enqueue();
+  const cl::Buffer& parts() const { return parts_; }
+  // Runs the kernel that writes the parts, and then ours.
+  void enqueue(const cl::Kernel& writer, long groups);
   const Eigen::VectorXd& wait();
 
  private:
-  cl::Buffer read_from_, starts_, order_;
-  std::vector<int> places_;  // of what is read
-  Eigen::VectorXd read_, totals_;
+  cl::Buffer parts_, starts_, order_;
+  std::optional<Mailbox> mailbox_;
+  std::vector<int> places_;  // of what is in the mailbox
+  Eigen::VectorXd totals_;
+  cl::Event last_; long n_ = 0;
   cl::Kernel kernel_;  // none, where the host may as well read every part
   long groups_ = 0;
 };

@@ -7,6 +7,7 @@ namespace {
 // A work-item's budgets: registers for derivatives, and numbers in its arrays.
 constexpr int MOST_SUMS = 64;
 constexpr long MOST_KEPT = 8192;
+std::chrono::steady_clock::time_point began; double t_launch, t_all; long t_n;
 constexpr int SURVEYORS = 4096;
 // The position of fused_rows's `constants`.
 constexpr int CONSTANTS_ARGUMENT = 2;
@@ -80,14 +81,14 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
   known_ = device.filled(known.data(), known.size() * sizeof(double));
   sent_ = device.allocate(values_.size() * sizeof(double));
 
-  cl::Kernel surveying(device.program(std::string(functions) + plan.survey), "fused_survey");
+  cl::Kernel surveying(device.program(std::string(functions) + plan.survey, device.row_group), "fused_survey");
   set_data(surveying, 5, inputs);
   const Counts counts = survey(surveying, std::vector(plan.counts + plan.reads.size(), -1), device.unused);
   const Layout layout(plan, offsets_, counts);
   double kept = 0;
   for (const std::vector<int>& array : plan.arrays) kept += product_of(array, counts.most);
   if (kept > MOST_KEPT) throw Unfusable{"the loops within a row are too long"};
-  const int chunk = device.chunk(rows, tune("LOAD", 64));
+  const int chunk = device.units ? divide_up(divide_up(rows, tune("WAVES", 1) * device.units), 32) * 32 : 512;
   groups_ = divide_up(rows, chunk);
   const long records = groups_ * layout.record.size();
   if (records + layout.slopes * rows > INT_MAX) throw Unfusable{"the rows read too many parameters"};
@@ -99,10 +100,9 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
     survey(surveying, layout.table, found);
     stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, &places[records]);
   }
-  parts_ = device.allocate(places.size() * sizeof(double));
-  sums_.emplace(parts_, std::move(places), values_.size());
-  kernel_ = cl::Kernel(device.program(layout.macros + functions + plan.rows), "fused_rows");
-  set_arguments(kernel_, rows, chunk, 0, known_, sent_, parts_);
+  sums_.emplace(std::move(places), values_.size(), layout.slopes == 0);
+  kernel_ = cl::Kernel(device.program(layout.macros + functions + plan.rows, device.row_group), "fused_rows");
+  set_arguments(kernel_, rows, chunk, 0, known_, sent_, sums_->parts());
   set_data(kernel_, 6, inputs);
 }
 
@@ -116,12 +116,12 @@ void Sweep::set_data(cl::Kernel& kernel, int index, const Inputs& inputs) const 
 Sweep::Counts Sweep::survey(cl::Kernel& kernel, const std::vector<int>& table,
                             const cl::Buffer& places) const {
   Device& device = Device::current();
-  const long groups = divide_up(std::min(rows_, device.units ? 16 * SURVEYORS : 64), device.group);
-  Eigen::MatrixXi reports(1 + 2 * plan_.counts, groups * device.group);
+  const long groups = divide_up(std::min(rows_, device.units ? 16 * SURVEYORS : 64), device.row_group);
+  Eigen::MatrixXi reports(1 + 2 * plan_.counts, groups * device.row_group);
   const std::size_t bytes = reports.size() * sizeof(int);
   const cl::Buffer given = device.filled(table.data(), table.size() * sizeof(int)), found = device.allocate(bytes);
   set_arguments(kernel, rows_, known_, given, found, places);
-  device.enqueue(kernel, groups);
+  device.enqueue(kernel, groups, device.row_group);
   stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, reports.data());
   if (!reports.row(0).all()) {
     throw Unfusable{"an index can be out of range, or a row has an array or a while loop of over " +
@@ -141,17 +141,19 @@ void Sweep::launch(const Inputs& inputs, bool propto) {
     if (given.size() == offsets_[at + 1] - offsets_[at]) values_.segment(offsets_[at], given.size()) = given;
   }
   turn_.emplace();
+  began = std::chrono::steady_clock::now();
   totals_ = nullptr;
   cl::CommandQueue& queue = stan::math::opencl_context.queue();
   queue.enqueueWriteBuffer(sent_, CL_FALSE, 0, values_.size() * sizeof(double), values_.data());
   kernel_.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
-  Device::current().enqueue(kernel_, groups_);
-  sums_->enqueue();
-  queue.flush();
+  sums_->enqueue(kernel_, groups_);
+  t_launch += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
 }
 
 double Sweep::wait() {
-  if (!totals_) totals_ = &sums_->wait();
+  if (!totals_) { totals_ = &sums_->wait();
+  t_all += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  if (++t_n % 1000 == 0) { if (t_n == 3000 && tune("SHOW", 0)) std::cerr << "  launch " << t_launch * 1e3 << " all " << t_all * 1e3 << "\n"; t_all = t_launch = 0; } }
   turn_.reset();
   return (*totals_)[0];
 }

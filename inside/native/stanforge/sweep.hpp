@@ -47,7 +47,7 @@ class Sweep {
   // Each input's place in values_, and so in the totals. Place 0 of those is the density.
   std::vector<int> offsets_;
   Eigen::VectorXd values_;
-  cl::Buffer known_, sent_, parts_;
+  cl::Buffer known_, sent_;
   cl::Kernel kernel_;
   long groups_;
   std::optional<OrderedSums> sums_;

@@ -15,12 +15,16 @@ static inline Row bernoulli_lpmf(int terms, double n, double theta) {
   return only_if((n == 0 || n == 1) && theta >= 0 && theta <= 1, row);
 }
 
-// Beyond 20, Stan keeps only the leading term.
-static inline Row bernoulli_logit_lpmf(int terms, double n, double alpha) {
-  const double side = 2 * n - 1, t = side * alpha, e = exp(-t);
-  const Row row = {t > 20 ? -e : (t < -20 ? t : -log1p(e)),
-                   {0, side * (t > 20 ? e : (t < -20 ? 1 : e / (1 + e)))}};
+// Below -20, Stan keeps only the leading term.
+static inline Row bernoulli_logit_lpmf_prepared(int terms, double n, double alpha, Odds odds) {
+  const double side = 2 * n - 1, t = side * alpha;
+  const Row row = {t < -20 ? t : (n == 1 ? odds.log_p : odds.log_q),
+                   {0, t < -20 ? side : (n == 1 ? odds.q : -odds.p)}};
   return only_if(n == 0 || n == 1, row);
+}
+
+static inline Row bernoulli_logit_lpmf(int terms, double n, double alpha) {
+  return bernoulli_logit_lpmf_prepared(terms, n, alpha, odds_of_logit(alpha));
 }
 
 static inline double binomial_density(int terms, double n, double trials, Odds odds) {
@@ -109,8 +113,9 @@ static inline Row neg_binomial_row(int terms, double n, Shape shape, Odds odds) 
         rising *= phi + k;
         factorial *= k + 1;
       }
-      row.density += log(keeps(terms, 0) ? rising / factorial : rising);
-      row.by[2] += slope / rising;
+      const double per_rising = 1 / rising;
+      row.density -= log(keeps(terms, 0) ? factorial * per_rising : per_rising);
+      row.by[2] += slope * per_rising;
     } else {
       row.density += lgamma(n + phi) - shape.term - (keeps(terms, 0) ? lgamma(n + 1) : 0);
       if (terms & THIRD) row.by[2] += digamma(n + phi) - shape.by_value;
@@ -164,14 +169,14 @@ static inline bool neg_binomial_2_log_lpmf_is_delicate(int terms, double n, doub
   return is_delicate_shape(n, phi);
 }
 
-static inline Row neg_binomial_2_log_lpmf_prepared(int terms, double n, double eta, Shape phi) {
-  const Odds odds = odds_of_logit(eta - phi.log_value);
+static inline Row neg_binomial_2_log_lpmf_prepared(int terms, double n, double eta, Shape phi, Odds odds) {
   return with_mean_held(terms, n, eta, phi.value,
                         neg_binomial_with_factorial(terms, THIRD, n, phi, odds));
 }
 
 static inline Row neg_binomial_2_log_lpmf(int terms, double n, double eta, double phi) {
-  return neg_binomial_2_log_lpmf_prepared(terms, n, eta, shape_of(phi, keeps(terms, THIRD)));
+  const Shape shape = shape_of(phi, keeps(terms, THIRD));
+  return neg_binomial_2_log_lpmf_prepared(terms, n, eta, shape, odds_of_logit(eta - shape.log_value));
 }
 
 // Where phi is data, Stan's GLM leaves -phi log(phi) in a `~`. For a large phi that constant
@@ -193,9 +198,14 @@ static inline Row neg_binomial_2_log_glm(int terms, double n, double eta, double
 
 // The class between two cut points, of which the outermost are infinite.
 static inline Row ordered_logistic_row(double eta, double lower, double upper) {
-  const Odds over = odds_of_logit(eta - upper), under = odds_of_logit(lower - eta);
-  const double width = -expm1(lower - upper), by_width = (1 - width) / width;
-  const Row row = {log(width) + over.log_q + under.log_q,
-                   {under.p - over.p, -under.p - by_width, over.p + by_width}};
+  const double over = eta - upper, under = lower - eta, width = -expm1(lower - upper);
+  const double a = exp(-fabs(over)), b = exp(-fabs(under));
+  // One division and one logarithm serve all three factors.
+  const double shared = 1 / ((1 + a) * (1 + b) * width), per_ends = shared * width;
+  const double p_over = (over > 0 ? 1 : a) * (1 + b) * per_ends;
+  const double p_under = (under > 0 ? 1 : b) * (1 + a) * per_ends;
+  const double by_width = (1 - width) * (1 + a) * (1 + b) * shared;
+  const Row row = {log(width * per_ends) - (over > 0 ? over : 0) - (under > 0 ? under : 0),
+                   {p_under - p_over, -p_under - by_width, p_over + by_width}};
   return row;
 }

@@ -12,10 +12,13 @@ kernel void sum_pieces(uint pieces, uint team, global const uint* restrict start
 #pragma unroll 4
     for (uint at = starts[piece] + member; at < end; at += team) sum += parts[order[at]];
   }
-  scratch[item] = sum;
+  scratch[member * (GROUP / team) + item / team] = sum;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (piece < pieces && member == 0) {
-    for (uint other = 1; other < team; other++) sum += scratch[item + other];
-    sums[piece] = sum;
+  // Neighbours write neighbouring sums, which then cross to the host together.
+  const uint teams = GROUP / team, own = get_group_id(0) * teams + item;
+  if (item < teams && own < pieces) {
+    double total = 0;
+    for (uint other = 0; other < team; other++) total += scratch[other * teams + item];
+    sums[own] = total;
   }
 }

@@ -28,7 +28,7 @@
     for (int s = item; s < BATCH && first + s < count; s += GROUP) {                              \
       double parts[4] = {0, 0, 0, 0};                                                            \
       for (int i = 0; i < GROUP; i += 4)                                                         \
-        EACH(p, 4) parts[p] += scratch[s * (GROUP + 1) + i + p];                                 \
+        EACH(p, GROUP < 4 ? GROUP : 4) parts[p] += scratch[s * (GROUP + 1) + i + p];                                 \
       (out)[first + s] = (parts[0] + parts[1]) + (parts[2] + parts[3]); \
     }                                                                                            \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                \
