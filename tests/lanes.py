@@ -3,7 +3,10 @@
 The longest lanes start first, and the unit tests, which have none, fill the time that is left.
 """
 
-_ORDER = ("docker", "prefix", "suite", "answers", "native", None)
+from pathlib import Path
+
+_ORDER = ("docker", "prefix", "suite", "answers", "fusion", "native", None)
+_FUSION = Path(__file__).with_name("fusion")
 # These only compile and run programs of their own.
 _BESIDE_THE_PREFIX = {
     "test_exact_densities": "suite",
@@ -11,6 +14,9 @@ _BESIDE_THE_PREFIX = {
     "test_matrix": "suite",
     "test_device_code": "answers",
     "test_same_answers": "answers",
+    "test_fusion": "fusion",
+    "test_fusion_methods": "fusion",
+    "test_fusion_generated": "fusion",
     "test_library": "native",
     "test_repairs": "native",
 }
@@ -18,6 +24,8 @@ DISTURBING = ("test_build", "test_make_local", "test_r", "test_switches")
 
 
 def lane_of(item):
+    if item.path.is_relative_to(_FUSION):
+        return "fusion" if "built" in item.fixturenames else None
     if item.path.parent.name not in ("system", "native"):
         return None
     if "client" in item.fixturenames or "docker" in item.name.partition("[")[2]:

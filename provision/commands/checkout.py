@@ -19,6 +19,8 @@ _PYTEST = (
     "--no-loadscope-reorder",
     "--durations=20",
 )
+_QUICK = ("tests/unit", "tests/fusion/plans")
+_EVERY = ("tests/unit", "tests/fusion", "tests/native", "tests/system")
 
 
 @task(help={"all": "Add the slow tests.", "quick": "Leave out all that needs an environment."})
@@ -26,7 +28,7 @@ def test(_: Context, all: bool = False, quick: bool = False) -> None:
     """Run the linters, the type checker, the unit tests and the system tests."""
     if not find_spec("ruff"):
         raise UnavailableError("The test tools are not installed.", "Run `./stanforge test`.")
-    folders = ["tests/unit"] if quick else ["tests/unit", "tests/native", "tests/system"]
+    folders = _QUICK if quick else _EVERY
     commands = [
         ["ruff", "check"],
         ["ruff", "format", "--check"],

@@ -1,0 +1,163 @@
+"""Rows that gather, multiply, loop and branch: each in Stan, and again in mpmath."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from string import Template
+
+import mpmath as mp
+import numpy as np
+
+_PROGRAM = Template("""
+functions {
+  real first_over(vector v, real limit) {
+    for (k in 1 : rows(v)) if (v[k] > limit) return v[k] * limit;
+    return sin(limit);
+  }
+}
+data {
+  int N, G, K;
+  array[N] int g, h, m;
+  vector[N] x;
+  matrix[N, K] X;
+}
+parameters {
+  real a;
+  vector[G] u;
+  vector[K] b;
+  matrix[G, 3] R;
+  array[G] vector[3] A;
+}
+model { $model }
+""")
+PARAMETERS = ("a", "u", "b", "R", "A")
+
+
+def drawn(rows=37, levels=6, columns=3):
+    """Level 2 holds half the rows, level 1 none, and every third row names its level twice."""
+    random = np.random.default_rng(1)
+    g, h = random.integers(3, levels + 1, (2, rows))
+    g[::2] = 2
+    h[::3] = g[::3]
+    sizes = {"x": rows, "X": (rows, columns), "a": (), "u": levels, "b": columns}
+    sizes |= {"R": (levels, 3), "A": (levels, 3)}
+    reals = {name: random.uniform(-1, 1, size) for name, size in sizes.items()}
+    return reals | {"N": rows, "G": levels, "K": columns, "g": g, "h": h, "m": np.arange(rows) % 4}
+
+
+@dataclass(frozen=True)
+class Shape:
+    model: str
+    row: Callable
+    """Of one row's variables, in which g and h count from 0."""
+
+    @property
+    def program(self):
+        return _PROGRAM.substitute(model=self.model)
+
+    def total(self, **variables):
+        own = variables | {"g": variables["g"] - 1, "h": variables["h"] - 1}
+        names = self.row.__code__.co_varnames[: self.row.__code__.co_argcount]
+        return mp.fsum(
+            self.row(*(own[it][n] if it in ("g", "h", "m", "x", "X") else own[it] for it in names))
+            for n in range(variables["N"])
+        )
+
+
+def _each_row(body, row):
+    return Shape(f"for (n in 1 : N) {{ {body} }}", row)
+
+
+def _log_sum_exp(terms):
+    return mp.log(mp.fsum(map(mp.exp, terms)))
+
+
+def _recurrence(x, m, u, a):
+    t = x
+    for k in range(m):
+        t = mp.sin(t * u[k] + a)
+    return t
+
+
+def _until_large(x, u):
+    t = x
+    for k in range(4):
+        if t * u[k] > 0.2:
+            break
+        if u[k] >= x:
+            t += u[k] * t
+    return t * t
+
+
+def _rotated(g, x, R):
+    v = [R[g, 0], R[g, 0] * x, R[g, 1] * x]
+    return v[0] * v[1] + mp.sin(v[2])
+
+
+GATHERS = {
+    "vectorised": Shape(
+        "vector[N] mu = u[g] + x .* u[h]; target += sum(square(mu - a));",
+        lambda g, h, x, u, a: (u[g] + x * u[h] - a) ** 2,
+    ),
+    "from a matrix and an array": _each_row(
+        "int j = g[n]; target += R[j, 1] * A[h[n], 2] + sin(R[j] * A[j]);",
+        lambda g, h, R, A: R[g, 0] * A[h, 1] + mp.sin(R[g] @ A[g]),
+    ),
+    "in branches": _each_row(
+        "if (m[n] == 0) continue; target += x[n] > a ? sqrt(x[n] - a) * u[g[n]] : square(u[h[n]]);",
+        lambda g, h, m, x, u, a: m and (mp.sqrt(x - a) * u[g] if x > a else u[h] ** 2),
+    ),
+}
+
+PRODUCTS = {
+    "plain": Shape("target += sum(sin(X * b + a));", lambda X, b, a: mp.sin(X @ b + a)),
+    "in branches": _each_row(
+        "if (m[n] > 0) target += sin(X[n] * b); if (x[n] > a) target += square(X[n] * b);",
+        lambda X, b, m, x, a: (m > 0) * mp.sin(X @ b) + (x > a) * (X @ b) ** 2,
+    ),
+}
+
+WITHIN_A_ROW = {
+    "a loop whose length the row gives": _each_row(
+        "real t = x[n]; for (k in 1 : m[n]) t = sin(t * u[k] + a); target += t;", _recurrence
+    ),
+    "a while loop": _each_row(
+        "real t = x[n]; int k = 0; while (k < m[n]) { k += 1; t = sin(t * u[k] + a); } target += t;",
+        _recurrence,
+    ),
+    "jumps that parameters decide": _each_row(
+        "real t = x[n]; for (k in 1 : 4) { if (t * u[k] > 0.2) break; if (u[k] < x[n]) continue; "
+        "t += u[k] * t; } target += t * t;",
+        _until_large,
+    ),
+    "a return from a loop": _each_row(
+        "target += first_over(A[g[n]], a * x[n]);",
+        lambda g, A, a, x: next((it * a * x for it in A[g] if it > a * x), mp.sin(a * x)),
+    ),
+    "nested loops": _each_row(
+        "for (j in 1 : m[n]) for (k in j : 3) target += sin(R[g[n], j] * A[h[n], k]);",
+        lambda g, h, m, R, A: sum(mp.sin(R[g, j] * A[h, k]) for j in range(m) for k in range(j, 3)),
+    ),
+    "an array that is assigned from itself": _each_row(
+        "vector[3] v = R[g[n]]'; v[2 : 3] = v[1 : 2] * x[n]; target += v[1] * v[2] + sin(v[3]);",
+        _rotated,
+    ),
+    "functions of a short vector": _each_row(
+        "vector[m[n] + 1] v = head(u, m[n] + 1) * x[n]; "
+        "target += log_sum_exp(cumulative_sum(v)) + max(v) * prod(v) + mean(v) * softmax(v)[1];",
+        lambda m, u, x: (
+            _log_sum_exp(np.cumsum(v := u[: m + 1] * x))
+            + max(v) * mp.fprod(v)
+            + sum(v) / len(v) * mp.exp(v[0] - _log_sum_exp(v))
+        ),
+    ),
+    "the categorical densities": _each_row(
+        "target += categorical_logit_lpmf(m[n] + 1 | append_row(0, A[g[n]])) "
+        "+ 2 * categorical_lpmf(g[n] | softmax(u * x[n]));",
+        lambda m, g, A, u, x: (
+            [0, *A[g]][m] - _log_sum_exp([0, *A[g]]) + 2 * (u[g] * x - _log_sum_exp(u * x))
+        ),
+    ),
+    "an infinity among a function's arguments": _each_row(
+        "if (m[n] > 0) target += fmin(u[g[n]], positive_infinity());", lambda m, g, u: m and u[g]
+    ),
+}

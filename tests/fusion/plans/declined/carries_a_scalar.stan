@@ -1,0 +1,15 @@
+// Declined: carries level from one pass to the next
+data {
+  int N;
+  vector[N] y;
+}
+parameters {
+  real a;
+}
+model {
+  real level = 0;
+  for (n in 1 : N) {
+    y[n] ~ normal(level, 1);
+    level = a * level + y[n];
+  }
+}

@@ -1,0 +1,31 @@
+"""The saved MIR is what the environment's stanc gives, less what the compiler does not read."""
+
+import re
+
+import pytest
+
+from stanforge_fusion import mir
+from tests.fusion import saved
+from tests.system.native import stanc
+
+_READ = ("functions_block", "input_vars", "prepare_data", "reverse_mode_log_prob")
+
+
+def compact(text):
+    """A line for each statement. stanc indents a section by one space."""
+    sections = [" ".join(each.split()) for each in re.split(r"\n (?=\()", text.strip()[1:-1])]
+    kept = "\n".join(each for each in sections if each[1:].startswith(_READ))
+    kept = re.sub(r" \((fd)?loc <opaque>\)| \(meta <opaque>\)", "", kept)
+    statement = r"Decl|Assignment|TargetPE|NRFunApp|For|While|IfElse|Block|Return"
+    return "(" + re.sub(rf" ?(?=\(\(pattern \(({statement}) )", "\n ", kept) + ")\n"
+
+
+@pytest.mark.parametrize("source", saved.FUSED + saved.DECLINED, ids=saved.name)
+def test_the_saved_mir_is_current(built, source, tmp_path):
+    flags = saved.stanc_flag(source), "--debug-optimized-mir", f"--o={tmp_path}/model.hpp"
+    whole = stanc(built(), *flags, source)
+    short, full = mir.parse(compact(whole)), mir.parse(whole)
+    assert repr((short.functions, short.data, short.body)) == repr(
+        (full.functions, full.data, full.body)
+    )
+    saved.check(source.with_suffix(".mir"), compact(whole))
