@@ -1,4 +1,4 @@
-"""Stands in for sweep.cpp, in an environment's Python. Usage: run_sweeps.py LIBRARY GROUP
+"""Stands in for sweep.cpp, in an environment's Python.
 
 Each line of stdin is a sweep and its inputs, as JSON. The answer is a line of stdout.
 """
@@ -8,14 +8,13 @@ import json
 import math
 import re
 import sys
-from pathlib import Path
 
+import library
 import numpy as np
 import pyopencl as cl
 
-LIBRARY, GROUP = Path(sys.argv[1]), int(sys.argv[2])
-EMBEDDED = re.findall(r'#embed "(.*)"', (LIBRARY / "device.cpp").read_text())
-SHARED = f"#define GROUP {GROUP}\n" + "".join((LIBRARY / it).read_text() for it in EMBEDDED)
+GROUP = 4  # as device.cpp has it for a CPU
+SHARED = library.shared_source(GROUP)
 CONSTANTS, WIDE_BLOCK = (
     int(re.search(rf"\b{name} = (\d+)", SHARED)[1]) for name in ("CONSTANTS", "WIDE_BLOCK")
 )
@@ -112,7 +111,7 @@ class Sweep:
         with np.errstate(invalid="ignore"):
             np.add.at(totals, places[places >= 0], fetched(parts, np.float64)[places >= 0])
         derivatives = [totals[each.start : each.stop].tolist() for each in self.spans]
-        return {"sum": totals[0], "derivatives": derivatives, "slopes": slopes}
+        return {"sum": totals[0], "derivatives": derivatives, "slopes": slopes, "macros": defined}
 
 
 for line in sys.stdin:

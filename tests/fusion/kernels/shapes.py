@@ -121,7 +121,8 @@ WITHIN_A_ROW = {
         "real t = x[n]; for (k in 1 : m[n]) t = sin(t * u[k] + a); target += t;", _recurrence
     ),
     "a while loop": _each_row(
-        "real t = x[n]; int k = 0; while (k < m[n]) { k += 1; t = sin(t * u[k] + a); } target += t;",
+        "real t = x[n]; int k = 0; while (k < m[n]) { k += 1; t = sin(t * u[k] + a); } "
+        "target += t;",
         _recurrence,
     ),
     "jumps that parameters decide": _each_row(

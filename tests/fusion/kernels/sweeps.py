@@ -4,13 +4,16 @@ import json
 import math
 import operator
 import subprocess
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 
 from stanforge_fusion import analysis, kernels, mir
 from stanforge_fusion.writer import opencl
-from tests.cli import CHECKOUT
+from tests.system.native import stanc
 
 _ON_THE_HOST = {
     "Plus__": operator.add,
@@ -40,14 +43,18 @@ def _value(expr, variables):
 
 
 class Device:
-    """A running run_sweeps.py. PoCL's work-groups on a CPU have four items."""
+    """A running run_sweeps.py."""
 
-    def __init__(self, record, group=4, variables=None):
-        script, library = CHECKOUT / "tests/fusion/kernels", CHECKOUT / "inside/native/stanforge"
-        argv = [f"{record.location}/bin/python", script / "run_sweeps.py", library, str(group)]
-        self._process = subprocess.Popen(
-            argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables
-        )
+    def __init__(self, record):
+        argv = [f"{record.location}/bin/python", "-B", Path(__file__).with_name("run_sweeps.py")]
+        self._record = record
+        self._process = subprocess.Popen(argv, stdin=PIPE, stdout=PIPE, text=True)
+
+    def translated(self, program):
+        """Its MIR."""
+        with tempfile.TemporaryDirectory() as folder:
+            (source := Path(folder, "model.stan")).write_text(program)
+            return stanc(self._record, "--allow-undefined", "--debug-optimized-mir", source)
 
     def ask(self, job):
         print(json.dumps(job), file=self._process.stdin, flush=True)
@@ -66,6 +73,8 @@ class Answer:
     gradient: dict
     slopes: int
     """How many derivatives each row wrote out, because they were not held."""
+    sources: dict
+    """Of the two kernels, by name."""
 
 
 class Kernel:
@@ -79,7 +88,8 @@ class Kernel:
 
     def __call__(self, variables, constants=True, holds=True):
         """None if the survey refuses the data. Without `holds`, only scalars are held."""
-        made, functions = self._made, opencl("functions.cl")
+        made = self._made
+        survey, rows = (opencl("functions.cl") + each for each in (made.survey, made.rows))
         values = [np.asarray(_value(each.expr, variables), float) for each in made.inputs]
         inputs = [
             {
@@ -93,8 +103,8 @@ class Kernel:
         ]
         answer = self._device.ask(
             {
-                "survey": functions + made.survey,
-                "source": functions + made.rows,
+                "survey": survey,
+                "source": rows,
                 "rows": int(math.prod(_value(each, variables) for each in self._extents)),
                 "inputs": inputs,
                 "counts": made.counts,
@@ -111,4 +121,5 @@ class Kernel:
                 assert each.expr.kind == "variable", each.expr
                 own = np.reshape(found, value.shape, order="F")
                 gradient[each.expr.name] = gradient.get(each.expr.name, 0) + own
-        return Answer(answer["sum"], gradient, answer["slopes"])
+        sources = {"fused_survey": survey, "fused_rows": answer["macros"] + rows}
+        return Answer(answer["sum"], gradient, answer["slopes"], sources)

@@ -1,34 +1,16 @@
-"""Every density and GLM. Most share one kernel, whose data choose among them."""
+"""Every density and GLM: with and without its constants, and where Stan throws."""
 
 import functools
 import math
-from string import Template
 
 import mpmath as mp
-import numpy as np
 import pytest
 
-from provision.verify.conformance.cases import load_suite
 from stanforge_fusion import densities
 from tests.fusion.kernels import exact
-from tests.fusion.kernels.sweeps import Kernel
+from tests.fusion.kernels.density_program import DOMAINS, ROWS, SUITE, drawn, kernel, variables_of
 from tests.system.true_densities import DENSITIES
 
-SUITE = load_suite()
-ARGUMENTS = {
-    name: SUITE.distributions[name].arguments
-    for name in (*densities.UNIVARIATE, *densities.GLMS, "ordered_logistic_glm_lpmf")
-} | {"ordered_logistic_lpmf": ("category", "real", "cuts")}
-DOMAINS = {
-    name: [SUITE.domains[it.partition("[")[0]] for it in arguments]
-    for name, arguments in ARGUMENTS.items()
-}
-ROWS = 5
-PROGRAM = Template("""
-data { int N, which; array[N] int i0, i1; matrix[N, 1] X; }
-parameters { vector[N] x0, x1, x2, x3, x4, reached; vector[1] beta; vector[3] cuts; }
-model { for (n in 1 : N) if (reached[n] > 0) { $statements } }
-""")
 # What `~` drops where every real argument is a parameter, if that is not nothing.
 _BELL = -math.log(2 * math.pi) / 2
 DROPPED = {
@@ -46,42 +28,11 @@ DROPPED |= dict.fromkeys(("normal_id_glm", "skew_normal", "std_normal"), DROPPED
 DROPPED |= dict.fromkeys(("poisson_log", "poisson_log_glm"), DROPPED["poisson"])
 
 
-def variables_of(name):
-    """One for each argument."""
-    found = []
-    for at, text in enumerate(ARGUMENTS[name]):
-        domain, _, sizes = text.rstrip("]").partition("[")
-        plain = f"i{at}" if SUITE.domains[domain].form == "integer" else f"x{at}"
-        found.append("cuts" if domain == "cuts" else {"n,k": "X", "k": "beta"}.get(sizes, plain))
-    return found
-
-
-def _statement(name):
-    written = {"X": "X[n : n]", "beta": "beta", "cuts": "cuts"}
-    outcome, *rest = (written.get(it, f"{it}[n]") for it in variables_of(name))
-    return f"{outcome} ~ {name[:-5]}({', '.join(rest)});"
-
-
 @pytest.fixture(scope="module")
-def kernel_of(device, translated):
+def kernel_of(device):
     """A kernel is compiled again for each length of its loops, so those with loops stand alone."""
-
-    @functools.cache
-    def of_names(*names):
-        chosen = (f"if (which == {[*DOMAINS].index(it)}) {_statement(it)}" for it in names)
-        return Kernel(device, translated(PROGRAM.substitute(statements="\n".join(chosen))))
-
-    return lambda name: of_names(*densities.UNIVARIATE if name in densities.UNIVARIATE else [name])
-
-
-def drawn(name):
-    random, shapes = np.random.default_rng(1), {"X": (ROWS, 1), "beta": 1, "cuts": 3}
-    names = ("i0", "i1", "x0", "x1", "x2", "x3", "x4", "reached", *shapes)
-    given = {it: np.ones(shapes.get(it, ROWS)) for it in names}
-    for variable, domain in zip(variables_of(name), DOMAINS[name], strict=True):
-        values = random.uniform(*domain.range, shapes.get(variable, ROWS))
-        given[variable] = values.round().astype(int) if domain.form == "integer" else values
-    return given | {"cuts": np.sort(given["cuts"]), "N": ROWS, "which": [*DOMAINS].index(name)}
+    of_names = functools.cache(functools.partial(kernel, device))
+    return lambda name: of_names(densities.UNIVARIATE if name in densities.UNIVARIATE else (name,))
 
 
 def rows_of(name, given):

@@ -12,8 +12,8 @@ held_or_not = pytest.mark.parametrize("holds", [True, False], ids=["held", "not 
 
 
 @pytest.fixture(scope="module")
-def kernel(device, translated):
-    return functools.cache(lambda shape: Kernel(device, translated(shape.program)))
+def kernel(device):
+    return functools.cache(lambda shape: Kernel(device, device.translated(shape.program)))
 
 
 def checked(kernel, shape, given, holds=True):

@@ -1,0 +1,11 @@
+"""The OpenCL that device.cpp puts before each kernel."""
+
+import re
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parents[3] / "inside/native/stanforge"
+
+
+def shared_source(group):
+    embedded = re.findall(r'#embed "(.*)"', (FOLDER / "device.cpp").read_text())
+    return f"#define GROUP {group}\n" + "".join((FOLDER / it).read_text() for it in embedded)

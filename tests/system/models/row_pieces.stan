@@ -1,0 +1,127 @@
+// `which` chooses one piece. The tests find its number by the name in its comment.
+functions {
+  real hurdle_lpdf(real y, real mu, real sigma, real logit_zero) {
+    if (y <= 0) return log_inv_logit(logit_zero);
+    return log1m_inv_logit(logit_zero) + lognormal_lpdf(y | mu, sigma);
+  }
+  real part_lpmf(array[] int slice, int first, int last, array[] int g, matrix X, vector u,
+                 vector b) {
+    vector[last - first + 1] mu = X[first : last] * b;
+    for (i in 1 : size(slice)) mu[i] += u[g[first + i - 1]];
+    return poisson_log_lupmf(slice | mu);
+  }
+  real guarded_lpdf(vector y, vector mu) {
+    for (n in 1 : rows(mu)) if (mu[n] > 50) reject("too large in a function");
+    return normal_lpdf(y | mu, 1);
+  }
+}
+data {
+  int which, N, G, Q;
+  array[N] int g, h, won, count, grade;
+  array[G, Q] int right;
+  vector[N] x, y;
+  matrix[N, 3] X;
+}
+transformed data {
+  matrix[N, 0] nothing;
+}
+parameters {
+  real a, s;
+  vector[3] b;
+  vector[G] u, v;
+  vector[Q] difficulty;
+}
+transformed parameters {
+  vector<lower=0>[N] rate;
+  if (which == 1) rate = a + square(u[g] + x); else rate = rep_vector(1, N);
+}
+model {
+  if (which == 1) { // bounded predictor
+    count ~ poisson(rate);
+  }
+  if (which == 2) { // multilevel
+    vector[N] mu = rep_vector(0, N);
+    for (n in 1 : N) mu[n] += a + u[g[n]] + v[g[n]] * x[n] + u[h[n]];
+    y ~ normal_id_glm(X, mu, b, s);
+  }
+  if (which == 3) { // item response
+    for (p in 1 : G) for (q in 1 : Q) right[p, q] ~ bernoulli_logit(s * (u[p] - difficulty[q]));
+  }
+  if (which == 4) { // paired comparison
+    won ~ bernoulli_logit(a + u[g] - u[h]);
+  }
+  if (which == 5) { // growth curve
+    for (n in 1 : N) {
+      real size_now = exp(u[g[n]]) / (1 + exp((v[g[n]] - x[n]) / s));
+      y[n] ~ student_t(3 + square(a), size_now, s * sqrt(size_now));
+    }
+  }
+  if (which == 6) { // mixture
+    vector[3] log_share = log_softmax(b);
+    for (n in 1 : N) {
+      vector[3] terms = log_share;
+      for (k in 1 : 3) terms[k] += normal_lpdf(y[n] | k * a + u[g[n]], s);
+      target += log_sum_exp(terms);
+    }
+  }
+  if (which == 7) { // hurdle in an accumulator
+    real total = 0;
+    for (n in 1 : N) total += hurdle_lpdf(y[n] | u[g[n]], s, a * x[n]);
+    target += 0.5 * total;
+  }
+  if (which == 8) { // threaded
+    target += reduce_sum(part_lupmf, count, 100, g, X, u, b);
+  }
+  if (which == 9) { // ordinal
+    grade ~ ordered_logistic(X * b + u[g], [-s, 0, s]');
+  }
+  if (which == 10) { // variable that changes after use
+    real scale = a;
+    vector[N] mu = scale * x;
+    scale = s;
+    mu[2 : 5] = rep_vector(scale, 4);
+    y ~ normal(mu[h] + mu, scale);
+  }
+  if (which == 11) { // unused in the sum
+    vector[N] mu = log1p(a * square(x));
+    for (n in 1 : N) if (x[n] < 1 && x[n] > -1) y[n] ~ normal(mu[n], 1);
+  }
+  if (which == 12) { // reject
+    for (n in 1 : N) {
+      if (a * x[n] > 50) reject("too large in row ", n);
+      y[n] ~ normal(a * x[n], 1);
+    }
+  }
+  if (which == 13) { // loop that only rejects
+    vector[N] mu = a * x;
+    for (n in 1 : N) if (mu[n] > 50) reject("too large in row ", n);
+    y ~ normal(mu, 1);
+  }
+  if (which == 14) { // function whose loop only rejects
+    y ~ guarded(a * x);
+  }
+  if (which == 15) { // unused scalar
+    for (n in 1 : N) {
+      real unused = log1p(a);
+      y[n] ~ normal(a * x[n], 1);
+    }
+  }
+  if (which == 16) { // rows that nothing reads
+    vector[N] fitted;
+    for (n in 1 : N) {
+      real mu = a * x[n];
+      fitted[n] = mu;
+      y[n] ~ normal(mu, 1);
+    }
+  }
+  if (which == 17) { // GLM of no columns
+    won ~ binomial_logit_glm(grade, nothing, u[g], b[1 : 0]);
+  }
+  if (which == 18) { // scratch with a first value
+    vector[2] pair = [a, s]';
+    for (n in 1 : N) {
+      pair[1] = a * x[n];
+      y[n] ~ normal(fmax(pair[1], pair[2]), 1);
+    }
+  }
+}

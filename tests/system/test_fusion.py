@@ -1,0 +1,157 @@
+"""Fused models give the CPU build's answers and errors."""
+
+import functools
+import re
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from stanforge_inside.probes.conformance.evaluator import MAIN, Evaluation, Evaluator
+from tests.system.native import HERE, program
+from tests.system.tiny import UNOPTIMISED
+
+SOURCE = (HERE / "models/row_pieces.stan").read_text()
+PIECES = {name: int(number) for number, name in re.findall(r"== (\d+)\) \{ // (.*)", SOURCE)}
+# The compiler is free to decline these, but not to change their answers.
+AWKWARD = (
+    "loop that only rejects",
+    "function whose loop only rejects",
+    "unused scalar",
+    "rows that nothing reads",
+    "GLM of no columns",
+    "scratch with a first value",
+)
+N, G, Q = 3001, 70, 41
+
+
+def inputs(piece, rows=N, a=0.4, s=1.3):
+    """Level 2 holds half the rows and level 1 none. The self-check is made at another point."""
+    random = np.random.default_rng(1)
+    g, h = random.integers(3, G + 1, (2, rows))
+    g[::2] = 2
+    first, rest = random.normal(0, 0.5, (2, 3 + 2 * G + Q))
+    return {
+        **{"which": PIECES[piece], "N": rows, "G": G, "Q": Q, "g": g, "h": h},
+        "won": random.integers(0, 2, rows),
+        "count": random.poisson(2, rows),
+        "grade": random.integers(1, 5, rows),
+        "right": random.integers(0, 2, (G, Q)),
+        **{name: random.normal(size=rows) for name in "xy"},
+        "X": random.normal(size=(rows, 3)),
+        "first_point": [0.2, 0.9, *first],
+        "point": [a, s, *rest],
+    }
+
+
+@dataclass(frozen=True)
+class Outcome:
+    found: Evaluation
+    expected: Evaluation
+    launches: list
+    stderr: str
+
+
+@pytest.fixture(scope="module", params=["--O0", pytest.param("--O1", marks=pytest.mark.slow)])
+def builds(built, tmp_path_factory, request):
+    options = f"STANCFLAGS={request.param}", f"CMDSTAN_MAIN={MAIN}", UNOPTIMISED
+    build = functools.partial(program, built(), "row_pieces")
+    return [build(tmp_path_factory.mktemp("rows"), f"STAN_OPENCL={on}", *options) for on in "10"]
+
+
+@pytest.fixture
+def both(builds, built, tmp_path, monkeypatch, capfd):
+    log = tmp_path / "launches"
+    monkeypatch.setenv("LD_PRELOAD", f"{built().location}/lib/stanforge/log-launches.so")
+    monkeypatch.setenv("STANFORGE_LAUNCH_LOG", str(log))
+
+    def evaluate(variables):
+        log.write_text("")
+        evaluations = []
+        for each in builds:
+            with closing(Evaluator(each, "numbers")) as running:
+                evaluations.append(running.evaluate(tmp_path / "input", variables))
+        return Outcome(*evaluations, log.read_text().split(), capfd.readouterr().err)
+
+    return evaluate
+
+
+def check_agreement(outcome):
+    assert (outcome.found.problem, outcome.expected.problem, outcome.stderr) == ("", "", "")
+    np.testing.assert_allclose(outcome.found.numbers, outcome.expected.numbers, 1e-10, 1e-10)
+
+
+@pytest.mark.parametrize("piece", [each for each in PIECES if each not in AWKWARD])
+def test_the_kernels_give_the_cpus_density_and_gradient(both, piece):
+    outcome = both(inputs(piece))
+    check_agreement(outcome)
+    assert "fused_rows" in outcome.launches
+    # Had Stan's own code been run again, its sums would be the CPU's to the last bit.
+    found, expected = (it.numbers[:-1].reshape(2, -1) for it in (outcome.found, outcome.expected))
+    assert (found != expected).any(axis=1).all()
+
+
+@pytest.mark.parametrize("piece", AWKWARD)
+def test_an_awkward_piece_agrees_with_no_notice(both, piece):
+    check_agreement(both(inputs(piece)))
+
+
+@pytest.mark.parametrize(
+    ("piece", "point", "message", "statement"),
+    [
+        ("multilevel", {"s": -1}, "Scale vector is -1", "y ~ normal_id_glm"),
+        ("growth curve", {"s": -1}, "Scale parameter is -", "y[n] ~ student_t"),
+        ("bounded predictor", {"a": -1}, "must be greater than or equal to 0", "[N] rate;"),
+        ("hurdle in an accumulator", {"s": -1}, "Scale parameter is -1", "+ lognormal_lpdf"),
+        ("ordinal", {"s": -1}, "not a valid ordered vector", "grade ~"),
+        ("unused in the sum", {"a": -0.5}, "log1p: x is -", "log1p(a * square(x))"),
+        ("reject", {"a": 40}, "too large in row", "if (a * x[n] > 50)"),
+        ("loop that only rejects", {"a": 40}, "too large in row", '50) reject("too large in row'),
+        ("function whose loop only rejects", {"a": 40}, "in a function", "in a function"),
+        ("unused scalar", {"a": -2}, "log1p: x is -2", "real unused"),
+    ],
+)
+def test_an_error_and_its_line_are_stans(both, piece, point, message, statement):
+    outcome = both(inputs(piece, **point))
+    assert message in outcome.expected.problem
+    line = int(re.search(r"line (\d+)", outcome.expected.problem)[1])
+    assert statement in SOURCE.splitlines()[line - 1]
+    assert (outcome.found.problem, outcome.stderr) == (outcome.expected.problem, "")
+
+
+@pytest.mark.parametrize(
+    ("piece", "variable", "value", "message"),
+    [
+        ("multilevel", "g", G + 1, "out of range"),
+        ("paired comparison", "h", 0, "out of range"),
+        ("paired comparison", "won", 2, "but must be in the interval"),
+        ("ordinal", "grade", 5, "but must be in the interval"),
+        ("mixture", "y", np.nan, "is nan"),
+    ],
+)
+def test_one_bad_datum_gives_stans_error(both, piece, variable, value, message):
+    given = inputs(piece)
+    given[variable][-1] = value
+    outcome = both(given)
+    assert message in outcome.expected.problem
+    assert (outcome.found.problem, outcome.stderr) == (outcome.expected.problem, "")
+
+
+@pytest.mark.parametrize(
+    ("variables", "rows", "is_fused"),
+    [
+        ({"STANFORGE_FUSE": "0"}, N, False),
+        ({}, 2048, False),
+        ({}, 2049, True),
+        ({"STANFORGE_HOST_LIMIT": "0"}, 1, True),
+        ({"STANFORGE_HOST_LIMIT": "0"}, 0, False),
+    ],
+    ids=str,
+)
+def test_the_switch_and_the_count_of_rows_decide(both, monkeypatch, variables, rows, is_fused):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    outcome = both(inputs("multilevel", rows))
+    check_agreement(outcome)
+    assert "fused_rows" in outcome.launches if is_fused else not outcome.launches
