@@ -10,6 +10,7 @@ _FUSION = Path(__file__).with_name("fusion")
 # These only compile and run programs of their own.
 _BESIDE_THE_PREFIX = {
     "test_exact_densities": "suite",
+    "test_fusion_cuda": "suite",  # which installs ptxas
     "test_launch_sizes": "suite",
     "test_matrix": "suite",
     "test_device_code": "answers",
