@@ -26,7 +26,7 @@ def test_the_plan_is_the_saved_one(source):
 
 @pytest.mark.parametrize("source", saved.FUSED, ids=saved.name)
 def test_the_kernels_are_the_saved_ones(source):
-    saved.check(source.with_suffix(".cl"), listing.of_kernels(analysed(source)[1]))
+    saved.check(source.with_suffix(".kernels"), listing.of_kernels(analysed(source)[1]))
 
 
 @pytest.mark.parametrize("source", saved.FUSED, ids=saved.name)
@@ -47,7 +47,8 @@ def test_a_near_miss_keeps_its_loop_and_says_why(source):
     program, plan = analysed(source)
     *_, loop = (each for each in tree.statements(program.body) if each.kind == "for")
     assert not is_fused(loop, plan)
-    assert re.search(r"// Declined: (.*)", source.read_text())[1] in plan.declined[loop]
+    reason = re.search(r"// Declined: (.*)", source.read_text())[1]
+    assert re.search(reason, plan.declined[loop])
 
 
 @pytest.mark.parametrize(

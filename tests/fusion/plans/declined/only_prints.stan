@@ -1,4 +1,4 @@
-// Declined: it prints
+// Declined: it prints|it has no sum over rows
 data {
   int N;
   vector[N] y;

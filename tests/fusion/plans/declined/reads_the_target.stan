@@ -1,4 +1,4 @@
-// Declined: target
+// Declined: target has no kernel
 data {
   int N;
   vector[N] y;
