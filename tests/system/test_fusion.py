@@ -22,6 +22,7 @@ AWKWARD = (
     "rows that nothing reads",
     "GLM of no columns",
     "scratch with a first value",
+    "datum among parameters",
 )
 N, G, Q = 3001, 70, 41
 

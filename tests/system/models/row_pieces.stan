@@ -124,4 +124,7 @@ model {
       y[n] ~ normal(fmax(pair[1], pair[2]), 1);
     }
   }
+  if (which == 19) { // datum among parameters
+    for (n in 1 : N) y[n] ~ normal(a, append_row(exp(x[n] / 4), b)[1]);
+  }
 }
