@@ -70,6 +70,7 @@ def _try_inputs(kind, seed, program, pair, keep, findings) -> None:
             findings.counts["refused by the CPU"] += bool(compared.expected.problem)
             findings.counts["left by the device to the CPU"] += bool(compared.found.declined)
             findings.counts["with a fused kernel"] += compared.fused
+            findings.counts["with a NaN gradient only on the CPU"] += compared.spared
             if compared.difference:
                 findings.differences.append(
                     f"seed {seed} {program.stanc_flag}, {about}: {statement}\n"

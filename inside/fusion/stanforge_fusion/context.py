@@ -174,4 +174,4 @@ class Context:
 def _spelt(constant: float, integer: bool) -> str:
     if integer:
         return "INT_MIN" if constant == -(2**31) else str(int(constant))
-    return repr(constant).replace("nan", "NAN").replace("inf", "INFINITY")
+    return repr(constant).replace("nan", "(double)NAN").replace("inf", "(double)INFINITY")

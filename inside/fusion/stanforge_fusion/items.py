@@ -93,10 +93,18 @@ def made_from(items: Iterable[Item], shape: Index, at: Callable[[Index], Number]
     """A container of reals that inherits what is known of its parts."""
     parts = list(items)
     boxes = [each for each in parts if isinstance(each, Box)]
+    var = any(each.var for each in parts)
+
+    def of_one_type(index: Index) -> Number:
+        found = at(index)
+        if found.integer or found.var >= var:
+            return found
+        return on_host(promoted(found.host, var)) if found.host else replace(found, var=var)
+
     return Box(
         shape,
-        at,
-        var=any(each.var for each in parts),
+        of_one_type,
+        var=var,
         has_data=any(each.has_data for each in boxes),
         unstored=frozenset().union(*(each.unstored for each in boxes)),
         has_checks=any(each.has_checks for each in boxes),

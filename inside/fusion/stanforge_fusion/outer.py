@@ -31,15 +31,23 @@ class OuterScope(Scope):
         return inner.evaluate(returns) if returns else None
 
     def kept(self, item: Item) -> Item:
-        """The host computes a named scalar once, even if it is never used: it may throw."""
-        host, actions = item.host, self.context.site.actions
-        if not isinstance(item, Number) or not host or host.fixed or host.kind == "variable":
+        context, host = self.context, item.host
+        if context.sweep:
+            return super().kept(item)
+        if isinstance(item, Box):
+            if not (item.has_checks or item.left_out):
+                return item
+            at = definitions.define(
+                context, item.shape, lambda index: context.pinned(item.at(index))
+            )
+            return replace(item, at=at, has_checks=False)
+        # A plain total of sums stays unevaluated, so that the host need not wait for them.
+        if not host or all(it.fixed or not it.args or it.calls("Plus__") for it in host.walk()):
             return item
-        if self.context.sweep or any(each.kind == "sum" for each in host.walk()):
-            return item
-        self.context.names += 1
-        actions.append(Action("bind", host, f"fused{self.context.names}__"))
-        return on_host(Expr("variable", actions[-1].name, (), host.type, host.autodiff))
+        context.names += 1
+        name = f"fused{context.names}__"
+        context.site.actions.append(Action("bind", host, name))
+        return on_host(Expr("variable", name, (), host.type, host.autodiff))
 
     def run(self, statement: Stmt) -> None:
         match statement.kind:

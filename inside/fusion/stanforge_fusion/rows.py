@@ -115,7 +115,7 @@ class RowScope(Scope):
         assert isinstance(old, Variable)
         new = self.evaluate(value)
         if isinstance(old.item, Number):
-            new = self.converted(new, old.item.integer, old.var)
+            new = self.converted(self.kept(new), old.item.integer, old.var)
             assert isinstance(new, Number)
             if old.cell:
                 context.builder.store(old.cell, context.node(new))

@@ -135,9 +135,9 @@ REALS: dict[tuple[str, int], Rule] = {
     ("pi", 0): _rule("M_PI"),
     ("e", 0): _rule("M_E"),
     ("sqrt2", 0): _rule("M_SQRT2"),
-    ("not_a_number", 0): _rule("NAN"),
-    ("positive_infinity", 0): _rule("INFINITY"),
-    ("negative_infinity", 0): _rule("-INFINITY"),
+    ("not_a_number", 0): _rule("(double)NAN"),
+    ("positive_infinity", 0): _rule("(double)INFINITY"),
+    ("negative_infinity", 0): _rule("-(double)INFINITY"),
 }
 
 # Where the exponent is written as one of these, Stan's pow is the other function.

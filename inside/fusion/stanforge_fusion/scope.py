@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from . import arithmetic, containers, densities, indexing
+from . import arithmetic, containers, densities, indexing, sums
 from .context import Context
 from .indexing import Range
 from .ir import DeclinedError, Node
@@ -301,7 +301,12 @@ class Scope(ABC):
         return found and self.converted(found, found.integer and function.gives_integers, inner.var)
 
     def kept(self, item: Item) -> Item:
-        """An item that is about to be given a name."""
+        """An item that is about to be given a name. Stan may throw over it, used or not."""
+        if isinstance(item, Box) and item.has_checks:
+            return sums.computed(self.context, item)
+        is_computed = isinstance(item, Number) or item.left_out
+        if is_computed and item.host and not item.host.fixed:
+            self.context.input(item.host)
         return item
 
 

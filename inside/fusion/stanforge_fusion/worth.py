@@ -54,7 +54,10 @@ def _worthwhile(
 
 
 def for_the_host(
-    unstored: set[Stmt], program: Program, sweeps: Sequence[Sweep], trials: Mapping[Definition, Sweep]
+    unstored: set[Stmt],
+    program: Program,
+    sweeps: Sequence[Sweep],
+    trials: Mapping[Definition, Sweep],
 ) -> set[Stmt]:
     """One that is made from another such may become cheap once the host holds that."""
     wasteful = unstored - _worthwhile(program, sweeps, trials)

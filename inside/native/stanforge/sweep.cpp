@@ -161,7 +161,9 @@ double Sweep::wait() {
 void Sweep::connect(const Inputs& inputs, const var& result) const {
   for (std::size_t at = 0; at < plan_.inputs.size(); at++) {
     const std::unique_ptr<Argument>& argument = inputs[plan_.inputs[at].number].argument;
-    if (argument && plan_.inputs[at].most_held) argument->connect(result, totals_->data() + offsets_[at]);
+    // Another sweep may have taken what stands in a branch that this one never follows.
+    const bool is_used = argument && argument->size() == offsets_[at + 1] - offsets_[at];
+    if (is_used && plan_.inputs[at].most_held) argument->connect(result, totals_->data() + offsets_[at]);
   }
 }
 

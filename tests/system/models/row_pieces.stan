@@ -127,4 +127,10 @@ model {
   if (which == 19) { // datum among parameters
     for (n in 1 : N) y[n] ~ normal(a, append_row(exp(x[n] / 4), b)[1]);
   }
+  if (which == 20) { // parameter in a branch that is not taken
+    vector[N] mu = a * x;
+    if (N < 0) mu += X * b;
+    y ~ normal(mu, s);
+    won ~ bernoulli_logit(X * b);
+  }
 }
