@@ -105,7 +105,9 @@ class Pair:
         fused = any(name.startswith("fused_rows") for name in self._launches())
         spared = fused and not found.problem and bool(_NAN_DERIVATIVE.search(expected.problem))
         difference = "" if spared else _difference(found, expected, nudged)
-        return Comparison(found, expected, complaints[0] if complaints else difference, fused, spared)
+        return Comparison(
+            found, expected, complaints[0] if complaints else difference, fused, spared
+        )
 
 
 @contextmanager

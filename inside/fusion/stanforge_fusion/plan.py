@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .ir import Builder, Input
+from .ir import Builder, Input, walk
 from .items import Index, Number
 from .tree import Expr, Stmt
 
@@ -73,6 +73,16 @@ class Sweep:
     @property
     def reads_data(self) -> bool:
         return any(sent.rank and sent.expr.fixed for _, sent in self.taken)
+
+    @property
+    def widths(self) -> list[Expr]:
+        """Of its dense products, which can make few rows much work."""
+        matrices = [
+            node.inputs[0].expr for node, _ in walk(self.builder.root) if node.kind == "product"
+        ]
+        return [
+            Expr("extent", "1", (each,), fixed=True) for each in matrices if each.kind == "variable"
+        ]
 
     @property
     def extents(self) -> list[Expr]:

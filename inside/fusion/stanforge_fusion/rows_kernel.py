@@ -16,15 +16,19 @@ class RowsKernel:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._uniform: set[Node] = set()
-        self._before = list(writer.declare_inputs(has_values=True))
+        self._before: list[str] = []
         self._start: list[str] = []
-        self._after: list[str] = []
+        self._columns: list[str] = []
         self.arrays: list[list[int]] = []
 
     def source(self, row: Sequence[Node]) -> str:
         lines = list(self._block(row))
         return self._writer.filled(
-            "rows.cl", before=self._before, row=self._start + lines, after=self._after
+            "rows.cl",
+            before=self._before,
+            row=self._start + lines,
+            columns=self._columns,
+            inputs=list(self._writer.declare_inputs(has_values=True)),
         )
 
     def _array(self, of_type: str, name: str, counts: list[int]) -> str:
@@ -98,5 +102,5 @@ class RowsKernel:
         if not is_product:
             return f"GIVE({number}, {sent}, {writer.pass_of(read)}, {[*args, '0'][1]}, {args[0]})"
         matrix, (slope, first, height, width) = f"in{writer.inputs.index(read.inputs[0])}", args
-        self._after.append(f"SUM_COLUMNS({number}, {matrix}, {sent}, {height}, {width})")
+        self._columns.append(f"SUM_COLUMNS({number}, {matrix}, {sent}, {height}, {width})")
         return f"GIVE_PRODUCT({number}, {matrix}, {sent}, {first}, {height}, {slope})"

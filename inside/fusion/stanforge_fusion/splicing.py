@@ -108,7 +108,8 @@ class _Splicer:
         code, lines = HostCode(lambda expr: self._number(site, expr)), []
         for number, sweep in enumerate(self._plan.sweeps):
             if sweep.site is site:
-                rows = f"{number}, {_braces([*map(code.whole, sweep.extents)])}"
+                width = " + ".join(map(code.whole, sweep.widths)) or "0"
+                rows = f"{number}, {_braces([*map(code.whole, sweep.extents)])}, {width}"
                 lines.append(f"if (fused__.lacks_rows({number})) fused__.set_rows({rows});")
         actions = [
             cpp.TOKEN.sub(lambda it: names.get(it[0], it[0]), it) for it in self.actions(site)

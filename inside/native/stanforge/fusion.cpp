@@ -12,6 +12,9 @@ struct Replay {};
 // After this many evaluations that Stan could do and a kernel could not, the user is told.
 constexpr long MANY_REPLAYS = 200;
 
+// The CPU takes about as long over this many columns of a product as over the rest of a row.
+constexpr double COLUMNS_A_ROW = 32;
+
 bool is_wanted() {
   const char* given = std::getenv("STANFORGE_FUSE");
   return !given || std::string_view(given) != "0";
@@ -223,13 +226,14 @@ bool Fusion::lacks_rows(int sweep) const {
   return state_->is_attempt && state_->uses[sweep].rows < 0;
 }
 
-void Fusion::set_rows(int sweep, std::initializer_list<long> extents) {
+void Fusion::set_rows(int sweep, std::initializer_list<long> extents, long width) {
   double rows = 1;
   for (long each : extents) rows *= std::max(each, 0L);
   state_->uses[sweep].rows = std::min<double>(rows, INT_MAX);
   const int region = state_->plans[sweep].region;
   const State::Region before = state_->regions[region];
-  if (before == State::UNKNOWN && rows > host_limit()) state_->regions[region] = State::ON;
+  const bool is_large = rows * std::max(1.0, width / COLUMNS_A_ROW) > host_limit();
+  if (before == State::UNKNOWN && is_large) state_->regions[region] = State::ON;
   if (rows >= INT_MAX) state_->give_up(region, "there are over 2^31 rows");
   // With an empty inner loop, no row would make the checks of the outer one.
   if (!rows && *extents.begin() > 0) state_->regions[region] = State::OFF;

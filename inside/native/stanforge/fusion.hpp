@@ -68,10 +68,11 @@ class Fusion {
     }
   }
 
-  // A region is on once one of its sweeps is known to have enough rows.
+  // A region is on once one of its sweeps is known to have enough rows, or enough elements in
+  // its dense products, which are `width` columns wide.
   bool is_on(int region) const;
   bool lacks_rows(int sweep) const;
-  void set_rows(int sweep, std::initializer_list<long> extents);
+  void set_rows(int sweep, std::initializer_list<long> extents, long width);
 
   // What the data decide is sent once.
   bool lacks(int input) const;

@@ -10,7 +10,6 @@ constexpr char PIECES_SOURCE[] = {
 
 // Reading this many numbers takes about as long as a launch.
 constexpr long FEW_PARTS = 8192;
-const long tune_kernels = tune("SHOW", 0);
 
 // How many work-items share a piece. The typical part's run should keep them all busy.
 int team_for(const std::vector<cl_uint>& counts, const Device& device) {
@@ -56,30 +55,9 @@ OrderedSums::OrderedSums(std::vector<int> places, int totals, bool is_write_only
     order_ = device.filled(order.data(), order.size() * sizeof(cl_uint));
     parts_ = device.allocate(places.size() * sizeof(double));
     mailbox_.emplace(places_.size(), true);
-    kernel_ = cl::Kernel(device.program(PIECES_SOURCE, device.row_group), "sum_pieces");
-    set_arguments(kernel_, int(places_.size()), team, starts_, order_, parts_, mailbox_->buffer());
-    groups_ = divide_up(places_.size() * team, device.row_group);
-  }
-}
-
-void OrderedSums::enqueue(const cl::Kernel& writer, long groups) {
-  static const long retire = tune("RETIRE", 1), early = tune("EARLY", 0);
-  const Device& device = Device::current();
-  cl::CommandQueue& queue = stan::math::opencl_context.queue();
-  const cl::Event before = std::move(last_);
-  const cl::Kernel& last = kernel_() ? kernel_ : writer;
-  if (kernel_()) device.enqueue(writer, groups, device.row_group);
-  if (kernel_() && early) queue.flush();
-  device.enqueue(last, kernel_() ? groups_ : groups, device.row_group, retire ? &last_ : nullptr);
-  queue.flush();
-  // PoCL frees finished commands only when it is asked to wait. This is a good time, as the device works.
-  if (before()) before.wait();
-  if (tune_kernels && ++n_ == 500) {
-    for (const cl::Kernel* k : {&writer, (const cl::Kernel*)&kernel_}) { if (!(*k)()) continue;
-      queue.finish(); auto t = std::chrono::steady_clock::now();
-      for (int i = 0; i < 200; i++) device.enqueue(*k, k == &writer ? groups : groups_, device.row_group);
-      queue.finish(); std::cerr << " kernel " << std::chrono::duration<double>(std::chrono::steady_clock::now() - t).count() * 5e3;
-    }
+    cl::Kernel kernel(device.program(PIECES_SOURCE, device.row_group), "sum_pieces");
+    set_arguments(kernel, int(places_.size()), team, starts_, order_, parts_, mailbox_->buffer());
+    launch_ = {kernel, divide_up(places_.size() * team, device.row_group)};
   }
 }
 

@@ -4,6 +4,11 @@
 
 namespace stanforge {
 
+struct Launch {
+  cl::Kernel kernel;
+  long groups;
+};
+
 // Adds numbers on the device into totals on the host, always in the same order.
 //
 // The numbers are sorted by their total once. Each total's run is cut into bounded pieces, so one
@@ -14,8 +19,8 @@ class OrderedSums {
   OrderedSums(std::vector<int> places, int totals, bool is_write_only);
 
   const cl::Buffer& parts() const { return parts_; }
-  // Runs the kernel that writes the parts, and then ours.
-  void enqueue(const cl::Kernel& writer, long groups);
+  // To follow the kernels that write the parts. There is none if the host may as well read them all.
+  const std::optional<Launch>& launch() const { return launch_; }
   const Eigen::VectorXd& wait();
 
  private:
@@ -23,9 +28,7 @@ class OrderedSums {
   std::optional<Mailbox> mailbox_;
   std::vector<int> places_;  // of what is in the mailbox
   Eigen::VectorXd totals_;
-  cl::Event last_; long n_ = 0;
-  cl::Kernel kernel_;  // none, where the host may as well read every part
-  long groups_ = 0;
+  std::optional<Launch> launch_;
 };
 
 }  // namespace stanforge

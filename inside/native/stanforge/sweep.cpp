@@ -54,16 +54,19 @@ struct Sweep::Layout {
       table.push_back(held[read.input] ? -1 : std::min<double>(slopes, INT_MAX));
       if (held[read.input]) continue;
       slopes += read.is_product ? 2 : product_of(read.loops, counts.most);
-      for (int j = 0; read.is_product && j < divide_up(size(read.input), WIDE_BLOCK) * WIDE_BLOCK; j++) {
+      const int own_blocks = read.is_product ? divide_up(size(read.input), WIDE_BLOCK) : 0;
+      blocks = std::max(blocks, own_blocks);
+      for (int j = 0; j < own_blocks * WIDE_BLOCK; j++) {
         record.push_back(j < size(read.input) ? offsets[read.input] + j : -1);
       }
     }
-    macros += define("RECORD", record.size());
+    macros += define("RECORD", record.size()) + define("BLOCKS", blocks);
   }
 
   std::vector<int> record = {0};  // the total to which each of a record's numbers belongs
   std::vector<int> table;         // for the survey
   double slopes = 0;
+  int blocks = 0;
   std::string macros;
 };
 
@@ -88,9 +91,8 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
   double kept = 0;
   for (const std::vector<int>& array : plan.arrays) kept += product_of(array, counts.most);
   if (kept > MOST_KEPT) throw Unfusable{"the loops within a row are too long"};
-  const int chunk = device.units ? divide_up(divide_up(rows, tune("WAVES", 1) * device.units), 32) * 32 : 512;
-  groups_ = divide_up(rows, chunk);
-  const long records = groups_ * layout.record.size();
+  const int chunk = device.units ? divide_up(divide_up(rows, tune("WAVES", 1) * device.units), layout.blocks ? device.row_group : 32) * (layout.blocks ? device.row_group : 32) : 512;
+  const long groups = divide_up(rows, chunk), records = groups * layout.record.size();
   if (records + layout.slopes * rows > INT_MAX) throw Unfusable{"the rows read too many parameters"};
 
   std::vector<int> places(records + long(layout.slopes) * rows, -1);
@@ -101,9 +103,14 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
     stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, &places[records]);
   }
   sums_.emplace(std::move(places), values_.size(), layout.slopes == 0);
-  kernel_ = cl::Kernel(device.program(layout.macros + functions + plan.rows, device.row_group), "fused_rows");
-  set_arguments(kernel_, rows, chunk, 0, known_, sent_, sums_->parts());
-  set_data(kernel_, 6, inputs);
+  const cl::Program& program = device.program(layout.macros + functions + plan.rows, device.row_group);
+  launches_.push_back({cl::Kernel(program, "fused_rows"), groups});
+  if (layout.blocks) launches_.push_back({cl::Kernel(program, "fused_columns"), groups * layout.blocks});
+  for (Launch& each : launches_) {
+    set_arguments(each.kernel, rows, chunk, 0, known_, sent_, sums_->parts());
+    set_data(each.kernel, 6, inputs);
+  }
+  if (const std::optional<Launch>& last = sums_->launch()) launches_.push_back(*last);
 }
 
 void Sweep::set_data(cl::Kernel& kernel, int index, const Inputs& inputs) const {
@@ -145,15 +152,29 @@ void Sweep::launch(const Inputs& inputs, bool propto) {
   totals_ = nullptr;
   cl::CommandQueue& queue = stan::math::opencl_context.queue();
   queue.enqueueWriteBuffer(sent_, CL_FALSE, 0, values_.size() * sizeof(double), values_.data());
-  kernel_.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
-  sums_->enqueue(kernel_, groups_);
+  launches_[0].kernel.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
+  static const long retire = tune("RETIRE", 1), early = tune("EARLY", 0), show = tune("SHOW", 0);
+  const Device& device = Device::current();
+  const cl::Event before = std::move(last_);
+  for (const Launch& each : launches_) {
+    device.enqueue(each.kernel, each.groups, device.row_group, retire && &each == &launches_.back() ? &last_ : nullptr);
+    if (early) queue.flush();
+  }
+  queue.flush();
+  // PoCL frees finished commands only when it is asked to wait. Meanwhile the device has work.
+  if (before()) before.wait();
+  if (show && t_n == 500) for (const Launch& each : launches_) {
+      queue.finish(); auto t = std::chrono::steady_clock::now();
+      for (int i = 0; i < 200; i++) device.enqueue(each.kernel, each.groups, device.row_group);
+      queue.finish(); std::cerr << " kernel " << std::chrono::duration<double>(std::chrono::steady_clock::now() - t).count() * 5e3;
+  }
   t_launch += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
 }
 
 double Sweep::wait() {
   if (!totals_) { totals_ = &sums_->wait();
   t_all += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  if (++t_n % 1000 == 0) { if (t_n == 3000 && tune("SHOW", 0)) std::cerr << "  launch " << t_launch * 1e3 << " all " << t_all * 1e3 << "\n"; t_all = t_launch = 0; } }
+  if (++t_n % 1000 == 0) { if (t_n == 2000 && tune("SHOW", 0)) std::cerr << "  launch " << t_launch * 1e3 << " all " << t_all * 1e3 << "\n"; t_all = t_launch = 0; } }
   turn_.reset();
   return (*totals_)[0];
 }

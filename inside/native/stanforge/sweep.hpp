@@ -48,8 +48,8 @@ class Sweep {
   std::vector<int> offsets_;
   Eigen::VectorXd values_;
   cl::Buffer known_, sent_;
-  cl::Kernel kernel_;
-  long groups_;
+  std::vector<Launch> launches_;
+  cl::Event last_;
   std::optional<OrderedSums> sums_;
   std::optional<Turn> turn_;
   const Eigen::VectorXd* totals_ = nullptr;

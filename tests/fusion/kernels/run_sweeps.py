@@ -13,13 +13,13 @@ import library
 import numpy as np
 import pyopencl as cl
 
-GROUP = 4  # as device.cpp has it for a CPU
+GROUP = 1  # as device.hpp has it for a CPU
 SHARED = library.shared_source(GROUP)
 CONSTANTS, WIDE_BLOCK = (
     int(re.search(rf"\b{name} = (\d+)", SHARED)[1]) for name in ("CONSTANTS", "WIDE_BLOCK")
 )
 # Few rows make several groups, and the last is not full.
-CHUNK = 4 * GROUP
+CHUNK = 16
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)
@@ -67,7 +67,7 @@ class Sweep:
 
     def layout(self, least, most):
         """The macros of rows.cl, the totals of a record, the survey's table, and rows of slopes."""
-        macros, record, slopes = {}, [0], 0
+        macros, record, slopes = {"BLOCKS": 0}, [0], 0
         for n, (each, span) in enumerate(zip(self.job["inputs"], self.spans, strict=True)):
             limit = each["most_held"] if self.job["holds"] else min(each["most_held"], 1)
             is_held = limit and len(span) <= limit
@@ -85,6 +85,7 @@ class Sweep:
             table.append(-1 if is_held else slopes)
             if not is_held and read["is_product"]:
                 slopes += 2
+                macros["BLOCKS"] = max(macros["BLOCKS"], -(-len(span) // WIDE_BLOCK))
                 record += [*span, *[-1] * (-len(span) % WIDE_BLOCK)]
             elif not is_held:
                 slopes += math.prod(table[each] for each in read["loops"])
@@ -104,9 +105,11 @@ class Sweep:
         defined = "".join(f"#define {name} {value}\n" for name, value in macros.items())
         sizes = np.uint32(self.rows), np.uint32(CHUNK), np.int32(CONSTANTS * self.job["constants"])
         arguments = *sizes, self.known, sent(self.values, np.float64), parts, *self.data
-        kernel(defined + self.job["source"], "fused_rows")(
-            queue, (groups * GROUP,), (GROUP,), *arguments
-        )
+        for name, count in (("fused_rows", groups), ("fused_columns", groups * macros["BLOCKS"])):
+            if count:
+                kernel(defined + self.job["source"], name)(
+                    queue, (count * GROUP,), (GROUP,), *arguments
+                )
         totals = np.zeros(len(self.values))
         with np.errstate(invalid="ignore"):
             np.add.at(totals, places[places >= 0], fetched(parts, np.float64)[places >= 0])

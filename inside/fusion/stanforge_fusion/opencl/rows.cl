@@ -1,10 +1,10 @@
-// The kernel that sums the rows. The compiler fills in each name that begins with a dollar sign.
+// The kernels that sum the rows. The compiler fills in each name that begins with a dollar sign.
 //
 // From the survey, the host defines for each loop MOST_n, its greatest count, and EXACT_n, whether
 // the count is always that. For each parameter it defines HELD_n, where its derivatives stand among
 // a work-item's `sums`, and SIZE_n. If it is too long for that, HELD_n is 0, and each read of it has
-// rows of `slopes` from FIRST_n on. A product's derivative then has columns from WIDE_n on in the
-// group's `record`.
+// rows of `slopes` from FIRST_n on. A product's derivative then has columns from WIDE_n on in each
+// group's record, and the widest product has BLOCKS blocks of them.
 
 #define PASSES(n, count) (EXACT_##n ? MOST_##n : min(count, MOST_##n))
 #define SLOPE(n, pass) slopes[(long)(FIRST_##n + (pass)) * rows + row]
@@ -38,31 +38,43 @@
     SLOPE(n, 1) = first + 1;                                                            \
   }
 
-// A work-item reads back only the slopes that it wrote. With no branch, a GPU has all of a block's
-// loads in flight at once.
+// With no branch, a GPU has all of a block's loads in flight at once.
 #define SUM_COLUMNS(n, x, input, height, width)                                      \
-  for (int left = 0; !HELD_##input && left < width; left += WIDE_BLOCK) {            \
+  if (!HELD_##input && left < width) {            \
     double block[WIDE_BLOCK];                                                        \
     EACH(j, WIDE_BLOCK) block[j] = 0;                                                \
-    EACH_ROW(row, get_group_id(0)) {                                                 \
+    EACH_ROW(row, piece) {                                                 \
       const double slope = SLOPE(n, 0);                                              \
       const long first = SLOPE(n, 1) - 1;                                            \
       if (first >= 0)                                                                \
         EACH(j, WIDE_BLOCK) block[j] += slope * x[first + (long)min(left + j, width - 1) * height]; \
     }                                                                                \
-    ADD_UP(block, WIDE_BLOCK, scratch, record + WIDE_##n + left)                     \
+    ADD_UP(block, WIDE_BLOCK, scratch, parts + piece * RECORD + WIDE_##n + left)                     \
   }
 
 kernel void fused_rows(uint rows, uint chunk, int constants, global const double* restrict known,
                        global const double* restrict values, global double* restrict parts$data) {
   local double scratch[SCRATCH];
-  global double *record = parts + get_group_id(0) * RECORD, *slopes = parts + get_num_groups(0) * RECORD;
+  global double* slopes = parts + get_num_groups(0) * RECORD;
   double sums[SUMS];
   EACH(s, SUMS) sums[s] = 0;
+  $inputs
   $before
   EACH_ROW(row, get_group_id(0)) {
     $row
   }
-  ADD_UP(sums, SUMS, scratch, record)
-  $after
+  ADD_UP(sums, SUMS, scratch, parts + get_group_id(0) * RECORD)
 }
+
+// The derivatives of the products that are too wide to be held. So that the whole GPU has work, a
+// group takes the rows of one of fused_rows's groups, and one block of columns.
+#if BLOCKS
+kernel void fused_columns(uint rows, uint chunk, int constants, global const double* restrict known,
+                       global const double* restrict values, global double* restrict parts$data) {
+  local double scratch[SCRATCH];
+  global double* slopes = parts + get_num_groups(0) / BLOCKS * RECORD;
+  const int piece = get_group_id(0) / BLOCKS, left = get_group_id(0) % BLOCKS * WIDE_BLOCK;
+  $inputs
+  $columns
+}
+#endif
