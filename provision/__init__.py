@@ -4,5 +4,5 @@ import sys
 
 from provision import places
 
-# The host shares types with the package that it installs, and reads them from the same files.
-sys.path.append(str(places.INSIDE / "python"))
+# The host shares types with the packages that it installs, and reads them from the same files.
+sys.path += [str(places.INSIDE / folder) for folder in ("python", "fusion")]

@@ -1,8 +1,9 @@
-"""What kind of call an expression is, and where it runs."""
+"""What kind of call an expression is, and where stanc runs it."""
 
 import re
 
-from provision.explain.expressions import Expr
+from provision.explain.expressions import DEVICE_COPY, as_written
+from stanforge_fusion.tree import Expr
 
 PARALLEL = ("reduce_sum", "reduce_sum_static", "map_rect")
 
@@ -14,20 +15,27 @@ def is_density(call: Expr) -> bool:
     return call.kind in ("builtin", "user") and bool(_DENSITY.search(call.name))
 
 
-def is_cdf(call: Expr) -> bool:
-    return call.kind in ("builtin", "user") and bool(_CDF.search(call.name))
+def is_distribution(call: Expr) -> bool:
+    return is_density(call) or (call.kind in ("builtin", "user") and bool(_CDF.search(call.name)))
 
 
 def is_constant(call: Expr) -> bool:
     """A `~` statement on data alone, which adds nothing and only checks its arguments."""
-    return call.drops_constants and all(arg.data for arg in call.args)
+    return call.propto and not any(arg.autodiff for arg in call.args)
+
+
+def resident(call: Expr) -> list[Expr]:
+    """The arguments that go to the device once."""
+    kept = (arg for arg in call.args if arg.kind == "variable" and arg.name.endswith(DEVICE_COPY))
+    return list(map(as_written, kept))
 
 
 def offloaded(call: Expr) -> bool:
-    return is_density(call) and any(arg.on_device for arg in call.args) and not is_constant(call)
+    sends = is_density(call) and (resident(call) or any(a.calls("to_matrix_cl") for a in call.args))
+    return bool(sends) and not is_constant(call)
 
 
 def copied(call: Expr, data: bool) -> list[Expr]:
     """The arguments that go to the device on every evaluation."""
     args = call.args if offloaded(call) else ()
-    return [arg.as_written() for arg in args if arg.is_copy and arg.data == data]
+    return [as_written(arg) for arg in args if arg.calls("to_matrix_cl") and arg.autodiff != data]

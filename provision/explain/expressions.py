@@ -1,8 +1,8 @@
-"""Stan expressions, as far as explaining them needs."""
+"""Expressions and types as the user wrote them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
+
+from stanforge_fusion.tree import Expr
 
 # stanc's name for each operator, its spelling, and how tightly it binds.
 OPERATORS = {
@@ -15,62 +15,23 @@ OPERATORS = {
     "Pow__": ("^", 4),
     "EltPow__": (".^", 4),
 }
+DEVICE_COPY = "_opencl__"
+
 _NEGATION = 3
-_DEVICE_COPY = "_opencl__"
 
 
-@dataclass(frozen=True)
-class Expr:
-    kind: Literal["variable", "literal", "builtin", "user", "indexed", "range", "other"]
-    name: str = ""
-    args: tuple["Expr", ...] = ()
-    type: str = ""
-    """As Stan writes it, with no sizes: real, vector, array[] int, function."""
-    data: bool = True
-    """Whether it is free of parameters."""
-    drops_constants: bool = False
-    """A density called by `~`, or by its unnormalised name."""
+def as_written(expr: Expr) -> Expr:
+    """Without what stanc added for the device."""
+    if expr.calls("to_matrix_cl"):
+        return as_written(expr.args[0])
+    args = tuple(map(as_written, expr.args))
+    return replace(expr, name=expr.name.removesuffix(DEVICE_COPY), args=args)
 
-    @property
-    def scalar(self) -> bool:
-        return self.type in ("int", "real")
 
-    @property
-    def is_copy(self) -> bool:
-        """stanc copies this argument to the device on every evaluation."""
-        return self.calls("to_matrix_cl")
-
-    @property
-    def on_device(self) -> bool:
-        return self.is_copy or (self.kind == "variable" and self.name.endswith(_DEVICE_COPY))
-
-    def calls(self, *names: str) -> bool:
-        return self.kind == "builtin" and self.name in names
-
-    def walk(self) -> Iterator["Expr"]:
-        waiting = [self]
-        while waiting:
-            yield (this := waiting.pop())
-            waiting += reversed(this.args)
-
-    def variables(self) -> dict[str, "Expr"]:
-        return {each.name: each for each in self.walk() if each.kind == "variable"}
-
-    def as_written(self) -> "Expr":
-        """Without what stanc added for the device."""
-        if self.is_copy:
-            return self.args[0].as_written()
-        args = tuple(arg.as_written() for arg in self.args)
-        return replace(self, name=self.name.removesuffix(_DEVICE_COPY), args=args)
-
-    def terms(self) -> list["Expr"]:
-        """What is added together to make this."""
-        if self.calls("Plus__"):
-            return [term for arg in self.args for term in arg.terms()]
-        if self.calls("Minus__"):
-            left, right = self.args
-            return [*left.terms(), replace(right, kind="builtin", name="PMinus__", args=(right,))]
-        return [self]
+def spell_type(expr: Expr) -> str:
+    kind = expr.type
+    array = f"array[{',' * (kind.arrays - 1)}] " if kind.arrays else ""
+    return f"{'parameter' if expr.autodiff else 'data'} {array}{kind.base}"
 
 
 def spell(expr: Expr, within: int = 0) -> str:
@@ -78,9 +39,11 @@ def spell(expr: Expr, within: int = 0) -> str:
     if expr.kind in ("variable", "literal"):
         return expr.name.removeprefix("_stan_")  # stanc's prefix for C++'s keywords
     if expr.kind == "range":
-        return ":".join(map(spell, expr.args))
+        return ":".join([*map(spell, expr.args), "", ""][:2])
     if expr.kind == "indexed":
         return f"{spell(expr.args[0], 9)}[{', '.join(map(spell, expr.args[1:]))}]"
+    if expr.calls("FnLength"):  # the end of a `for (x in y)` loop
+        return f"size({spell(expr.args[0])})"
     if expr.calls("Transpose__"):
         return f"{spell(expr.args[0], 9)}'"
     if expr.calls("PMinus__"):
@@ -89,7 +52,7 @@ def spell(expr: Expr, within: int = 0) -> str:
         sign, strength = OPERATORS[expr.name]
         left = spell(expr.args[0], strength + sign.endswith("^"))
         text = f"{left} {sign} {spell(expr.args[1], strength + 1)}"
-    elif expr.kind == "other" or expr.name.endswith("__"):
+    elif expr.kind not in ("builtin", "user") or expr.name.endswith("__"):
         return "..."
     else:
         return f"{expr.name}({', '.join(map(spell, expr.args))})"

@@ -14,9 +14,10 @@ def as_json(found: Explanation) -> dict[str, object]:
 
 
 def as_text(found: Explanation, width: int) -> str:
+    """The likelihood, then the functions, then the priors."""
     paragraphs = []
-    for each in found.statements:
-        where = "device" if each.offloaded else "CPU"
+    for each in sorted(found.statements, key=lambda it: (it.prior, bool(it.function))):
+        where = "fused" if each.fused else "device" if each.offloaded else "CPU"
         reason = wrapped(each.reason, width, f"  {where:8}", " " * 10)
         paragraphs.append(f"{each.file}:{each.line}: {each.text}\n{reason}")
     return "\n\n".join([*paragraphs, wrapped(found.summary, width)])

@@ -3,27 +3,21 @@ the same calls in the same order."""
 
 import re
 from collections import defaultdict, deque
-from typing import NamedTuple
+
+from stanforge_fusion.cpp import Location, locations
 
 TARGET = "lp_accum__.add"
 
-_LOCATION = re.compile(r"\" \(in '(?:\./)?([^']+)', line (\d+), column (\d+)")
 _STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _EVENT = re.compile(r"current_statement__ = (\d+);|(lp_accum__\.add|(?:stan::math::)?\w+)[<(]")
 
 
-class Location(NamedTuple):
-    file: str
-    line: int
-    column: int
-
-
-def _calls(code: str, table: list[Location]) -> dict[str, deque[Location]]:
+def _calls(code: str, table: dict[int, Location]) -> dict[str, deque[Location]]:
     calls: dict[str, deque[Location]] = defaultdict(deque)
     current = None
     for number, name in _EVENT.findall(code):
         if number:
-            current = table[int(number) - 1] if int(number) else None
+            current = table.get(int(number))
         elif current:
             calls[name].append(current)
     return calls
@@ -31,8 +25,7 @@ def _calls(code: str, table: list[Location]) -> dict[str, deque[Location]]:
 
 def find(cpp: str) -> tuple[dict[str, deque[Location]], dict[str, deque[Location]]]:
     """For the model and for the functions block: each C++ name's calls, in order."""
-    listed = cpp.partition("locations_array__ =")[2].partition("};")[0]
-    table = [Location(f, int(line), int(column)) for f, line, column in _LOCATION.findall(listed)]
+    table = locations(cpp)
     functions, _, rest = _STRING.sub('""', cpp).partition("\nclass ")
     model = rest.partition("// Reverse mode autodiff log prob")[2]
     return _calls(model.partition("return lp_accum__.sum()")[0], table), _calls(functions, table)

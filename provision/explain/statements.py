@@ -1,19 +1,21 @@
 """Each statement of a model that adds to its log density, and whether it goes to the device."""
 
-from collections import deque
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 from provision.environments.opening import open_in_scratch
 from provision.environments.records import Record
-from provision.errors import RequestError, StanforgeError
-from provision.explain import calls, cpu_work, locations, mir, reasons, summary
-from provision.explain.expressions import Expr
-from provision.explain.locations import Location
-from provision.explain.mir import Program, Step
-from provision.explain.trials import Trials
-from provision.model import stanc
-from provision.model.sources import MAIN, Source
+from provision.explain import calls, cpu_work, fusing, offloading, summary, uses
+from provision.explain.deep import with_deep_stack
+from provision.explain.steps import Step, Steps, flatten
+from provision.explain.uses import Found, Use
+from provision.model import row_compiler, stanc
+from provision.model.sources import Source
+from stanforge_fusion import mir
+from stanforge_fusion.cpp import Location
+from stanforge_fusion.report import Verdict
+from stanforge_fusion.tree import Expr
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,13 @@ class Statement:
     line: int
     text: str
     offloaded: bool
+    fused: bool
     reason: str
     copies_data: bool
     """Whether data goes to the device again on every evaluation."""
     prior: bool
     """Whether the outcome is a parameter."""
+    function: str | None
 
 
 @dataclass(frozen=True)
@@ -35,99 +39,123 @@ class Explanation:
     summary: str
 
 
-@dataclass
-class _Found:
-    start: Location
-    uses: list[tuple[Expr | None, Step]] = field(default_factory=list)
-
-
-def _uses(step: Step) -> Iterator[tuple[str, Expr | None]]:
-    """What in a step is worth a verdict, with its name in the C++."""
-    if step.kind == "target":
-        yield locations.TARGET, None
-    for part in step.value.walk():
-        distribution = calls.is_density(part) or calls.is_cdf(part)
-        if part.kind == "builtin" and (distribution or part.calls(*calls.PARALLEL)):
-            yield f"stan::math::{part.name}", part
-        adds_to_target = distribution or part.name.endswith("_lp") or step.kind == "target"
-        if part.kind == "user" and adds_to_target and not step.function:
-            yield part.name, part
-
-
-def _locate(program: Program, cpp: str, sources: Mapping[str, Source]) -> list[_Found]:
-    """A truncation becomes several statements in C++, which all end at one semicolon."""
-    used = program.used_functions()
-    statements: dict[tuple[str, int], _Found] = {}
-    for steps, places in zip((program.model, program.functions), locations.find(cpp), strict=True):
-        for step in steps:
-            for name, call in _uses(step):
-                start = _next(places[name], name)
-                if step.function is None or step.function in used:
-                    end, _ = sources[start.file].statement(start.line, start.column)
-                    found = statements.setdefault((start.file, end), _Found(start))
-                    found.start = min(found.start, start)
-                    found.uses.append((call, step))
-    return list(statements.values())
-
-
-def _next(places: deque[Location], name: str) -> Location:
-    if not places:
-        raise StanforgeError(
-            f"stanc's C++ has no call of {name} where its other output has one.",
-            "This is a fault in stanforge. Please report it, with the model.",
-        )
-    return places.popleft()
-
-
-def _importance(use: tuple[Expr | None, Step]) -> tuple[bool, ...]:
-    call = use[0]
+def _importance(use: Use) -> tuple[bool, ...]:
+    call, step = use
     if call is None:
-        return (False,)
+        return bool(step.fused), False
     density = calls.is_density(call)
-    return True, calls.offloaded(call), density and call.args[0].data, density
+    is_likelihood = density and not call.args[0].autodiff
+    return bool(step.fused), True, calls.offloaded(call), is_likelihood, density
 
 
-def explanation(
-    program: Program, cpp: str, sources: Mapping[str, Source], offloads: reasons.Offloads
-) -> Explanation:
-    work, statements = cpu_work.find(program), []
-    for found in _locate(program, cpp, sources):
+def _is_prior(call: Expr | None) -> bool:
+    return bool(call and calls.is_density(call) and call.args[0].autodiff)
+
+
+@dataclass
+class _Judge:
+    steps: Steps
+    sources: Mapping[str, Source]
+
+    @cached_property
+    def work(self) -> cpu_work.CpuWork:
+        return cpu_work.find(self.steps)
+
+    @cached_property
+    def _on_cpu(self) -> set[str]:
+        return self.steps.called_on_cpu()
+
+    def _is_fused(self, step: Step) -> bool:
+        return step.function not in self._on_cpu if step.function else bool(step.fused)
+
+    def _in_function(self, call: Expr | None, step: Step, here: Location) -> str:
+        if self._is_fused(step):
+            return f"It is in the function {step.function}, which is compiled into the kernel."
+        text = offloading.reason(call, step, self.steps.data)
+        for caller in self.steps.model:
+            verdict = caller.verdict
+            if not (verdict and verdict.place and verdict.reason) or verdict.fused:
+                continue
+            is_prior = any(map(_is_prior, caller.value.walk()))
+            if not is_prior and step.function in self.steps.called_by([caller]):
+                line = fusing.line_of(verdict.place, here, self.sources)
+                why = fusing.because(verdict, here, self.sources)
+                return f"{text} Its caller, on {line}, is not fused, {why}"
+        return text
+
+    def _fused(self, verdict: Verdict, here: Location) -> str:
+        text = fusing.kernel(verdict, here, self.steps.model)
+        if left := fusing.left_to_cpu(verdict, self.steps.model, self.work.predictors):
+            what, why = left
+            ending = f", {fusing.because(why, here, self.sources)}" if why else "."
+            text += f" The CPU still computes {what} for each row{ending}"
+        return text
+
+    def _reason(self, call: Expr | None, step: Step, here: Location) -> str:
+        if step.function:
+            return self._in_function(call, step, here)
+        if step.fused:
+            return self._fused(step.fused, here)
+        stancs, verdict = offloading.reason(call, step, self.steps.data), step.verdict
+        is_minor = call and (_is_prior(call) or calls.is_constant(call))
+        is_single = not step.loops and not any(it.type.rank for it in step.value.walk())
+        if not (verdict and verdict.reason) or is_minor or is_single:
+            return stancs
+        declined = f"Not fused, {fusing.because(verdict, here, self.sources)}"
+        return f"{declined} {stancs}" if call and calls.offloaded(call) else declined
+
+    def statement(self, found: Found) -> Statement | None:
         call, step = max(found.uses, key=_importance)
-        if call is None and step.value.kind in ("variable", "literal", "other"):
-            continue  # `target += lprior`, whose parts have statements of their own
-        reason = reasons.reason(call, step, program.data, offloads)
-        made = [each for each, _ in found.uses if each]
-        offloaded = any(map(calls.offloaded, made))
-        prior = bool(call and calls.is_density(call) and not call.args[0].data)
-        if offloaded and (rest := {each.name for each in made if not calls.offloaded(each)}):
+        fused = self._is_fused(step)
+        if call is None and not fused and step.value.kind in ("variable", "literal", "internal"):
+            return None  # `target += lprior`, whose parts have statements of their own
+        unfused = [each for each, its in found.uses if each and not self._is_fused(its)]
+        offloaded = fused or any(map(calls.offloaded, unfused))
+        prior = _is_prior(call) and not step.function
+        reason = self._reason(call, step, found.start)
+        rest = {each.name for each in unfused if not calls.offloaded(each)}
+        rest.update(name for _, its in found.uses if its.fused for name in its.fused.host_sums)
+        if offloaded and rest and not prior:
             reason += f" On the CPU: {', '.join(sorted(rest))}."
-        if offloaded and not prior and work.per_row:
+        if offloaded and self.work.per_row and not (prior or fused):
             reason += " Other work for each row stays on the CPU, and limits any gain."
-        source = sources[found.start.file]
-        statements.append(
-            Statement(
-                file=source.path,
-                line=found.start.line,
-                text=source.statement(found.start.line, found.start.column)[1],
-                offloaded=offloaded,
-                reason=reason,
-                copies_data=any(calls.copied(each, data=True) for each in made),
-                prior=prior and step.function is None,
-            )
+        source = self.sources[found.start.file]
+        return Statement(
+            file=source.path,
+            line=found.start.line,
+            text=source.statement(found.start.line, found.start.column)[1],
+            offloaded=offloaded,
+            fused=fused,
+            reason=reason,
+            copies_data=any(calls.copied(each, data=True) for each in unfused),
+            prior=prior,
+            function=step.function,
         )
-    likelihood = [each.offloaded for each in statements if not each.prior]
-    priors = [each.offloaded for each in statements if each.prior]
-    return Explanation(statements, summary.summarise(likelihood, priors, work))
+
+
+def _explanation(
+    translation: stanc.Translation,
+    plan: Sequence[Verdict],
+    sources: Mapping[str, Source],
+    note: str,
+) -> Explanation:
+    judge = _Judge(flatten(mir.parse(translation.mir), plan), sources)
+    judged = map(judge.statement, uses.find(judge.steps, translation.cpp, sources))
+    statements = [each for each in judged if each]
+    own = [each for each in statements if not each.function]
+    return Explanation(statements, f"{summary.summarise(own, judge.work)} {note}".strip())
 
 
 def explain(sources: Mapping[str, Source], record: Record) -> Explanation:
+    plan, note = None, ""
     with open_in_scratch(record) as environment:
         translation = stanc.translate(environment, sources)
-        try:
-            program = mir.parse(translation.mir)
-            return explanation(program, translation.cpp, sources, Trials(environment).offloads)
-        except RecursionError as error:
-            raise RequestError(
-                f"{sources[MAIN].path} has an expression with hundreds of terms or levels.",
-                "Split it over several statements.",
-            ) from error
+        if row_compiler.is_in(environment):
+            if (plan := row_compiler.plan(environment)) is None:
+                note = "The row compiler fails on this model. Please report that, with the model."
+        elif not record.stock:
+            note = (
+                "This environment has no row compiler, which sends far more to the device. "
+                f"To get it, run `{record.build_command}`."
+            )
+    return with_deep_stack(partial(_explanation, translation, plan or [], sources, note))

@@ -14,7 +14,7 @@ PROGRAM = "bin/cmdstan/bin/stanc"
 _SECONDS = 60
 _LONGEST_COMPLAINT = 3000
 _LONGEST_REFUSAL = 2000
-_TO_MIR = ("--use-opencl", "--allow-undefined", "--include-paths=.", "--debug-transformed-mir")
+_TO_MIR = ("--allow-undefined", "--include-paths=.", "--debug-optimized-mir")
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,17 @@ def refusal(environment: Environment, seconds: float) -> str | None:
     return (printed or f"exit status {result.status}") if result.status else None
 
 
-def trial_mir(environment: Environment, program: str) -> str | None:
-    """The MIR of a program that stanforge wrote, or None if stanc does not accept it."""
-    (environment.folder / "trial.stan").write_text(program, encoding="utf-8")
-    result = run(environment, *_TO_MIR, "trial.stan")
-    return None if result.status else result.stdout
+def for_cpu(environment: Environment) -> tuple[str, str]:
+    """Writes the MIR and the C++ that a build starts from, and gives the names of the files."""
+    result = run(environment, *_TO_MIR, "--o=cpu.hpp", MAIN)
+    (environment.folder / "cpu.mir").write_text(result.stdout, encoding="utf-8")
+    return "cpu.mir", "cpu.hpp"
 
 
 def translate(environment: Environment, sources: Mapping[str, Source]) -> Translation:
     """A complaint about the program has the user's names for its files."""
     write_sources(sources, environment.folder)
-    result = run(environment, *_TO_MIR, "--o=model.hpp", MAIN)
+    result = run(environment, "--use-opencl", *_TO_MIR, "--o=model.hpp", MAIN)
     if result.status == 0:
         cpp = (environment.folder / "model.hpp").read_text(errors="replace")
         return Translation(result.stdout, cpp)

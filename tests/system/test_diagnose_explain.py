@@ -1,36 +1,19 @@
-"""explain, against the environment's real stanc."""
+"""explain, against the real stanc of an environment that has no row compiler."""
 
 import re
+from functools import partial
 
 import pytest
 
-from provision.explain import formats, statements
-from provision.model import sources
-
-DECLARATIONS = """
-data {
-  int N; int K; matrix[N, K] X; vector[N] y; vector[N] w; array[N] int z; array[N] int g;
-  array[N] real t; int M; vector[M] v;
-}
-parameters { vector[K] b; real a; real<lower=0> s; vector[5] u; ordered[3] c; }
-"""
+from provision.explain import formats
+from provision.model import row_compiler
+from tests.system.explaining import DECLARATIONS, explained, in_loop
 
 
 @pytest.fixture
-def explain(built, tmp_path):
-    def run(body, functions="", transformed="", after=""):
-        path = tmp_path / "model.stan"
-        path.write_text(
-            f"functions {{ {functions} }}{DECLARATIONS}transformed parameters {{ {transformed} }}"
-            f"model {{\n{body}\n}}\n{after}"
-        )
-        return statements.explain(sources.read(str(path), []), built())
-
-    return run
-
-
-def in_loop(statement):
-    return f"for (n in 1:N) {{ {statement} }}"
+def explain(built, tmp_path, monkeypatch):
+    monkeypatch.setattr(row_compiler, "is_in", lambda _: False)
+    return partial(explained, built(), tmp_path)
 
 
 GLM = "z ~ poisson_log_glm(X, a, b);"
@@ -125,11 +108,7 @@ def test_a_gain_is_promised_where_the_device_has_all_the_rows(explain):
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        (in_loop("target += w[n] * normal_lpdf(y[n] | a, s);"), "weighted"),
-        (
-            in_loop("target += log_mix(.5, normal_lpdf(y[n] | a, s), normal_lpdf(y[n] | 0, s));"),
-            "mixed",
-        ),
+        (in_loop("target += w[n] * normal_lpdf(y[n] | a, s);"), "one value at a time"),
         (in_loop("y[n] ~ von_mises(a, s);"), "no device version of von_mises_lpdf"),
         ("y ~ multi_normal(X * b, diag_matrix(w));", "no device version"),
         ("target += normal_lccdf(y | a, s);", "no device version"),

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 # The functions of stanforge/distributions.hpp.
-_ROUTED = re.compile(
+ROUTED = re.compile(
     r"(bernoulli|binomial)(_logit(_glm)?)?_lpmf|neg_binomial(_2(_log(_glm)?)?)?_lpmf"
     r"|poisson(_log(_glm)?)?_lpmf|(categorical_logit|ordered_logistic)_glm_lpmf"
     r"|(beta|beta_proportion|cauchy|(inv_|scaled_inv_)?chi_square|(double_)?exponential|frechet"
@@ -52,7 +52,7 @@ def _route(body: str, data: Collection[str]) -> str:
     tokens = _TOKEN.findall(body)
     for call, token in enumerate(tokens):
         namespace, _, name = token.rpartition("::")
-        if namespace == "stan::math" and _ROUTED.fullmatch(name):
+        if namespace == "stan::math" and ROUTED.fullmatch(name):
             tokens[call] = f"stanforge::{name}"
             for at in _lone_arguments(tokens, call):
                 if (variable := tokens[at]) in data:

@@ -1,4 +1,4 @@
-from provision.explain.host_limit import host_limit
+from provision.model.host_limit import host_limit
 from tests.cli import CHECKOUT
 
 
