@@ -28,7 +28,7 @@ def verify_open(
     )
     prober = Prober(environment)
     device, outcomes = check_driver(prober, target, host, rebuild)
-    checks = StanChecks(prober, device.name if device else "", record.stock, rebuild).checks()
+    checks = StanChecks(prober, device.name if device else "", record, rebuild).checks()
     checks += interface_checks(prober, record, rebuild)
     if full:
         checks += ConformanceChecks(prober, load_suite(), record.stock, rebuild).checks()

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from provision.devices.checks import TOLERANCE, Check, Outcome, failed, passed
+from provision.devices.checks import TOLERANCE, Check, Outcome, failed, not_checked, passed
 from provision.environments.probing import Prober
-from stanforge_inside.answers import Agreement, Compiled, Estimate, FirstRun
+from provision.environments.records import Record
+from provision.model import row_compiler
+from stanforge_inside.answers import FUSED_KERNEL, Agreement, Compiled, Estimate, FirstRun, Recovery
 
 _LARGEST_Z = 4
 _LINEAR_ALGEBRA_KERNELS = ("matrix_multiply", "cholesky_decompose")
@@ -13,7 +15,42 @@ _LINEAR_ALGEBRA_KERNELS = ("matrix_multiply", "cholesky_decompose")
 WRONG_ANSWER = "Do not use results from this environment."
 
 
+def _left_to_stan(notices: Sequence[str], rebuild: str) -> Outcome:
+    """The program went on with Stan's code, so its numbers are right and prove nothing."""
+    wrong = next((each for each in notices if "differs" in each), None)
+    cause = "A generated kernel gave a wrong answer. " if wrong else ""
+    return failed(
+        wrong or notices[0], f"{cause}{rebuild} If it fails again, update the GPU's driver."
+    )
+
+
+def _unfused_remedy(rebuild: str) -> str:
+    return (
+        f"If make/local or your shell sets STANFORGE_ROW_COMPILER, remove that. If not: {rebuild}"
+    )
+
+
+def judge_launches(found: FirstRun, stock: bool, rebuild: str) -> Outcome:
+    if found.notices:
+        return _left_to_stan(found.notices, rebuild)
+    if found.work.on_device:
+        return passed(str(found.work))
+    if stock:
+        remedy = "Stock CmdStan does this under cmdstanpy. Run `stanforge build` without --stock."
+    elif found.switches:
+        names = " ".join(each.partition("=")[0] for each in found.switches)
+        return failed(
+            f"{found.work}: your shell's {' and '.join(found.switches)} keeps the rows on the CPU",
+            f"Run `unset {names}`, and verify again.",
+        )
+    else:
+        remedy = f"The model was translated for the CPU. {rebuild}"
+    return failed(f"{found.work}: Stan names the device, but computes on the CPU", remedy)
+
+
 def judge_agreement(found: Agreement, kernels: Sequence[str], rebuild: str) -> Outcome:
+    if found.notices:
+        return _left_to_stan(found.notices, rebuild)
     error = found.error
     if error > TOLERANCE:
         return failed(
@@ -21,7 +58,8 @@ def judge_agreement(found: Agreement, kernels: Sequence[str], rebuild: str) -> O
             f"{WRONG_ANSWER} {rebuild} If it fails again, update the GPU's driver.",
         )
     if absent := [name for name in kernels if name not in found.kernels]:
-        return failed(f"the kernel {absent[0]} was never launched", rebuild)
+        remedy = _unfused_remedy(rebuild) if absent[0] == FUSED_KERNEL else rebuild
+        return failed(f"the kernel {absent[0]} was never launched", remedy)
     return passed(f"log density and gradient match the CPU's to {error:.1e}")
 
 
@@ -38,19 +76,35 @@ def judge_recovery(found: Sequence[Estimate], rebuild: str) -> Outcome:
     return passed(f"{len(found)} coefficients recovered, all within {worst:.1f} sd")
 
 
+def judge_fused_run(found: Recovery, rebuild: str) -> Outcome:
+    if found.notices:
+        return _left_to_stan(found.notices, rebuild)
+    work = (
+        f"{found.fused.launches} launches of {FUSED_KERNEL} for {found.fused.gradients} gradients"
+    )
+    if not found.fused.on_device:
+        return failed(f"only {work}", _unfused_remedy(rebuild))
+    recovery = judge_recovery(found.estimates, rebuild)
+    return passed(f"{work}; {recovery.detail}") if recovery.status == "pass" else recovery
+
+
 class StanChecks:
-    def __init__(self, prober: Prober, device_name: str, stock: bool, rebuild: str) -> None:
+    def __init__(self, prober: Prober, device_name: str, record: Record, rebuild: str) -> None:
         self._prober = prober
         self._device_name = device_name
-        self._stock = stock
+        self._stock = record.stock
+        self._build_again = f"Build it again: `{record.build_command}`."
         self._rebuild = rebuild
 
     def checks(self) -> list[Check]:
         rebuild = self._rebuild
+        multilevel = Check(
+            "multilevel", "Sampling a multilevel model", self._multilevel, rebuild, ("gradient",)
+        )
         return [
             Check(
                 "compile",
-                "Compiling two models, for the CPU and for OpenCL",
+                "Compiling the models, for the CPU and for OpenCL",
                 self._compile,
                 f"Check your own settings in CmdStan's make/local. If they are sound: {rebuild}",
                 ("environment",),
@@ -59,11 +113,17 @@ class StanChecks:
             Check("launches", "Counting launches", self._launches, rebuild, ("stan-device",)),
             Check("gradient", "Comparing gradients", self._gradient, rebuild, ("launches",)),
             Check("sampling", "Sampling", self._sampling, rebuild, ("gradient",)),
+            *([] if self._stock else [multilevel]),
             Check("linear-algebra", "Comparing matrices", self._matrices, rebuild, ("launches",)),
         ]
 
+    @cached_property
+    def _fuses(self) -> bool:
+        return row_compiler.is_in(self._prober.environment)
+
     def _compile(self) -> Outcome:
-        found = self._prober.ask(Compiled, "stan.compile_models", seconds=1800)
+        models = ["linear_algebra", "logistic", *["multilevel"] * self._fuses]
+        found = self._prober.ask(Compiled, "stan.compile_models", models, seconds=1800)
         return passed(f"cmdstanpy built {found.count} programs in {found.seconds:.0f} s")
 
     @cached_property
@@ -79,22 +139,30 @@ class StanChecks:
         return passed(f"opencl_device_name = {named}")
 
     def _launches(self) -> Outcome:
-        work = self._first_run.work
-        if work.on_device:
-            return passed(str(work))
-        remedy = "Stock CmdStan does this under cmdstanpy. Run `stanforge build` without --stock."
-        return failed(
-            f"{work}: Stan names the device, but computes on the CPU",
-            remedy if self._stock else f"The model was translated for the CPU. {self._rebuild}",
-        )
+        return judge_launches(self._first_run, self._stock, self._rebuild)
 
     def _gradient(self) -> Outcome:
         found = self._prober.ask(Agreement, "stan.compare", "logistic", seconds=300)
-        return judge_agreement(found, ["calculate" if self._stock else "glm_rows"], self._rebuild)
+        kernel = FUSED_KERNEL if self._fuses else "calculate" if self._stock else "glm_rows"
+        return judge_agreement(found, [kernel], self._rebuild)
 
     def _sampling(self) -> Outcome:
-        found = self._prober.ask(list[Estimate], "stan.recover", seconds=600)
-        return judge_recovery(found, self._rebuild)
+        found = self._prober.ask(Recovery, "stan.recover", "logistic", seconds=600)
+        return judge_recovery(found.estimates, self._rebuild)
+
+    def _multilevel(self) -> Outcome:
+        if not self._fuses:
+            return not_checked(
+                "an earlier release built this environment, which has no row compiler",
+                self._build_again,
+            )
+        compared = self._prober.ask(Agreement, "stan.compare", "multilevel", seconds=300)
+        agreement = judge_agreement(compared, [FUSED_KERNEL], self._rebuild)
+        if agreement.status != "pass":
+            return agreement
+        sampled = self._prober.ask(Recovery, "stan.recover", "multilevel", seconds=600)
+        run = judge_fused_run(sampled, self._rebuild)
+        return passed(f"{agreement.detail}; {run.detail}") if run.status == "pass" else run
 
     def _matrices(self) -> Outcome:
         found = self._prober.ask(Agreement, "stan.compare", "linear_algebra", seconds=600)

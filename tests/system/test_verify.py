@@ -27,7 +27,7 @@ def test_a_sound_environment_passes_whatever_the_shell_exports(stanforge, built,
     report = stanforge.with_variables(**exported).json("verify", "--env", name)
     assert (report["target"], report["status"]) == ("pocl-cpu", "pass")
     assert report["device"]["type"] == "CPU"
-    assert {*CHAIN, "linear-algebra"} <= statuses(report).keys()
+    assert {*CHAIN, "multilevel", "linear-algebra"} <= statuses(report).keys()
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,32 @@ def test_a_breakage_is_named(stanforge, built, breakage, probe, evidence, remedy
     assert evidence in cause["detail"]
     assert remedy in cause["remedy"]
     assert statuses(report)["sampling"] == "not-checked"
+
+
+def test_a_wrong_kernel_cannot_hide_behind_stans_answer(stanforge, built):
+    with broken(built(), "wrong-group-effects") as name:
+        report = stanforge.json("verify", "--env", name, status=1)
+    cause = first_failure(report)
+    assert cause["name"] == "multilevel"
+    assert "differs from Stan's" in cause["detail"]
+    assert "A generated kernel gave a wrong answer" in cause["remedy"]
+    assert [name for name, status in statuses(report).items() if status != "pass"] == ["multilevel"]
+
+
+def test_a_shell_that_turns_fusing_off_is_named(stanforge, built):
+    cli = stanforge.with_variables(STANFORGE_FUSE=0)
+    cause = first_failure(cli.json("verify", "--env", built().name, status=1))
+    assert cause["name"] == "launches"
+    assert "STANFORGE_FUSE=0" in cause["detail"]
+    assert "unset STANFORGE_FUSE" in cause["remedy"]
+
+
+def test_an_environment_with_no_row_compiler_does_not_fail(stanforge, built):
+    with broken(built(), "earlier-release") as name:
+        report = stanforge.json("verify", "--env", name, status=3)
+    (unchecked,) = (check for check in report["checks"] if check["status"] != "pass")
+    assert (unchecked["name"], unchecked["status"]) == ("multilevel", "not-checked")
+    assert "stanforge build --target pocl-cpu" in unchecked["remedy"]
 
 
 def test_a_gpu_target_never_passes_on_a_cpu_device(stanforge, built, backend):

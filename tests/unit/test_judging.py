@@ -12,7 +12,8 @@ from provision.verify import formats, stan
 from provision.verify.conformance import cases, offloaded
 from provision.verify.conformance.judging import judge_case, judge_coverage
 from provision.verify.report import Report
-from stanforge_inside.answers import Agreement, Device, Estimate, Trial
+from stanforge_inside.answers import Agreement, Device, Estimate, FirstRun, Recovery, Trial, Work
+from stanforge_inside.probes import unfused
 from stanforge_inside.probes.agreement import worst_error
 from stanforge_inside.probes.conformance import plans
 from tests.hosts import LINUX, NVIDIA_LINUX, WSL2
@@ -66,6 +67,35 @@ def test_agreement_needs_the_kernel_to_have_run():
     found = Agreement(0.0, ("a",))
     assert stan.judge_agreement(found, ["a"], "").status == "pass"
     assert stan.judge_agreement(found, ["a", "b"], "").status == "fail"
+
+
+def test_a_notice_from_the_row_compiler_fails_a_run_whose_numbers_are_right():
+    line = "the row compiler has left rows to Stan's own code: its log density, 1, differs."
+    notices = unfused.notices(f"Iteration: 1\nstanforge: {line}\n")
+    for outcome in (
+        stan.judge_launches(FirstRun("", Work(3, 100), notices), False, ""),
+        stan.judge_agreement(Agreement(0.0, ("a",), notices), ["a"], ""),
+        stan.judge_fused_run(Recovery((Estimate(1, 1, 0.1),), Work(9, 9), notices), ""),
+    ):
+        assert (outcome.status, outcome.detail) == ("fail", line)
+        assert "wrong answer" in outcome.remedy
+
+
+@pytest.mark.parametrize(
+    ("launches", "mean", "status"), [(9, 1, "pass"), (8, 1, "fail"), (9, 2, "fail")]
+)
+def test_a_fused_run_needs_a_launch_for_each_gradient_and_the_truth(launches, mean, status):
+    found = Recovery((Estimate(1, mean, 0.1),), Work(launches, 9))
+    assert stan.judge_fused_run(found, "").status == status
+
+
+@pytest.mark.parametrize(("limit", "is_named"), [("4000", True), ("3999", False), ("", False)])
+def test_a_host_limit_is_blamed_only_if_it_holds_every_row(monkeypatch, limit, is_named):
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", limit)
+    found = FirstRun("", Work(0, 9), switches=unfused.switches(4000))
+    assert (
+        "unset STANFORGE_HOST_LIMIT" in stan.judge_launches(found, False, "").remedy
+    ) == is_named
 
 
 @pytest.mark.parametrize(

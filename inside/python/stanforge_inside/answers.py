@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+FUSED_KERNEL = "fused_rows"
+
 
 class RefusedError(Exception):
     """Stan refused the user's model or data. The text is its own."""
@@ -59,12 +61,17 @@ class Work:
 class FirstRun:
     device: str
     work: Work
+    notices: tuple[str, ...] = ()
+    """What the program said about rows that the row compiler left to Stan's code."""
+    switches: tuple[str, ...] = ()
+    """The caller's variables that keep these rows from being fused, as NAME=VALUE."""
 
 
 @dataclass(frozen=True)
 class Agreement:
     error: float
     kernels: tuple[str, ...]
+    notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,14 @@ class Estimate:
     truth: float
     mean: float
     sd: float
+
+
+@dataclass(frozen=True)
+class Recovery:
+    estimates: tuple[Estimate, ...]
+    fused: Work
+    """It counts only the row compiler's kernel."""
+    notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -106,6 +121,8 @@ class Gradient:
     """The log density, and then its gradient."""
     error: float
     launches: int
+    notices: tuple[str, ...] = ()
+    switches: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

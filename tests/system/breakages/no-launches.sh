@@ -1,2 +1,4 @@
 # As under upstream's makefile and cmdstanpy, the model's C++ stays the CPU's.
-: >"$(echo "$1"/lib/python3.??/site-packages)/stanforge_inside/device_calls.py"
+site=$(echo "$1"/lib/python3.??/site-packages)
+: >"$site/stanforge_inside/device_calls.py"
+: >"$site/stanforge_fusion/__main__.py"

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..answers import Compiled, Gradient, RefusedError, Sampled
 from ..launches import logged_launches
+from . import unfused
 from .agreement import worst_error
 from .programs import prepare_cmdstan, program_path
 from .timing import MODEL, SEED, command, complaint
@@ -52,7 +53,8 @@ def evaluate(build: str, data: str, on_cpu: Sequence[float]) -> Gradient:
     if not parameters:
         raise RefusedError("The model has no parameters, and so no gradient.")
     kept = tuple(map(float, [numbers[0], *numbers[-parameters:]]))
-    return Gradient(kept, worst_error(kept, on_cpu or kept), launches)
+    why_unfused = unfused.notices(run.stderr), unfused.switches()
+    return Gradient(kept, worst_error(kept, on_cpu or kept), launches, *why_unfused)
 
 
 def fit(build: str, data: str, chains: int, iterations: int, seconds: float) -> Sampled | None:

@@ -1,30 +1,33 @@
-"""Data for logistic.stan, the reference model."""
+"""Data for logistic.stan, the reference model, and for multilevel.stan."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Data = tuple[NDArray[np.float64], NDArray[np.int64]]
 
 SEED = 1
 COEFFICIENTS = (0.5, 1.5, -1.0, 0.0, 0.25)
 """The intercept, and then the slopes, that verify has to recover."""
+GROUP_SDS = (0.8, 0.5)
+LEVELS = (200, 30)
+"""Persons and items. A kernel sums the derivatives by long and short vectors differently."""
 
 
-def _logistic(rows: int, coefficients: Sequence[float]) -> Data:
+def _logistic(rows: int, coefficients: Sequence[float], effects: ArrayLike = 0) -> Data:
     random = np.random.default_rng(SEED)
     alpha, *beta = coefficients
     x = random.standard_normal((rows, len(beta))).round(6)  # short, for quick JSON
-    return x, (random.logistic(size=rows) < alpha + x @ beta).astype(np.int64)
+    return x, (random.logistic(size=rows) < alpha + x @ beta + np.asarray(effects)).astype(np.int64)
 
 
-def _write(path: str, data: Data) -> str:
+def _write(path: str, data: Data, **more: object) -> str:
     x, y = data
     Path(path).write_text(
-        json.dumps({"n": len(x), "k": x.shape[1], "X": x.tolist(), "y": y.tolist()})
+        json.dumps({"n": len(x), "k": x.shape[1], "X": x.tolist(), "y": y.tolist(), **more})
     )
     return path
 
@@ -39,3 +42,14 @@ def write_bench_data(path: str, rows: int, columns: int) -> str:
 
 def write_verify_data(rows: int = 4000) -> str:
     return _write("data.json", _logistic(rows, COEFFICIENTS))
+
+
+def write_multilevel_data(rows: int) -> str:
+    random = np.random.default_rng(SEED + 1)
+    groups = [random.integers(count, size=rows) for count in LEVELS]
+    effects = np.zeros(rows)
+    for group, count, sd in zip(groups, LEVELS, GROUP_SDS, strict=True):
+        effects += random.normal(0, sd, count)[group]
+    person, item = ((each + 1).tolist() for each in groups)
+    data = _logistic(rows, COEFFICIENTS, effects)
+    return _write("data.json", data, persons=LEVELS[0], items=LEVELS[1], person=person, item=item)
