@@ -50,7 +50,7 @@ def show(report: Report) -> None:
         output.say(
             f"\nThe device's gradient is faster from {size} rows."
             if size
-            else "\nThe CPU's gradient is faster at the largest size."
+            else "\nThe device gains nothing at the largest size."
         )
     output.say(f"\n{report.verdict}")
 

@@ -49,9 +49,9 @@ class _Contender:
                 raise RefusedError(refusal)
             return self.prober.ask(Compiled, "bench.compile_model", build, seconds=_PATIENCE)
 
-    def evaluate(self, on_cpu: Sequence[float]) -> Gradient:
+    def evaluate(self, data: str, on_cpu: Sequence[float] = ()) -> Gradient:
         with self._step("checking the gradient") as build:
-            arguments = (build, self.workload.data_name, on_cpu)
+            arguments = (build, data, on_cpu)
             return self.prober.ask(Gradient, "bench.evaluate", *arguments, seconds=_PATIENCE)
 
     def time(self, title: str, data: str, seconds: float) -> Timing:
@@ -103,18 +103,26 @@ def _compile_and_check(contenders: Sequence[_Contender]) -> None:
     on_cpu: Sequence[float] = ()
     for each in contenders:
         each.result.compile_s = each.compile().seconds
-        found = each.evaluate(on_cpu)
+        found = each.evaluate(each.workload.data_name, on_cpu)
         on_cpu = on_cpu or found.numbers
         each.result.launches, each.result.gradient_error = found.launches, found.error
+        if each.result.build == "opencl" and not each.result.stock:
+            switches = (f"your shell's {it} turns fusing off." for it in found.switches)
+            each.result.notices = (*found.notices, *switches)
 
 
 def _sweep(contenders: Sequence[_Contender], data: Path, seconds: float) -> None:
+    """With few rows both builds run the same code, and either may seem faster."""
+    idle = [each for each in contenders if each.result.build == "opencl"]
     for size, shorter in shorter_data(data.read_text(encoding="utf-8", errors="replace")):
         text = json.dumps(shorter)
         for each in contenders:
             (each.prober.folder / "shorter.json").write_text(text)
             found = each.time(f"timing {size} rows", "shorter.json", seconds)
             each.result.sweep.append((size, found.median))
+        idle = [each for each in idle if not each.evaluate("shorter.json").launches]
+        for each in idle:
+            each.result.idle_up_to = size
 
 
 def _fit(contenders: Sequence[_Contender], report: Report, budget: Budget) -> None:

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
+from provision.model.host_limit import host_limit
+
 # Sums of a million terms, in another order, agree to about 1e-10 of their largest term.
 TOLERANCE = 1e-8
 CHAINS = (1, 4)
@@ -29,6 +31,10 @@ class Result:
     gradient_error: float = 0
     fits: list[Fit] = field(default_factory=list)
     sweep: list[tuple[int, float]] = field(default_factory=list)
+    idle_up_to: int = 0
+    """The largest size of the sweep at which an OpenCL build launched nothing."""
+    notices: tuple[str, ...] = ()
+    """Why the row compiler's kernels were not used, as the program or the shell gives it."""
 
     @property
     def label(self) -> str:
@@ -62,21 +68,27 @@ class Report:
         cpu, device = self.results[:2]
         found = None
         for (size, on_cpu), (_, on_device) in zip(cpu.sweep, device.sweep, strict=True):
-            found = (found or size) if on_device < on_cpu else None
+            found = (found or size) if on_device < on_cpu and size > device.idle_up_to else None
         return found
 
     @property
     def verdict(self) -> str:
-        cpu, device = self.results[:2]
+        device = self.results[1]
         if device in self.wrong:
             return (
                 "Stay on the CPU: the device's gradient differs from the CPU's by "
                 f"{device.gradient_error:.1e}. Run `stanforge verify --full`."
             )
+        return " ".join([self._advice, *(f"Note that {each}" for each in device.notices)])
+
+    @property
+    def _advice(self) -> str:
+        cpu, device = self.results[:2]
         if not device.launches:
             return (
-                "Stay on the CPU: this model sends no work to the device. "
-                "`stanforge explain --model FILE` says why."
+                "Stay on the CPU: this model sends no work to the device with this data. "
+                "`stanforge explain --model FILE` says what would go there with over "
+                f"{host_limit()} rows."
             )
         on_cpu, on_device = cpu.fit(4), device.fit(4)
         if on_cpu and on_device:

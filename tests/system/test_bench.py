@@ -33,7 +33,7 @@ def bench(stanforge, built, tmp_path):
 
 
 def test_a_small_model_should_stay_on_the_cpu(bench, backend):
-    data = json.dumps({"N": 400, "y": [index / 400 for index in range(400)]})
+    data = json.dumps({"N": 2500, "y": [index / 2500 for index in range(2500)]})
     found = json.loads(
         bench("d.JSON", data, "--budget", "60", "--sweep", "--json", backend=backend).stdout
     )
@@ -44,18 +44,20 @@ def test_a_small_model_should_stay_on_the_cpu(bench, backend):
     assert device["gradient_error"] < 1e-12
     for result in (cpu, device):
         assert 0 < result["us_range"][0] <= result["us_per_gradient"] <= result["us_range"][1]
-        assert [point["rows"] for point in result["sweep"]] == [100, 300, 400]
+        assert [point["rows"] for point in result["sweep"]] == [100, 300, 1000, 2500]
     assert [(fit["chains"], fit["ess_per_s"] > 0) for fit in cpu["fits"]] == [(1, True), (4, True)]
+    assert (device["idle_up_to"], device["notices"]) == (1000, [])
     assert found["verdict"].startswith("Stay on the CPU")
     assert len(ET.parse(bench.folder / "sweep.svg").findall(".//{*}polyline")) == 2
 
 
 @pytest.mark.slow
-def test_an_r_dump_and_a_model_with_nothing_to_offload(bench):
+def test_an_r_dump_and_too_few_rows_for_the_device(bench):
     (bench.folder / "the likelihood.stan").write_text("for (each in y) each ~ normal(mu, 1);")
     printed = bench("d.rdump", "N <- 3\r\ny <- c(1, 2, 3)\r\n", "--budget", "5").stdout
     assert "ESS per second" in printed
     assert "Stay on the CPU: this model sends no work to the device" in printed
+    assert "2048 rows" in printed
 
 
 def test_stans_own_messages_come_through(bench):

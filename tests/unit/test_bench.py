@@ -57,6 +57,17 @@ def test_the_device_must_win_at_every_larger_size(device, size):
     assert found.device_wins_from == size
 
 
+def test_the_device_does_not_win_where_it_was_not_used():
+    found = report(1, 1, sweep=[(10, 4), (20, 4), (30, 1)], idle_up_to=20)
+    found.results[0].sweep = [(10, 5), (20, 5), (30, 5)]
+    assert found.device_wins_from == 30
+
+
+def test_the_verdict_passes_on_what_the_row_compiler_said():
+    found = report(100, 100, notices=("the row compiler has left rows.",))
+    assert found.verdict.endswith(" Note that the row compiler has left rows.")
+
+
 def test_iterations_fit_the_budget():
     results = report(1000, 1000).results
     assert [affordable_iterations(results, it, 4) for it in (1, 92, 1e6)] == [100, 500, 1000]
