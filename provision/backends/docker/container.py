@@ -30,6 +30,7 @@ _USERS_VARIABLES = (
     "NO_COLOR",
     "TZ",
     "STAN_*",
+    "STANFORGE_FUSE",
     "STANFORGE_HOST_LIMIT",
     "STANFORGE_TAKE_TURNS",
     "*_NUM_THREADS",
