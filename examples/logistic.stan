@@ -1,4 +1,4 @@
-// A logistic regression whose likelihood stanc sends to the device as one GLM.
+// A logistic regression whose likelihood goes to the device as one GLM.
 data {
   int<lower=0> n;
   int<lower=1> k;

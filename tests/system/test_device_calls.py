@@ -1,10 +1,11 @@
-"""What becomes of stanc's C++ in an OpenCL build. Nothing is compiled."""
+"""What becomes of stanc's C++ in an OpenCL build, where it is not fused. Nothing is compiled."""
 
 import re
 
 from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.offloaded import calling_model
 from tests.system.native import make, stanc
+from tests.system.tiny import UNFUSED
 
 MODEL = """
 functions {
@@ -25,7 +26,7 @@ generated quantities { real made = normal_lpdf(only_later | m, 1); }
 
 def translated(record, folder, text):
     (folder / "m.stan").write_text(text)
-    make(record, folder / "m.hpp", "STAN_OPENCL=true")
+    make(record, folder / "m.hpp", "STAN_OPENCL=true", UNFUSED)
     return (folder / "m.hpp").read_text()
 
 

@@ -1,4 +1,4 @@
-"""Our GLM kernels, as a model reaches them."""
+"""Our hand-written GLM kernels, as a model that is not fused reaches them."""
 
 import json
 import math
@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.system.native import program
-from tests.system.tiny import UNOPTIMISED
+from tests.system.tiny import UNFUSED, UNOPTIMISED
 
 
 def run(executable, line, data, root=None):
@@ -35,7 +35,9 @@ def gradient(executable, point, data, root=None):
 @pytest.fixture(scope="module")
 def far_tail(built, tmp_path_factory):
     return {
-        on: program(built(), "far_tail", tmp_path_factory.mktemp("tail"), f"STAN_OPENCL={on}")
+        on: program(
+            built(), "far_tail", tmp_path_factory.mktemp("tail"), f"STAN_OPENCL={on}", UNFUSED
+        )
         for on in (True, False)
     }
 
@@ -65,6 +67,7 @@ def test_unusual_glms_agree_with_the_cpu(built, tmp_path_factory, flags):
             tmp_path_factory.mktemp("glms"),
             *(f"STAN_OPENCL={on}", f"STANCFLAGS={flags}"),
             UNOPTIMISED,
+            UNFUSED,
         )
         for on in (True, False)
     )

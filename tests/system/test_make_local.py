@@ -20,7 +20,7 @@ def posterior(workspace, *options):
     """Builds and samples. Returns the launches, and the draws of the first parameter."""
     make(workspace, workspace.folder / "logistic", *options)
     arguments = "sample num_warmup=100 num_samples=300 random seed=1 data file=data.json"
-    launches = workspace.launches("./logistic", *arguments.split())
+    launches = workspace.launches("env", "STANFORGE_HOST_LIMIT=0", "./logistic", *arguments.split())
     lines = (workspace.folder / "output.csv").read_text().splitlines()
     rows = csv.DictReader(line for line in lines if not line.startswith("#"))
     return launches, sum(float(row["alpha"]) for row in rows) / 300

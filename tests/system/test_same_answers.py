@@ -10,7 +10,7 @@ from tests.cli import CHECKOUT
 from tests.generated.programs import generate
 from tests.system.native import HERE, program
 from tests.system.test_device_code import gradient, run
-from tests.system.tiny import UNOPTIMISED
+from tests.system.tiny import UNFUSED, UNOPTIMISED
 
 B = [1, 3, -1, 2, 4, -2]
 TWO = {"y": [1, 2]}
@@ -20,7 +20,8 @@ POISSON = 2 * 1 + 4 * 1.3 + 0.7 - sum(map(math.exp, (1, 1.3, 0.7)))
 @pytest.fixture(scope="module", params=["true", "false"])
 def once_wrong(built, tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("once")
-    return program(built(), "once_wrong", folder, f"STAN_OPENCL={request.param}", UNOPTIMISED)
+    options = (f"STAN_OPENCL={request.param}", UNOPTIMISED, UNFUSED)
+    return program(built(), "once_wrong", folder, *options)
 
 
 @pytest.mark.parametrize(
@@ -67,19 +68,30 @@ def test_a_mean_that_overflows_leaves_no_gradient_to_follow(once_wrong):
     assert (numbers[0], math.isfinite(numbers[1])) == (pytest.approx(-math.pi / 2), False)
 
 
+@pytest.fixture(scope="module", params=["density_rows", "fused_rows"])
+def kernel(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def names(built, tmp_path_factory):
-    options = ("STAN_OPENCL=true", "STANCFLAGS=--Oexperimental", UNOPTIMISED)
+def names(built, tmp_path_factory, kernel):
+    options = ["STAN_OPENCL=true", "STANCFLAGS=--Oexperimental", UNOPTIMISED]
+    options += [UNFUSED] * (kernel == "density_rows")
     return program(built(), "names", tmp_path_factory.mktemp("names"), *options)
 
 
-def test_any_name_and_any_optimisation_builds(built, names):
+def test_any_name_and_any_optimisation_builds(built, names, kernel, monkeypatch):
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
     numbers, kernels = gradient(names, [0], TWO, built().location)
     assert numbers.tolist() == [-2.5 - 0.625, 6.75]
-    assert kernels == ["density_rows"] * 2
+    if kernel == "density_rows":
+        assert kernels == [kernel] * 2
+    else:
+        assert kernel in kernels and "density_rows" not in kernels
 
 
-def test_generated_quantities_never_use_the_device(built, names):
+def test_generated_quantities_never_use_the_device(built, names, monkeypatch):
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
     assert run(names, "sample num_warmup=0 num_samples=5 adapt engaged=0", TWO, built().location)[1]
     draws = names.with_name("output.csv").rename(names.with_name("draws.csv"))
     made, kernels = run(names, f"generate_quantities fitted_params={draws}", TWO, built().location)

@@ -11,11 +11,14 @@ import numpy as np
 import pytest
 
 from tests.system.native import HERE, program
+from tests.system.tiny import UNFUSED
 
 
 @pytest.fixture(scope="module")
 def location(built, tmp_path_factory):
-    return program(built(), "location", tmp_path_factory.mktemp("ours"), "STAN_OPENCL=true")
+    return program(
+        built(), "location", tmp_path_factory.mktemp("ours"), "STAN_OPENCL=true", UNFUSED
+    )
 
 
 def log_prob(executable, n, *arguments, **variables):
@@ -44,7 +47,7 @@ def test_no_data_adds_nothing(location):
 
 
 def test_integers_from_transformed_data_stay_integers(built, tmp_path):
-    counts = program(built(), "counts", tmp_path, "STAN_OPENCL=true")
+    counts = program(built(), "counts", tmp_path, "STAN_OPENCL=true", UNFUSED)
     assert log_prob(counts, 0)[1] == pytest.approx(math.log(1 / 4 * 1 / 8), 1e-14)
 
 
@@ -88,7 +91,8 @@ def true_lp(mu):
 
 
 @pytest.mark.slow
-def test_chains_as_threads_are_right(built, tmp_path):
+def test_chains_as_threads_are_right(built, tmp_path, monkeypatch):
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
     python = Path(built().location, "bin/python")
     argv = [python, HERE / "sample_threads.py", HERE / "models/location.stan", "20"]
     subprocess.run(argv, cwd=tmp_path, check=True)
@@ -117,8 +121,9 @@ def four_threads_are_right(executable, seed):
 
 @pytest.mark.slow
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="TBB starts one thread on one core")
-def test_chains_as_threads_fail_without_turns(built, tmp_path):
+def test_chains_as_threads_fail_without_turns(built, tmp_path, monkeypatch):
     """It has the flags of the test above, so it only links. Half of the runs or more go wrong."""
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
     options = ("STAN_OPENCL=true", "STAN_THREADS=true", "O=0")
     assert four_threads_are_right(program(built(), "location", tmp_path, *options), 1)
     undone = f"LDFLAGS={HERE / 'all_threads.cpp'}"

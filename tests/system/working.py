@@ -33,7 +33,7 @@ class Workspace:
     def check_example(self, *command):
         """Each example fits one model twice, and writes a summary of each fit."""
         iterations, chains = 200, 4
-        assert self.launches(*command, 500, iterations) > 2 * iterations * chains
+        assert self.launches(*command, 2500, iterations) > 2 * iterations * chains
         device, cpu = (self._summary(name) for name in ("device", "cpu"))
         assert device.keys() == cpu.keys()
         for name, (mean, sd) in cpu.items():
