@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from provision.devices.checks import TOLERANCE, Check, Outcome, failed, not_checked, passed
+from provision.devices.checks import TOLERANCE, Check, Outcome, failed, passed
 from provision.environments.probing import Prober
 from provision.environments.records import Record
 from provision.model import row_compiler
@@ -93,7 +93,6 @@ class StanChecks:
         self._prober = prober
         self._device_name = device_name
         self._stock = record.stock
-        self._build_again = f"Build it again: `{record.build_command}`."
         self._rebuild = rebuild
 
     def checks(self) -> list[Check]:
@@ -113,7 +112,7 @@ class StanChecks:
             Check("launches", "Counting launches", self._launches, rebuild, ("stan-device",)),
             Check("gradient", "Comparing gradients", self._gradient, rebuild, ("launches",)),
             Check("sampling", "Sampling", self._sampling, rebuild, ("gradient",)),
-            *([] if self._stock else [multilevel]),
+            *[multilevel] * self._fuses,
             Check("linear-algebra", "Comparing matrices", self._matrices, rebuild, ("launches",)),
         ]
 
@@ -151,11 +150,6 @@ class StanChecks:
         return judge_recovery(found.estimates, self._rebuild)
 
     def _multilevel(self) -> Outcome:
-        if not self._fuses:
-            return not_checked(
-                "an earlier release built this environment, which has no row compiler",
-                self._build_again,
-            )
         compared = self._prober.ask(Agreement, "stan.compare", "multilevel", seconds=300)
         agreement = judge_agreement(compared, [FUSED_KERNEL], self._rebuild)
         if agreement.status != "pass":

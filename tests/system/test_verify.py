@@ -69,10 +69,9 @@ def test_a_shell_that_turns_fusing_off_is_named(stanforge, built):
 
 def test_an_environment_with_no_row_compiler_does_not_fail(stanforge, built):
     with broken(built(), "earlier-release") as name:
-        report = stanforge.json("verify", "--env", name, status=3)
-    (unchecked,) = (check for check in report["checks"] if check["status"] != "pass")
-    assert (unchecked["name"], unchecked["status"]) == ("multilevel", "not-checked")
-    assert "stanforge build --target pocl-cpu" in unchecked["remedy"]
+        report = stanforge.json("verify", "--env", name)
+    assert {check["status"] for check in report["checks"]} == {"pass"}
+    assert "multilevel" not in [check["name"] for check in report["checks"]]
 
 
 def test_a_gpu_target_never_passes_on_a_cpu_device(stanforge, built, backend):

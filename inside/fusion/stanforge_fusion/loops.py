@@ -114,7 +114,9 @@ def fuse(scope: Scope, loop: Stmt, surroundings: Sequence[Stmt]) -> dict[str, Nu
     rows = _rows(scope, loop, surroundings)
     for name in rows.nest.places:
         if isinstance(held := scope.variables[name], Stmt):
-            raise DeclinedError(scope.left_out.get(held) or f"the CPU needs all of {name}")
+            raise DeclinedError(
+                scope.left_out.get(held) or f"other statements need all of {name} at once"
+            )
     visit = definitions.define(scope.context, rows.counts, rows.run)
     for name in rows.nest.places:
         definitions.set_rule(scope, name, rows.rule(name, visit))
