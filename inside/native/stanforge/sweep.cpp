@@ -6,7 +6,7 @@ namespace {
 
 // A work-item's budgets: registers for derivatives, and numbers in its arrays.
 constexpr int MOST_SUMS = 64;
-constexpr long MOST_KEPT = 8192;
+constexpr long MOST_KEPT = 2048;
 std::chrono::steady_clock::time_point began; double t_launch, t_all; long t_n;
 constexpr int SURVEYORS = 4096;
 // The position of fused_rows's `constants`.

@@ -26,10 +26,10 @@
       if (first + s < count) scratch[s * (GROUP + 1) + item] = sums[first + s];                   \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                \
     for (int s = item; s < BATCH && first + s < count; s += GROUP) {                              \
-      double parts[4] = {0, 0, 0, 0};                                                            \
+      double fourths[4] = {0, 0, 0, 0};                                                            \
       for (int i = 0; i < GROUP; i += 4)                                                         \
-        EACH(p, GROUP < 4 ? GROUP : 4) parts[p] += scratch[s * (GROUP + 1) + i + p];                                 \
-      (out)[first + s] = (parts[0] + parts[1]) + (parts[2] + parts[3]); \
+        EACH(p, GROUP < 4 ? GROUP : 4) fourths[p] += scratch[s * (GROUP + 1) + i + p];                                 \
+      (out)[first + s] = (fourths[0] + fourths[1]) + (fourths[2] + fourths[3]); \
     }                                                                                            \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                \
   }
