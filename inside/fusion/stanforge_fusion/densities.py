@@ -126,6 +126,8 @@ def _categorical(context: Context, name: str, outcome: Number, given: Box, propt
     if name == "categorical_lpmf":
         whole = sums.total(context, [], box.shape, box.at)
         context.builder.check("fabs({0} - 1) <= 1e-8", context.node(whole))
+        # Eigen's exponential never quite reaches 0, so Stan's density is finite where ours is not.
+        context.builder.check("{0} > 0", context.node(chosen))
         found = apply(context, "log", chosen)
     else:
         found = apply(context, "Minus__", chosen, containers.log_sum_exp(context, box))

@@ -106,7 +106,9 @@ class Writer:
         texts = {
             name: ("\n    " if name == "row" else "\n  ").join(it) for name, it in parts.items()
         }
-        return Template(opencl(file)).substitute(texts, data="".join(data), counts=len(self.counts))
+        return Template(re.sub(r"(\$\w+);", r"\1", opencl(file))).substitute(
+            texts, data="".join(data), counts=len(self.counts)
+        )
 
 
 def _type(sent: Input) -> str:

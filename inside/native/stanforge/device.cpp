@@ -27,7 +27,7 @@ Device& Device::current() {
     known = {};
     known.context_ = opencl_context.context();
     known.group = is_cpu ? 4 : largest_group(opencl_context.queue()) / 4 * 4;
-    known.row_group = is_cpu ? 1 : tune("GROUP", known.group);
+    known.row_group = is_cpu ? 1 : known.group;
     known.units = is_cpu ? 0 : device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
     known.unused = known.allocate(sizeof(double));
   }
@@ -64,8 +64,7 @@ const cl::Program& Device::program(const std::string& body, int items, const std
   if (built()) return built;
   const cl::Program program(context_, source + SHARED_SOURCE + body);
   try {
-    program.build(opencl_context.device(), (std::string("-w") + (tune("REGS", 0) ? " -cl-nv-maxrregcount=" + std::to_string(tune("REGS", 0)) : "") + (tune("VERBOSE", 0) ? " -cl-nv-verbose" : "")).c_str());
-    if (tune("VERBOSE", 0) && body.find("fused_rows") != std::string::npos) { auto l = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(opencl_context.device()[0]); std::cerr << l.substr(std::min(l.size(), l.find("stack frame") - 12)); }  // NVIDIA's driver counts warnings on stderr
+    program.build(opencl_context.device(), "-w");  // NVIDIA's driver counts warnings on stderr
   } catch (const cl::BuildError& error) {
     if (error.err() != CL_BUILD_PROGRAM_FAILURE) throw;
     stan::math::system_error("compile_kernel", "A kernel", error.err(),
@@ -85,7 +84,8 @@ cl::Kernel& Device::kernel(const Source& source) {
 }
 
 void Device::enqueue(const cl::Kernel& kernel, long groups, int items, cl::Event* done) const {
-  opencl_context.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * items, items, nullptr, done);
+  opencl_context.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * items, items, nullptr,
+                                              done);
 }
 
 Work::~Work() {
@@ -106,7 +106,8 @@ const cl::Buffer& Work::write(const void* host, std::size_t bytes) {
 
 const cl::Buffer& Work::send(const Argument& argument) {
   if (argument.is_scalar || !argument.size()) return allocate(0);
-  return argument.copy ? Device::current().resident(argument) : write(argument.host, argument.bytes());
+  return argument.copy ? Device::current().resident(argument)
+                       : write(argument.host, argument.bytes());
 }
 
 void Work::read(const cl::Buffer& from, Eigen::MatrixXd& to) {

@@ -19,8 +19,6 @@ struct Source {
   const char* density = "";  // becomes ROW_DENSITY
 };
 
-inline long tune(const char* name, long usual) { const char* g = std::getenv((std::string("TUNE_") + name).c_str()); return g ? std::atol(g) : usual; }
-
 // Stan's device, and the programs compiled for it so far.
 class Device {
  public:
@@ -38,9 +36,9 @@ class Device {
   cl::Kernel& kernel(const Source& source);
   void enqueue(const cl::Kernel& kernel, long groups, int items, cl::Event* done = nullptr) const;
 
-  int group;          // work-items in a group
-  // The same, for generated kernels. On a CPU it is 1: given more, PoCL 7.1 miscompiles some kernels
-  // that have both barriers and private arrays.
+  int group;  // work-items in a group
+  // The same, for generated kernels. On a CPU it is 1: given more, PoCL 7.1 miscompiles some
+  // kernels that have both barriers and private arrays.
   int row_group;
   int units;          // a GPU's compute units; 0 for a CPU
   cl::Buffer unused;  // a buffer that a kernel will not touch must still be a buffer

@@ -30,7 +30,8 @@ std::optional<Result> sum_distribution(const Call& call) {
     by_row[a].resize(given[a]->is_parameter() && !given[a]->is_scalar ? rows : 0, 1);
     by[a] = &work.allocate(by_row[a].size());
   }
-  const int chunk = Device::current().chunk(rows, 16), groups = divide_up(rows, chunk), sums = 1 + call.count;
+  const int chunk = Device::current().chunk(rows, 16), groups = divide_up(rows, chunk),
+            sums = 1 + call.count;
   const cl::Buffer& totals = work.allocate(groups * sums);
   work.launch(
       {"density_rows", DISTRIBUTION_SOURCE, {{"ARITY", call.count}, {"SUMS", sums}}, call.name},

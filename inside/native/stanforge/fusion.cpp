@@ -26,7 +26,8 @@ Eigen::ArrayXd numbers_of(const Fusion::Evaluation<T>& evaluation, Evaluate eval
   if constexpr (std::is_same_v<T, double>) {
     return Eigen::ArrayXd::Constant(1, evaluate());
   } else {
-    const Eigen::Map<const Eigen::Matrix<var, -1, 1>> parameters(evaluation.parameters, evaluation.count);
+    const Eigen::Map<const Eigen::Matrix<var, -1, 1>> parameters(evaluation.parameters,
+                                                                 evaluation.count);
     const Eigen::VectorXd before = parameters.adj();
     stan::math::nested_rev_autodiff tape;
     var density = evaluate();
@@ -47,7 +48,8 @@ std::string difference(const Eigen::ArrayXd& found, const Eigen::ArrayXd& stans)
     std::ostringstream text;
     text.precision(12);
     text << "its " << (i ? "derivative by parameter " + std::to_string(i) : "log density") << ", "
-         << found[i] << ", differs from Stan's, " << stans[i] << ". Please report that, with the model";
+         << found[i] << ", differs from Stan's, " << stans[i]
+         << ". Please report that, with the model";
     return text.str();
   }
   return "";
@@ -66,7 +68,8 @@ class Fusion::State {
 
   State(const char* shared, std::vector<SweepPlan> given)
       : functions(shared), plans(std::move(given)), uses(plans.size()) {
-    for (const SweepPlan& plan : plans) regions.resize(std::max<int>(regions.size(), plan.region + 1), UNKNOWN);
+    for (const SweepPlan& plan : plans)
+      regions.resize(std::max<int>(regions.size(), plan.region + 1), UNKNOWN);
   }
 
   template <typename T>
@@ -177,7 +180,8 @@ class Fusion::State {
     try {
       const Eigen::ArrayXd stans = numbers_of(evaluation, [&] { return evaluation(nullptr); });
       if (!stans.allFinite()) return false;
-      differs = difference(numbers_of(evaluation, [&] { return fused(evaluation, nullptr); }), stans);
+      differs =
+          difference(numbers_of(evaluation, [&] { return fused(evaluation, nullptr); }), stans);
     } catch (const std::exception&) {
       return false;
     }
@@ -259,13 +263,16 @@ void Fusion::store(int input, std::unique_ptr<Argument> argument, bool is_fixed,
       stored.copy = Device::current().resident(*argument);
     } catch (const cl::Error& error) {
       std::fill(state_->regions.begin(), state_->regions.end(), State::OFF);
-      state_->give_up(0, "the device has no room for the data (OpenCL error " + std::to_string(error.err()) + ")");
+      state_->give_up(0, "the device has no room for the data (OpenCL error " +
+                             std::to_string(error.err()) + ")");
       throw Replay();
     }
   } else if (argument->is_integer) {
-    stored.values = Eigen::VectorXi::Map(static_cast<const int*>(argument->host), argument->size()).cast<double>();
+    stored.values = Eigen::VectorXi::Map(static_cast<const int*>(argument->host), argument->size())
+                        .cast<double>();
   } else {
-    stored.values = Eigen::VectorXd::Map(static_cast<const double*>(argument->host), argument->size());
+    stored.values =
+        Eigen::VectorXd::Map(static_cast<const double*>(argument->host), argument->size());
   }
   stored.is_given = true;
   if (!is_fixed) stored.argument = std::move(argument);
@@ -298,7 +305,8 @@ void Fusion::launch(int sweep) {
   } catch (const Unfusable& refusal) {
     state.give_up(plan.region, refusal.reason);
   } catch (const cl::Error& error) {
-    state.give_up(plan.region, std::string(error.what()) + " gave OpenCL error " + std::to_string(error.err()));
+    state.give_up(plan.region,
+                  std::string(error.what()) + " gave OpenCL error " + std::to_string(error.err()));
   } catch (const std::system_error& error) {
     state.give_up(plan.region, error.what());
   }
@@ -307,7 +315,9 @@ void Fusion::launch(int sweep) {
 
 void Fusion::defer(int sweep) { state_->uses[sweep].is_deferred = true; }
 
-double Fusion::sum_alone(int sweep) { return state_->uses[sweep].rows ? state_->wait(sweep).wait() : 0; }
+double Fusion::sum_alone(int sweep) {
+  return state_->uses[sweep].rows ? state_->wait(sweep).wait() : 0;
+}
 
 var Fusion::sum_with_gradient(int sweep) {
   return state_->uses[sweep].rows ? state_->sum_with_gradient(sweep) : var(0);

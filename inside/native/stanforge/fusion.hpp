@@ -62,7 +62,8 @@ class Fusion {
     // With no gradient, a `~` only checks its arguments.
     if constexpr (std::is_same_v<T, var> || (std::is_same_v<T, double> && !propto)) {
       const auto call = [](void* own, std::ostream* to) { return (*static_cast<Body*>(own))(to); };
-      return run(Evaluation<T>{propto, parameters.data(), long(parameters.size()), call, &body}, out);
+      return run(Evaluation<T>{propto, parameters.data(), long(parameters.size()), call, &body},
+                 out);
     } else {
       return body(out);
     }
@@ -121,8 +122,10 @@ class Fusion {
     if constexpr (std::is_arithmetic_v<Scalar> || std::is_same_v<Scalar, var>) {
       sizes_.clear();
       list_sizes(x, sizes_);
-      if constexpr (stan::is_std_vector<T>::value && !stan::is_stan_scalar_v<stan::value_type_t<T>>) {
-        std::vector<Scalar> flat(std::reduce(sizes_.begin(), sizes_.end(), 1L, std::multiplies<long>()));
+      if constexpr (stan::is_std_vector<T>::value &&
+                    !stan::is_stan_scalar_v<stan::value_type_t<T>>) {
+        std::vector<Scalar> flat(
+            std::reduce(sizes_.begin(), sizes_.end(), 1L, std::multiplies<long>()));
         scatter(x, flat.data(), 1);
         store(input, std::make_unique<Argument>(flat), is_fixed, copy);
       } else {

@@ -88,7 +88,8 @@ GlmSums sum_rows(const Glm& glm) {
   const Eigen::VectorXd coefficients = coefficients_of(glm, intercepts);
 
   Work work;
-  const int chunk = Device::current().chunk(rows, std::max(columns, 16)), groups = divide_up(rows, chunk);
+  const int chunk = Device::current().chunk(rows, std::max(columns, 16)),
+            groups = divide_up(rows, chunk);
   const Product product(glm, with_product ? columns + with_ones : 0);
   const long row_totals = long(groups) * row_sums;
   const long all_totals = row_totals + product.bands * product.band_size();

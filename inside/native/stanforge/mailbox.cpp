@@ -21,19 +21,23 @@ cl::Buffer in_host_memory(std::size_t bytes) {
   if (device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_create_buffer") != std::string::npos) {
     const auto create = reinterpret_cast<Create>(
         clGetExtensionFunctionAddressForPlatform(platform(), "clCreateBufferNV"));
-    return cl::Buffer(create ? create(context, CL_MEM_READ_WRITE, LOCATION_HOST, bytes, nullptr, nullptr) : nullptr);
+    return cl::Buffer(
+        create ? create(context, CL_MEM_READ_WRITE, LOCATION_HOST, bytes, nullptr, nullptr)
+               : nullptr);
   }
-  return cl::Buffer(clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, nullptr));
+  return cl::Buffer(
+      clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, nullptr));
 }
 
 }  // namespace
 
 Mailbox::Mailbox(long count, bool is_write_only) : read_(count) {
   const std::size_t bytes = count * sizeof(double);
-  if (is_write_only && tune("SHARED", 1)) buffer_ = in_host_memory(bytes);
+  if (is_write_only) buffer_ = in_host_memory(bytes);
   if (buffer_()) {
-    shared_ = static_cast<std::uint64_t*>(clEnqueueMapBuffer(stan::math::opencl_context.queue()(), buffer_(), CL_TRUE,
-        CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr));
+    shared_ = static_cast<std::uint64_t*>(
+        clEnqueueMapBuffer(stan::math::opencl_context.queue()(), buffer_(), CL_TRUE,
+                           CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr));
   }
   if (shared_) {
     std::fill_n(shared_, count, NOT_ARRIVED);
@@ -44,7 +48,9 @@ Mailbox::Mailbox(long count, bool is_write_only) : read_(count) {
 
 Mailbox::~Mailbox() {
   const cl_command_queue queue = stan::math::opencl_context.queue()();
-  if (shared_) clEnqueueUnmapMemObject(queue, buffer_(), const_cast<std::uint64_t*>(shared_), 0, nullptr, nullptr);
+  if (shared_)
+    clEnqueueUnmapMemObject(queue, buffer_(), const_cast<std::uint64_t*>(shared_), 0, nullptr,
+                            nullptr);
   clFinish(queue);
 }
 
@@ -66,10 +72,10 @@ bool Mailbox::take_arrivals(Eigen::VectorXd& totals, const std::vector<int>& pla
 void Mailbox::collect(Eigen::VectorXd& totals, const std::vector<int>& places) {
   totals.setZero();
   if (shared_ && take_arrivals(totals, places)) return;
-  if (shared_ && tune("SHOW", 0)) std::cerr << "not shared\n";
   shared_ = nullptr;  // to unmap it now would overwrite the kernel's numbers
   totals.setZero();
-  stan::math::opencl_context.queue().enqueueReadBuffer(buffer_, CL_TRUE, 0, read_.size() * sizeof(double), read_.data());
+  stan::math::opencl_context.queue().enqueueReadBuffer(buffer_, CL_TRUE, 0,
+                                                       read_.size() * sizeof(double), read_.data());
   for (std::size_t i = 0; i < places.size(); i++) {
     if (places[i] >= 0) totals[places[i]] += read_[i];
   }

@@ -11,13 +11,13 @@ constexpr char PIECES_SOURCE[] = {
 // Reading this many numbers takes about as long as a launch.
 constexpr long FEW_PARTS = 8192;
 
-// How many work-items share a piece. The typical part's run should keep them all busy.
+// How many work-items share a piece. Each should have four parts of a typical run to add.
 int team_for(const std::vector<cl_uint>& counts, const Device& device) {
   if (!device.units) return 1;
   const long parts = std::accumulate(counts.begin(), counts.end(), 0L);
   const long runs = counts.size() - std::count(counts.begin(), counts.end(), 0);
   int team = 1;
-  while (team < 32 && device.row_group % (2 * team) == 0 && tune("PER_ITEM", 4) * 2 * team * runs <= parts) team *= 2;
+  while (team < 32 && device.row_group % (2 * team) == 0 && 8 * team * runs <= parts) team *= 2;
   return team;
 }
 
@@ -31,7 +31,7 @@ OrderedSums::OrderedSums(std::vector<int> places, int totals, bool is_write_only
     if (place >= 0) counts[place]++;
   }
   const int team = team_for(counts, device);
-  const cl_uint longest = device.units ? tune("LONGEST", 16) * team : 4096;
+  const cl_uint longest = device.units ? 16 * team : 4096;
   cl_uint sorted = 0;
   for (int total = 0; total < totals; total++) {
     for (cl_uint done = 0; done < counts[total]; done += longest) {

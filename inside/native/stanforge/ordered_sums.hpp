@@ -19,7 +19,8 @@ class OrderedSums {
   OrderedSums(std::vector<int> places, int totals, bool is_write_only);
 
   const cl::Buffer& parts() const { return parts_; }
-  // To follow the kernels that write the parts. There is none if the host may as well read them all.
+  // To follow the kernels that write the parts. There is none if the host may as well read them
+  // all.
   const std::optional<Launch>& launch() const { return launch_; }
   const Eigen::VectorXd& wait();
 

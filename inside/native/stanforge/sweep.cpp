@@ -7,8 +7,7 @@ namespace {
 // A work-item's budgets: registers for derivatives, and numbers in its arrays.
 constexpr int MOST_SUMS = 64;
 constexpr long MOST_KEPT = 2048;
-std::chrono::steady_clock::time_point began; double t_launch, t_all; long t_n;
-constexpr int SURVEYORS = 4096;
+constexpr int GPU_SURVEYORS = 1 << 16, CPU_SURVEYORS = 64;
 // The position of fused_rows's `constants`.
 constexpr int CONSTANTS_ARGUMENT = 2;
 
@@ -33,7 +32,8 @@ struct Sweep::Layout {
     const auto size = [&](int input) { return offsets[input + 1] - offsets[input]; };
     std::vector<int> by_size(inputs), held(inputs);
     std::iota(by_size.begin(), by_size.end(), 0);
-    std::stable_sort(by_size.begin(), by_size.end(), [&](int a, int b) { return size(a) < size(b); });
+    std::stable_sort(by_size.begin(), by_size.end(),
+                     [&](int a, int b) { return size(a) < size(b); });
     for (int input : by_size) {
       const int most = plan.inputs[input].most_held;
       const bool fits = size(input) <= most && int(record.size()) + size(input) <= MOST_SUMS;
@@ -41,16 +41,20 @@ struct Sweep::Layout {
         held[input] = record.size();
         for (int j = 0; j < size(input); j++) record.push_back(offsets[input] + j);
       }
-      macros += define("HELD", held[input], input) + define("SIZE", held[input] ? size(input) : 0, input);
+      macros +=
+          define("HELD", held[input], input) + define("SIZE", held[input] ? size(input) : 0, input);
     }
-    macros += define("SUMS", record.size());
+    sums = record.size();
+    macros += define("SUMS", sums);
     for (int n = 0; n < plan.counts; n++) {
       table.push_back(std::max(1, counts.most[n]));
-      macros += define("MOST", table[n], n) + define("EXACT", counts.least[n] == table[n] && counts.most[n] == table[n], n);
+      macros += define("MOST", table[n], n) +
+                define("EXACT", counts.least[n] == table[n] && counts.most[n] == table[n], n);
     }
     for (std::size_t n = 0; n < plan.reads.size(); n++) {
       const SweepPlan::Read& read = plan.reads[n];
-      macros += define("FIRST", std::min<double>(slopes, INT_MAX), n) + define("WIDE", record.size(), n);
+      macros +=
+          define("FIRST", std::min<double>(slopes, INT_MAX), n) + define("WIDE", record.size(), n);
       table.push_back(held[read.input] ? -1 : std::min<double>(slopes, INT_MAX));
       if (held[read.input]) continue;
       slopes += read.is_product ? 2 : product_of(read.loops, counts.most);
@@ -66,7 +70,7 @@ struct Sweep::Layout {
   std::vector<int> record = {0};  // the total to which each of a record's numbers belongs
   std::vector<int> table;         // for the survey
   double slopes = 0;
-  int blocks = 0;
+  int sums, blocks = 0;
   std::string macros;
 };
 
@@ -77,56 +81,73 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
   for (const SweepPlan::Input& each : plan.inputs) {
     const SweepInput& given = inputs[each.number];
     known.push_back(!each.is_fixed ? offsets_.back() : given.values.size() ? given.values[0] : 0);
-    for (int d = 0; d < each.rank; d++) known.push_back(d < int(given.sizes.size()) ? given.sizes[d] : 0);
+    for (int d = 0; d < each.rank; d++)
+      known.push_back(d < int(given.sizes.size()) ? given.sizes[d] : 0);
     offsets_.push_back(offsets_.back() + (each.is_fixed ? 0 : each.rank ? given.values.size() : 1));
   }
   values_.setZero(offsets_.back());
   known_ = device.filled(known.data(), known.size() * sizeof(double));
   sent_ = device.allocate(values_.size() * sizeof(double));
 
-  cl::Kernel surveying(device.program(std::string(functions) + plan.survey, device.row_group), "fused_survey");
+  cl::Kernel surveying(device.program(std::string(functions) + plan.survey, device.row_group),
+                       "fused_survey");
   set_data(surveying, 5, inputs);
-  const Counts counts = survey(surveying, std::vector(plan.counts + plan.reads.size(), -1), device.unused);
+  const Counts counts =
+      survey(surveying, std::vector(plan.counts + plan.reads.size(), -1), device.unused);
   const Layout layout(plan, offsets_, counts);
   double kept = 0;
   for (const std::vector<int>& array : plan.arrays) kept += product_of(array, counts.most);
   if (kept > MOST_KEPT) throw Unfusable{"the loops within a row are too long"};
-  const int chunk = device.units ? divide_up(divide_up(rows, tune("WAVES", 1) * device.units), layout.blocks ? device.row_group : 32) * (layout.blocks ? device.row_group : 32) : 512;
+  const int width = layout.blocks * WIDE_BLOCK;
+  const int column_chunk = device.chunk(rows, width, std::max(1, layout.blocks));
+  const int chunk = device.chunk(rows, std::max(width, 16));
+  const long pieces = divide_up(rows, column_chunk);
   const long groups = divide_up(rows, chunk), records = groups * layout.record.size();
-  if (records + layout.slopes * rows > INT_MAX) throw Unfusable{"the rows read too many parameters"};
+  if (records + layout.slopes * rows > INT_MAX)
+    throw Unfusable{"the rows read too many parameters"};
 
   std::vector<int> places(records + long(layout.slopes) * rows, -1);
-  for (long part = 0; part < records; part++) places[part] = layout.record[part % layout.record.size()];
+  for (long group = 0; group < groups; group++) {
+    const int used = group < pieces ? layout.record.size() : layout.sums;
+    std::copy_n(layout.record.begin(), used, &places[group * layout.record.size()]);
+  }
   if (const std::size_t bytes = (places.size() - records) * sizeof(int)) {
     const cl::Buffer found = device.filled(&places[records], bytes);
     survey(surveying, layout.table, found);
-    stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, &places[records]);
+    stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes,
+                                                         &places[records]);
   }
   sums_.emplace(std::move(places), values_.size(), layout.slopes == 0);
-  const cl::Program& program = device.program(layout.macros + functions + plan.rows, device.row_group);
-  launches_.push_back({cl::Kernel(program, "fused_rows"), groups});
-  if (layout.blocks) launches_.push_back({cl::Kernel(program, "fused_columns"), groups * layout.blocks});
-  for (Launch& each : launches_) {
-    set_arguments(each.kernel, rows, chunk, 0, known_, sent_, sums_->parts());
-    set_data(each.kernel, 6, inputs);
-  }
+  const cl::Program& program =
+      device.program(layout.macros + functions + plan.rows, device.row_group);
+  const auto add = [&](const char* name, long its_groups, int its_chunk, int third) {
+    cl::Kernel kernel(program, name);
+    set_arguments(kernel, rows, its_chunk, third, known_, sent_, sums_->parts());
+    set_data(kernel, 6, inputs);
+    launches_.push_back({kernel, its_groups});
+  };
+  add("fused_rows", groups, chunk, 0);
+  if (width) add("fused_columns", pieces * layout.blocks, column_chunk, groups);
   if (const std::optional<Launch>& last = sums_->launch()) launches_.push_back(*last);
 }
 
 void Sweep::set_data(cl::Kernel& kernel, int index, const Inputs& inputs) const {
   for (const SweepPlan::Input& each : plan_.inputs) {
     const DeviceCopy& copy = inputs[each.number].copy;
-    if (each.is_fixed && each.rank) kernel.setArg(index++, copy() ? copy : Device::current().unused);
+    if (each.is_fixed && each.rank)
+      kernel.setArg(index++, copy() ? copy : Device::current().unused);
   }
 }
 
 Sweep::Counts Sweep::survey(cl::Kernel& kernel, const std::vector<int>& table,
                             const cl::Buffer& places) const {
   Device& device = Device::current();
-  const long groups = divide_up(std::min(rows_, device.units ? 16 * SURVEYORS : 64), device.row_group);
+  const long groups =
+      divide_up(std::min(rows_, device.units ? GPU_SURVEYORS : CPU_SURVEYORS), device.row_group);
   Eigen::MatrixXi reports(1 + 2 * plan_.counts, groups * device.row_group);
   const std::size_t bytes = reports.size() * sizeof(int);
-  const cl::Buffer given = device.filled(table.data(), table.size() * sizeof(int)), found = device.allocate(bytes);
+  const cl::Buffer given = device.filled(table.data(), table.size() * sizeof(int)),
+                   found = device.allocate(bytes);
   set_arguments(kernel, rows_, known_, given, found, places);
   device.enqueue(kernel, groups, device.row_group);
   stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, reports.data());
@@ -145,36 +166,27 @@ Sweep::Counts Sweep::survey(cl::Kernel& kernel, const std::vector<int>& table,
 void Sweep::launch(const Inputs& inputs, bool propto) {
   for (std::size_t at = 0; at < plan_.inputs.size(); at++) {
     const Eigen::VectorXd& given = inputs[plan_.inputs[at].number].values;
-    if (given.size() == offsets_[at + 1] - offsets_[at]) values_.segment(offsets_[at], given.size()) = given;
+    if (given.size() == offsets_[at + 1] - offsets_[at])
+      values_.segment(offsets_[at], given.size()) = given;
   }
   turn_.emplace();
-  began = std::chrono::steady_clock::now();
   totals_ = nullptr;
   cl::CommandQueue& queue = stan::math::opencl_context.queue();
   queue.enqueueWriteBuffer(sent_, CL_FALSE, 0, values_.size() * sizeof(double), values_.data());
   launches_[0].kernel.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
-  static const long retire = tune("RETIRE", 1), early = tune("EARLY", 0), show = tune("SHOW", 0);
   const Device& device = Device::current();
   const cl::Event before = std::move(last_);
   for (const Launch& each : launches_) {
-    device.enqueue(each.kernel, each.groups, device.row_group, retire && &each == &launches_.back() ? &last_ : nullptr);
-    if (early) queue.flush();
+    device.enqueue(each.kernel, each.groups, device.row_group,
+                   &each == &launches_.back() ? &last_ : nullptr);
   }
   queue.flush();
   // PoCL frees finished commands only when it is asked to wait. Meanwhile the device has work.
   if (before()) before.wait();
-  if (show && t_n == 500) for (const Launch& each : launches_) {
-      queue.finish(); auto t = std::chrono::steady_clock::now();
-      for (int i = 0; i < 200; i++) device.enqueue(each.kernel, each.groups, device.row_group);
-      queue.finish(); std::cerr << " kernel " << std::chrono::duration<double>(std::chrono::steady_clock::now() - t).count() * 5e3;
-  }
-  t_launch += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
 }
 
 double Sweep::wait() {
-  if (!totals_) { totals_ = &sums_->wait();
-  t_all += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  if (++t_n % 1000 == 0) { if (t_n == 2000 && tune("SHOW", 0)) std::cerr << "  launch " << t_launch * 1e3 << " all " << t_all * 1e3 << "\n"; t_all = t_launch = 0; } }
+  if (!totals_) totals_ = &sums_->wait();
   turn_.reset();
   return (*totals_)[0];
 }
@@ -184,7 +196,8 @@ void Sweep::connect(const Inputs& inputs, const var& result) const {
     const std::unique_ptr<Argument>& argument = inputs[plan_.inputs[at].number].argument;
     // Another sweep may have taken what stands in a branch that this one never follows.
     const bool is_used = argument && argument->size() == offsets_[at + 1] - offsets_[at];
-    if (is_used && plan_.inputs[at].most_held) argument->connect(result, totals_->data() + offsets_[at]);
+    if (is_used && plan_.inputs[at].most_held)
+      argument->connect(result, totals_->data() + offsets_[at]);
   }
 }
 

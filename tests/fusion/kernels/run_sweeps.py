@@ -103,13 +103,15 @@ class Sweep:
         # A device's memory is not cleared, so a part that is read and never written must show.
         parts = sent([math.nan] * len(places), np.float64)
         defined = "".join(f"#define {name} {value}\n" for name, value in macros.items())
-        sizes = np.uint32(self.rows), np.uint32(CHUNK), np.int32(CONSTANTS * self.job["constants"])
-        arguments = *sizes, self.known, sent(self.values, np.float64), parts, *self.data
-        for name, count in (("fused_rows", groups), ("fused_columns", groups * macros["BLOCKS"])):
+        buffers = self.known, sent(self.values, np.float64), parts, *self.data
+        for name, count, third in (
+            ("fused_rows", groups, CONSTANTS * self.job["constants"]),
+            ("fused_columns", groups * macros["BLOCKS"], groups),
+        ):
             if count:
-                kernel(defined + self.job["source"], name)(
-                    queue, (count * GROUP,), (GROUP,), *arguments
-                )
+                numbers = np.uint32(self.rows), np.uint32(CHUNK), np.int32(third)
+                launch = kernel(defined + self.job["source"], name)
+                launch(queue, (count * GROUP,), (GROUP,), *numbers, *buffers)
         totals = np.zeros(len(self.values))
         with np.errstate(invalid="ignore"):
             np.add.at(totals, places[places >= 0], fetched(parts, np.float64)[places >= 0])

@@ -34,5 +34,6 @@ static inline double any_digamma(double x) {
 static inline double log_beta(double a, double b) {
   const double sum = a + b, errors = stirling_error(a) + stirling_error(b) - stirling_error(sum);
   const Odds odds = odds_of_parts(a, b);
-  return (a - 0.5) * odds.log_p + (b - 0.5) * odds.log_q - 0.5 * log(sum) + log_sqrt_two_pi() + errors;
+  return (a - 0.5) * odds.log_p + (b - 0.5) * odds.log_q - 0.5 * log(sum) + log_sqrt_two_pi() +
+         errors;
 }

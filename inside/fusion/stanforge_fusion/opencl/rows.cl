@@ -2,9 +2,9 @@
 //
 // From the survey, the host defines for each loop MOST_n, its greatest count, and EXACT_n, whether
 // the count is always that. For each parameter it defines HELD_n, where its derivatives stand among
-// a work-item's `sums`, and SIZE_n. If it is too long for that, HELD_n is 0, and each read of it has
-// rows of `slopes` from FIRST_n on. A product's derivative then has columns from WIDE_n on in each
-// group's record, and the widest product has BLOCKS blocks of them.
+// a work-item's `sums`, and SIZE_n. If it is too long for that, HELD_n is 0, and each read of it
+// has rows of `slopes` from FIRST_n on. A product's derivative then has columns from WIDE_n on in
+// each group's record, and the widest product has BLOCKS blocks of them.
 
 #define PASSES(n, count) (EXACT_##n ? MOST_##n : min(count, MOST_##n))
 #define SLOPE(n, pass) slopes[(long)(FIRST_##n + (pass)) * rows + row]
@@ -14,42 +14,44 @@
 #define CLEAR(n, input, passes) \
   for (int pass = 0; !HELD_##input && pass < (passes); pass++) SLOPE(n, pass) = 0
 
-#define GIVE(n, input, pass, address, slope)                                 \
-  if (HELD_##input) {                                                        \
+#define GIVE(n, input, pass, address, slope)                                       \
+  if (HELD_##input) {                                                              \
     EACH(j, SIZE_##input) sums[HELD_##input + j] += j == (address) ? slope : -0.0; \
-  } else {                                                                   \
-    SLOPE(n, pass) = slope;                                                  \
+  } else {                                                                         \
+    SLOPE(n, pass) = slope;                                                        \
   }
 
-#define PRODUCT(sum, x, input, first, height, width)                                        \
-  double sum = -0.0;                                                                        \
-  if (SIZE_##input) {                                                                       \
-    EACH(j, SIZE_##input) sum += x[first + (long)j * height] * in##input[j];                \
-  } else {                                                                                  \
-    _Pragma("unroll 8") for (int j = 0; j < width; j++) sum += x[first + (long)j * height] * in##input[j]; \
+#define PRODUCT(sum, x, input, first, height, width)                         \
+  double sum = -0.0;                                                         \
+  if (SIZE_##input) {                                                        \
+    EACH(j, SIZE_##input) sum += x[first + (long)j * height] * in##input[j]; \
+  } else {                                                                   \
+    _Pragma("unroll 8") for (int j = 0; j < width; j++) sum +=               \
+        x[first + (long)j * height] * in##input[j];                          \
   }
 
 // The second slope is the row of x, counted from 1, or 0 where the product was not reached.
-#define GIVE_PRODUCT(n, x, input, first, height, slope)                                 \
-  if (HELD_##input) {                                                                   \
+#define GIVE_PRODUCT(n, x, input, first, height, slope)                                  \
+  if (HELD_##input) {                                                                    \
     EACH(j, SIZE_##input) sums[HELD_##input + j] += slope * x[first + (long)j * height]; \
-  } else {                                                                              \
-    SLOPE(n, 0) = slope;                                                                \
-    SLOPE(n, 1) = first + 1;                                                            \
+  } else {                                                                               \
+    SLOPE(n, 0) = slope;                                                                 \
+    SLOPE(n, 1) = first + 1;                                                             \
   }
 
 // With no branch, a GPU has all of a block's loads in flight at once.
-#define SUM_COLUMNS(n, x, input, height, width)                                      \
-  if (!HELD_##input && left < width) {            \
-    double block[WIDE_BLOCK];                                                        \
-    EACH(j, WIDE_BLOCK) block[j] = 0;                                                \
-    EACH_ROW(row, piece) {                                                 \
-      const double slope = SLOPE(n, 0);                                              \
-      const long first = SLOPE(n, 1) - 1;                                            \
-      if (first >= 0)                                                                \
-        EACH(j, WIDE_BLOCK) block[j] += slope * x[first + (long)min(left + j, width - 1) * height]; \
-    }                                                                                \
-    ADD_UP(block, WIDE_BLOCK, scratch, parts + piece * RECORD + WIDE_##n + left)                     \
+#define SUM_COLUMNS(n, x, input, height, width)                                   \
+  if (!HELD_##input && left < width) {                                            \
+    double block[WIDE_BLOCK];                                                     \
+    EACH(j, WIDE_BLOCK) block[j] = 0;                                             \
+    EACH_ROW(row, piece) {                                                        \
+      const double slope = SLOPE(n, 0);                                           \
+      const long first = SLOPE(n, 1) - 1;                                         \
+      if (first >= 0)                                                             \
+        EACH(j, WIDE_BLOCK)                                                       \
+          block[j] += slope * x[first + (long)min(left + j, width - 1) * height]; \
+    }                                                                             \
+    ADD_UP(block, WIDE_BLOCK, scratch, parts + piece * RECORD + WIDE_##n + left)  \
   }
 
 kernel void fused_rows(uint rows, uint chunk, int constants, global const double* restrict known,
@@ -58,23 +60,25 @@ kernel void fused_rows(uint rows, uint chunk, int constants, global const double
   global double* slopes = parts + get_num_groups(0) * RECORD;
   double sums[SUMS];
   EACH(s, SUMS) sums[s] = 0;
-  $inputs
-  $before
+  $inputs;
+  $before;
   EACH_ROW(row, get_group_id(0)) {
-    $row
+    $row;
   }
   ADD_UP(sums, SUMS, scratch, parts + get_group_id(0) * RECORD)
 }
 
 // The derivatives of the products that are too wide to be held. So that the whole GPU has work, a
-// group takes the rows of one of fused_rows's groups, and one block of columns.
+// group takes one piece of the rows and one block of columns. There are no more pieces than
+// records.
 #if BLOCKS
-kernel void fused_columns(uint rows, uint chunk, int constants, global const double* restrict known,
-                       global const double* restrict values, global double* restrict parts$data) {
+kernel void fused_columns(uint rows, uint chunk, int records, global const double* restrict known,
+                          global const double* restrict values,
+                          global double* restrict parts$data) {
   local double scratch[SCRATCH];
-  global double* slopes = parts + get_num_groups(0) / BLOCKS * RECORD;
+  global double* slopes = parts + (long)records * RECORD;
   const int piece = get_group_id(0) / BLOCKS, left = get_group_id(0) % BLOCKS * WIDE_BLOCK;
-  $inputs
-  $columns
+  $inputs;
+  $columns;
 }
 #endif

@@ -31,8 +31,9 @@ static inline double binomial_density(int terms, double n, double trials, Odds o
   const double misses = trials - n, plain = times(n, odds.log_p) + times(misses, odds.log_q);
   if (n < 0 || misses < 0) return NAN;
   if (!keeps(terms, 0) || n == 0 || misses == 0) return plain;
-  return trials > LARGE ? beta_saddle(n, misses, odds) + log(trials / (n * misses))
-                        : plain + (log_factorial(trials) - log_factorial(n) - log_factorial(misses));
+  return trials > LARGE
+             ? beta_saddle(n, misses, odds) + log(trials / (n * misses))
+             : plain + (log_factorial(trials) - log_factorial(n) - log_factorial(misses));
 }
 
 static inline bool binomial_lpmf_is_delicate(int terms, double n, double trials, double theta) {
@@ -169,14 +170,16 @@ static inline bool neg_binomial_2_log_lpmf_is_delicate(int terms, double n, doub
   return is_delicate_shape(n, phi);
 }
 
-static inline Row neg_binomial_2_log_lpmf_prepared(int terms, double n, double eta, Shape phi, Odds odds) {
+static inline Row neg_binomial_2_log_lpmf_prepared(int terms, double n, double eta, Shape phi,
+                                                   Odds odds) {
   return with_mean_held(terms, n, eta, phi.value,
                         neg_binomial_with_factorial(terms, THIRD, n, phi, odds));
 }
 
 static inline Row neg_binomial_2_log_lpmf(int terms, double n, double eta, double phi) {
   const Shape shape = shape_of(phi, keeps(terms, THIRD));
-  return neg_binomial_2_log_lpmf_prepared(terms, n, eta, shape, odds_of_logit(eta - shape.log_value));
+  return neg_binomial_2_log_lpmf_prepared(terms, n, eta, shape,
+                                          odds_of_logit(eta - shape.log_value));
 }
 
 // Where phi is data, Stan's GLM leaves -phi log(phi) in a `~`. For a large phi that constant

@@ -71,9 +71,9 @@ kernel void glm_rows(PREDICTORS, uint rows, uint chunk, global const double* res
       if (FAMILY == NEGATIVE_BINOMIAL && scale_kind != ONE_VALUE) {
         phi = shape_of(scale, keeps(terms, THIRD));
       }
-      found =
-          only_if(isfinite(scale), FAMILY == NORMAL ? normal_lpdf(terms, y, eta[0], scale)
-                                                    : neg_binomial_2_log_glm_prepared(terms, y, eta[0], phi));
+      found = only_if(isfinite(scale),
+                      FAMILY == NORMAL ? normal_lpdf(terms, y, eta[0], scale)
+                                       : neg_binomial_2_log_glm_prepared(terms, y, eta[0], phi));
       slope[0] = found.by[1];
       sums[BY_SCALE] += found.by[2];
       if (wanted & GIVE_BY_SCALES) by_scales[row] = found.by[2];

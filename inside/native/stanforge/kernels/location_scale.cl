@@ -65,7 +65,8 @@ static inline Shape student_t_shape(double nu, bool is_kept) {
   return shape;
 }
 
-static inline Row student_t_lpdf_prepared(int terms, double y, Shape shape, double mu, double sigma) {
+static inline Row student_t_lpdf_prepared(int terms, double y, Shape shape, double mu,
+                                          double sigma) {
   const double nu = shape.value, per_nu = 1 / nu, per_sigma = 1 / sigma;
   const double z = (y - mu) * per_sigma, ratio = z * z * per_nu, spread = log1p(ratio);
   const double by_z = -(1 + per_nu) * z / (1 + ratio), by_log_sigma = -by_z * z - 1;

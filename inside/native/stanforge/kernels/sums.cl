@@ -19,17 +19,17 @@
 // banks.
 #define BATCH 8
 #define SCRATCH (BATCH * (GROUP + 1))
-#define ADD_UP(sums, count, scratch, out)                                                               \
-  EACH(batch, (count + BATCH - 1) / BATCH) {                                                      \
-    const int item = get_local_id(0), first = batch * BATCH;                                     \
-    EACH(s, BATCH)                                                                               \
-      if (first + s < count) scratch[s * (GROUP + 1) + item] = sums[first + s];                   \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                \
-    for (int s = item; s < BATCH && first + s < count; s += GROUP) {                              \
-      double fourths[4] = {0, 0, 0, 0};                                                            \
-      for (int i = 0; i < GROUP; i += 4)                                                         \
-        EACH(p, GROUP < 4 ? GROUP : 4) fourths[p] += scratch[s * (GROUP + 1) + i + p];                                 \
-      (out)[first + s] = (fourths[0] + fourths[1]) + (fourths[2] + fourths[3]); \
-    }                                                                                            \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                \
+#define ADD_UP(sums, count, scratch, out)                                              \
+  EACH(batch, (count + BATCH - 1) / BATCH) {                                           \
+    const int item = get_local_id(0), first = batch * BATCH;                           \
+    EACH(s, BATCH)                                                                     \
+      if (first + s < count) scratch[s * (GROUP + 1) + item] = sums[first + s];        \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                      \
+    for (int s = item; s < BATCH && first + s < count; s += GROUP) {                   \
+      double fourths[4] = {0, 0, 0, 0};                                                \
+      for (int i = 0; i < GROUP; i += 4)                                               \
+        EACH(p, GROUP < 4 ? GROUP : 4) fourths[p] += scratch[s * (GROUP + 1) + i + p]; \
+      (out)[first + s] = (fourths[0] + fourths[1]) + (fourths[2] + fourths[3]);        \
+    }                                                                                  \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                      \
   }
