@@ -18,7 +18,7 @@ def process_group(argv: Sequence[str], **options: Any) -> Iterator["subprocess.P
         stdout=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
-        process_group=0,
+        start_new_session=True,
         **options,
     ) as process:
         try:

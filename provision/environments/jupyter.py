@@ -13,6 +13,8 @@ from provision.backends.choice import backend_named
 from provision.environments.records import Record
 
 _CONNECTION = "{connection_file}"
+# `-m provision` would import from the notebook's folder, and Python 3.10 has no -P.
+_STANFORGE = "import sys; sys.path[:] = filter(None, sys.path); import provision.__main__"
 _STARTS = {
     "Python": ["python", "-m", "ipykernel_launcher", "-f", _CONNECTION],
     "R": ["R", "--no-echo", "-e", "IRkernel::main()", "--args", _CONNECTION],
@@ -30,7 +32,7 @@ def kernel_spec(record: Record, language: str, device: str | None) -> dict[str, 
     if on_host and device is None:
         start = [on_host]
     else:
-        start = [sys.executable, "-P", "-m", "provision", "run", "--env", record.name]
+        start = [sys.executable, "-c", _STANFORGE, "run", "--env", record.name]
         start += [] if device is None else [f"--device={device}"]
         start += ["--mount", _CONNECTION, "--", program]
     return {
