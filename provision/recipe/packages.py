@@ -1,6 +1,5 @@
 """The package cache: each file is fetched once, and named by its SHA-256."""
 
-import hashlib
 import shutil
 import tempfile
 import threading
@@ -9,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import requests
-import tenacity
 from rattler.package_streaming import extract
 
 from provision import files, output, places
+from provision.backports import sha256_of
 from provision.errors import StanforgeError
-from provision.recipe import channel
+from provision.recipe import channel, retrying
 from provision.recipe.locks import Lock, Package
 
 
@@ -43,8 +42,9 @@ def fetch(lock: Lock) -> None:
                 raise KeyboardInterrupt  # only the main thread sees Ctrl-C or another's failure
             bar.advance(task, count)
 
+        download = retrying.patiently(_download, stopped)
         try:
-            list(pool.map(lambda package: _download(address, package, advance), missing))
+            list(pool.map(lambda package: download(address, package, advance), missing))
         finally:
             stopped.set()
 
@@ -62,18 +62,9 @@ def stage(lock: Lock, folder: Path) -> None:
 
 
 def _is_whole(path: Path, package: Package) -> bool:
-    if not path.exists():
-        return False
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == package.sha256
+    return path.exists() and sha256_of(path) == package.sha256
 
 
-# urllib3's Retry would stop at the headers, and miss a body that is cut short or corrupt.
-@tenacity.retry(
-    stop=tenacity.stop_after_attempt(3),
-    retry=tenacity.retry_if_exception_type(StanforgeError),
-    reraise=True,
-)
 def _download(address: str, package: Package, advance: Callable[[int], None]) -> None:
     # The URL stays out of the messages: a mirror's may hold a password or a token.
     def failure(cause: str, remedy: str = channel.NETWORK_REMEDY) -> StanforgeError:
@@ -85,6 +76,7 @@ def _download(address: str, package: Package, advance: Callable[[int], None]) ->
             files.replacing(cached(package)) as partial,
             requests.get(f"{address}/{package.file}", stream=True, timeout=(10, 60)) as reply,
         ):
+            retrying.raise_if_busy(reply, package.file_name)
             if not reply.ok:
                 raise failure(
                     f"the server answered {reply.status_code} {reply.reason}",

@@ -3,11 +3,12 @@
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from provision.errors import StanforgeError
-from provision.recipe import packages
+from provision.recipe import packages, retrying
 from provision.recipe.locks import Lock, Package
 
 BODY = b"package" * 1000
@@ -21,6 +22,8 @@ class Handler(BaseHTTPRequestHandler):
         status, body = self.server.replies.pop(0)
         self.send_response(status)
         self.send_header("Content-Length", str(len(BODY)))
+        if status == 429:
+            self.send_header("Retry-After", "7")
         self.end_headers()
         self.wfile.write(body)
 
@@ -81,3 +84,17 @@ def test_no_network_is_named(stanforge, mirror, command):
     assert "did not answer" in message
     assert "Check the network" in message
     assert "secret" not in message
+
+
+def test_a_busy_server_is_given_the_time_that_it_asks_for(mirror):
+    pauses = []
+    stopped = SimpleNamespace(wait=pauses.append)
+    mirror.replies = [(429, b"")] * 2 + [(503, b"")] * 4 + [(200, BODY)]
+    download = retrying.patiently(packages._download, stopped)
+    download(f"http://127.0.0.1:{mirror.server_port}", PACKAGE, lambda _: None)
+    assert packages.cached(PACKAGE).read_bytes() == BODY
+    assert pauses == pytest.approx([7, 7, 2, 4, 8, 16], abs=0.25)
+
+    mirror.replies = [(429, b"")] * 8
+    with pytest.raises(StanforgeError, match=r"429 .*\nIt is busy"):
+        download(f"http://127.0.0.1:{mirror.server_port}", PACKAGE, lambda _: None)
