@@ -19,7 +19,7 @@ jobs:
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - id: plan
@@ -41,10 +41,10 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/stanforge/packages
           key: packages-${{ matrix.target }}-${{ hashFiles('images/**/*lock.toml') }}
@@ -55,7 +55,7 @@ jobs:
           BACKEND: ${{ matrix.backend }}
           DEPTH: ${{ matrix.depth }}
         run: sh .ci/verify-target
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: junit-${{ matrix.target }}-${{ matrix.backend }}-${{ matrix.depth }}
@@ -65,7 +65,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - run: bash .ci/run

@@ -20,7 +20,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - if: matrix.versions == 'newest'
@@ -34,7 +34,7 @@ jobs:
           BACKEND: prefix
           DEPTH: ${{ matrix.target == 'pocl-cpu' && 'full' || 'no-gpu' }}
         run: sh .ci/verify-target
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: locks-${{ matrix.target }}-${{ matrix.versions }}
