@@ -16,7 +16,7 @@ def backend_named(name: str) -> Backend:
 
 
 def backend_for(recipe: Recipe, host: Host, options: BuildOptions) -> Backend:
-    """The one asked for, or else Docker where it can be used."""
+    """The one asked for, or else Docker where it can be used, outside WSL2."""
     name = _requested(options)
     if recipe.target.driver.chosen:
         if name == "docker":
@@ -27,6 +27,9 @@ def backend_for(recipe: Recipe, host: Host, options: BuildOptions) -> Backend:
         return PrefixBackend()
     if name:
         return backend_named(name)
+    if host.wsl == 2:  # a prefix needs no engine there, and editors can reach its R and Python
+        output.note("Using a plain directory, as this is WSL2. `--backend docker` builds an image.")
+        return PrefixBackend()
     docker = DockerBackend()
     try:
         docker.require_suitable(recipe, host)

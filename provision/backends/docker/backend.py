@@ -1,5 +1,6 @@
 """The Docker back end. A location is the tag of an image."""
 
+import tempfile
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -13,10 +14,18 @@ from requests import RequestException
 from provision import places
 from provision.backends.backend import Backend, BuildOptions, Built, Command
 from provision.backends.cleanup import CleanReport, CleanRequest
-from provision.backends.docker import attached, base_image, container, engine, image, kept_files
+from provision.backends.docker import (
+    attached,
+    base_image,
+    container,
+    engine,
+    image,
+    jupyter_ports,
+    kept_files,
+)
 from provision.backends.environment import Environment
 from provision.errors import UnavailableError
-from provision.host import TOOLKIT_REMEDY, Host
+from provision.host import Host
 from provision.recipe.render import Recipe
 
 
@@ -37,11 +46,12 @@ class DockerBackend(Backend):
     def require_suitable(self, recipe: Recipe, host: Host) -> None:
         """Raises the reason not to use Docker when the user has not asked for it."""
         client = self._client
-        if host.kind in recipe.target.hosts and engine.gpu_options(host, client.info()) is None:
-            raise UnavailableError(
-                "Docker cannot reach the GPU without the NVIDIA Container Toolkit.", TOOLKIT_REMEDY
-            )
-        base_image.obtain(client, None)
+        if host.kind not in recipe.target.hosts:
+            base_image.obtain(client, None)
+        elif options := engine.gpu_options(host, client.info()):
+            container.require_gpu(client, base_image.obtain(client, None), options)
+        else:
+            raise engine.no_gpu(client.info())
 
     def build(self, recipe: Recipe, host: Host, options: BuildOptions) -> Built:
         client = self._client
@@ -75,7 +85,11 @@ class DockerBackend(Backend):
     ) -> int:
         built = self._client.images.get(location)
         options = container.working_options(self._client, built, folder, shared)
-        return attached.run(self._client, command(container.runtime_root(built)), options)
+        words = command(container.runtime_root(built))
+        if not engine.is_desktop(self._client.info()):
+            return attached.run(self._client, words, options)
+        with tempfile.TemporaryDirectory(dir=places.state()) as own:
+            return attached.run(self._client, *jupyter_ports.published(words, options, Path(own)))
 
     def prepare_to_clean(self) -> None:
         try:

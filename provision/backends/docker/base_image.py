@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import warnings
+from typing import Any
 
 import docker
-from docker.errors import APIError, NotFound
+from docker import auth
+from docker.errors import APIError, DockerException, NotFound
 from docker.models.images import Image
 
 from provision import files, output, places
@@ -45,7 +48,7 @@ def obtain(client: docker.DockerClient, named: str | None) -> Image:
                 return image
         try:
             with output.step(f"Pulling {wanted}"):
-                return client.images.pull(wanted)
+                return client.images.pull(wanted, auth_config=_credentials(wanted))
         except APIError as error:
             if named or not shutil.which("mmdebstrap"):
                 instead = "" if named else "install mmdebstrap, "
@@ -56,6 +59,18 @@ def obtain(client: docker.DockerClient, named: str | None) -> Image:
                 ) from error
         _bootstrap(client)
         return client.images.get(bootstrapped)
+
+
+def _credentials(reference: str) -> dict[str, Any]:
+    """The user's for that registry. A public image needs none, so a broken helper is passed by."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the SDK warns of a missing helper, and then raises
+            registry, _ = auth.resolve_repository_name(reference)
+            return dict(auth.load_config().resolve_authconfig(registry) or {})
+    except (DockerException, RuntimeError, ValueError, KeyError):
+        output.note("Docker's credential helper does not work, so the pull is anonymous.")
+        return {}
 
 
 def _bootstrap(client: docker.DockerClient) -> None:

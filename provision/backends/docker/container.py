@@ -18,8 +18,8 @@ from provision import places
 from provision.backends.docker import engine, kept_files
 from provision.backends.environment import Environment, Result
 from provision.backends.parts import user_packages
-from provision.errors import RequestError, StanforgeError
-from provision.host import TOOLKIT_REMEDY, Host
+from provision.errors import RequestError, StanforgeError, UnavailableError
+from provision.host import NVIDIA_DEVICE, TOOLKIT_REMEDY, Host
 
 _CACHE, _HOME = "/var/cache/user", "/var/lib/user"
 _TEMPORARY = ("/tmp", "/var/tmp")
@@ -60,10 +60,16 @@ def container_options(client: docker.DockerClient, image: Image, folder: Path) -
         f"/opt/stanforge/settings/{name}": places.config() / "settings" / name,
         str(folder): folder,
     }
-    for path in shared.values():
-        path.mkdir(parents=True, exist_ok=True)
-    mounts = [Mount(inside, str(path), type="bind") for inside, path in shared.items()]
+    mounts = []
+    for inside, path in shared.items():
+        with suppress(OSError):  # the home is read-only, and the image has defaults for both
+            path.mkdir(parents=True, exist_ok=True)
+        if path == folder or os.access(path, os.F_OK):
+            mounts.append(Mount(inside, str(path), type="bind"))
     passed = {key: os.environ[key] for key in _PASSED_VARIABLES if key in os.environ}
+    passed |= options.get("environment", {})
+    if security := engine.security_options(info):
+        options["security_opt"] = security
     return options | {
         "image": image.id,
         "mounts": [*options.get("mounts", ()), *mounts],
@@ -113,6 +119,23 @@ def working_options(
         "log_config": {"type": "none"},
         "shm_size": "2g",
     }
+
+
+def require_gpu(client: docker.DockerClient, image: Image, options: dict[str, Any]) -> None:
+    """Tries it: a toolkit can be installed and yet not work, as with a rootless engine."""
+    command = ["test", "-e", NVIDIA_DEVICE]
+    try:
+        trial = client.containers.create(str(image.id), command, network_mode="none", **options)
+        try:
+            trial.start()
+            status = trial.wait()["StatusCode"]
+        finally:
+            trial.remove(force=True)
+    except APIError as error:
+        problem = f"Docker could not give a container the GPU: {error.explanation}"
+        raise UnavailableError(problem, TOOLKIT_REMEDY) from error
+    if status:
+        raise UnavailableError("Docker started a container without the GPU.", TOOLKIT_REMEDY)
 
 
 def runtime_root(image: Image) -> str:

@@ -2,18 +2,24 @@
 
 import os
 import shutil
+from pathlib import Path
 from typing import Any
 
 import docker
+from docker.auth import AuthConfig
+from docker.context import ContextAPI
 from docker.errors import DockerException
 from docker.types import DeviceRequest, Mount
 
 from provision.errors import UnavailableError
-from provision.host import WSL_DEVICE, WSL_DRIVER, Host
+from provision.host import TOOLKIT_REMEDY, WSL_DEVICE, WSL_DRIVER, WSL_LIBRARIES, Host
+from provision.host_files import entries, text_of
 
 # Committing a layer of a gigabyte is silent for minutes on a slow disk.
 _SECONDS = 3600
 _PING_SECONDS = 10
+_CDI_KIND = "nvidia.com/gpu"
+_USE_A_PREFIX = "Run `stanforge build --backend prefix`."
 
 
 def connect() -> docker.DockerClient:
@@ -22,11 +28,24 @@ def connect() -> docker.DockerClient:
     except DockerException as error:
         raise unreachable(str(error)) from error
     client.api.timeout = _SECONDS
+    # For every build the SDK would run each credential helper, and one that is broken raises.
+    # Our builds need no registry. The SDK has no switch for this, and reloads an empty table.
+    vars(client.api)["_auth_configs"] = AuthConfig({"auths": {"none": {}}})
     return client
 
 
+def _address() -> str:
+    """Where `docker.from_env` looks."""
+    if named := os.environ.get("DOCKER_HOST"):
+        return named
+    try:
+        return str(ContextAPI.kwargs_from_context().get("base_url", "/var/run/docker.sock"))
+    except DockerException:
+        return "the address of the current `docker context`"
+
+
 def unreachable(reason: str) -> UnavailableError:
-    address = os.environ.get("DOCKER_HOST", "/var/run/docker.sock")
+    address = _address()
     instead = "or run `stanforge build --backend prefix`, which needs no engine."
     if "PermissionError" in reason:  # the SDK keeps only the text of the cause
         return UnavailableError(
@@ -36,22 +55,63 @@ def unreachable(reason: str) -> UnavailableError:
     return UnavailableError(f"No Docker engine answers at {address}.", f"Start Docker, {instead}")
 
 
+def is_desktop(info: dict[str, Any]) -> bool:
+    return str(info.get("OperatingSystem")).startswith("Docker Desktop")
+
+
+def _is_podman(info: dict[str, Any]) -> bool:
+    return "BuildahVersion" in info
+
+
+def _has_cdi_gpu(info: dict[str, Any]) -> bool:
+    """Engines before 28.2 name the folders of their CDI files, but not the devices."""
+    found = [str(device.get("ID")) for device in info.get("DiscoveredDevices") or ()]
+    for folder in info.get("CDISpecDirs") or ():
+        files = [*entries(Path(folder), "*.yaml"), *entries(Path(folder), "*.json")]
+        found += map(text_of, files)
+    return any(_CDI_KIND in each for each in found)
+
+
 def gpu_options(host: Host, info: dict[str, Any]) -> dict[str, Any] | None:
     """What a container needs in order to see the host's GPU; None if it cannot."""
-    has_toolkit = (
-        "nvidia" in info.get("Runtimes", {})
-        or info.get("OperatingSystem") == "Docker Desktop"
-        or shutil.which("nvidia-container-runtime-hook")
-    )
-    if host.kind != "no-gpu" and has_toolkit:
-        return {"device_requests": [DeviceRequest(count=-1, capabilities=[["gpu"]])]}
+    every_gpu = {"device_requests": [DeviceRequest(count=-1, capabilities=[["gpu"]])]}
+    if host.kind == "no-gpu":
+        return None
+    if is_desktop(info):  # on Linux, its virtual machine has no GPU
+        return every_gpu if host.kind == "wsl2-nvidia" else None
+    if not _is_podman(info):  # which takes a request for GPUs, and ignores it
+        if shutil.which("nvidia-container-runtime-hook"):
+            return every_gpu
+        if _has_cdi_gpu(info):
+            request = DeviceRequest(driver="cdi", device_ids=[f"{_CDI_KIND}=all"])
+            return {"device_requests": [request]}
+        if "nvidia" in info.get("Runtimes", {}):
+            return every_gpu
     if host.kind == "wsl2-nvidia":
-        # libcuda is in lib/, and loads the rest of the driver from drivers/.
+        # libcuda is in lib/, beside libdxcore, and loads the rest of the driver from drivers/.
         return {
             "devices": [f"{WSL_DEVICE}:{WSL_DEVICE}:rwm"],
             "mounts": [Mount(WSL_DRIVER, WSL_DRIVER, type="bind", read_only=True)],
+            "environment": {"LD_LIBRARY_PATH": WSL_LIBRARIES},
         }
     return None
+
+
+def no_gpu(info: dict[str, Any]) -> UnavailableError:
+    """Why `gpu_options` gave None on a machine that has a GPU."""
+    if is_desktop(info):
+        return UnavailableError("Docker Desktop on Linux cannot reach the GPU.", _USE_A_PREFIX)
+    if _is_podman(info):
+        problem = "The engine is Podman, which does not pass on a request for the GPU."
+        return UnavailableError(problem, _USE_A_PREFIX)
+    problem = "Docker cannot reach the GPU without the NVIDIA Container Toolkit."
+    return UnavailableError(problem, TOOLKIT_REMEDY)
+
+
+def security_options(info: dict[str, Any]) -> list[str]:
+    """SELinux would deny the user's folders, and the other remedy relabels them for good."""
+    enforced = any("selinux" in option for option in info.get("SecurityOptions") or ())
+    return ["label=disable"] if enforced else []
 
 
 def calling_user(info: dict[str, Any]) -> str:
