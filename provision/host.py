@@ -9,7 +9,7 @@ from typing import Literal
 from packaging.version import Version
 
 from provision.errors import UnavailableError
-from provision.host_files import text_of
+from provision.host_files import entries, text_of
 
 HostKind = Literal["no-gpu", "linux-nvidia", "wsl2-nvidia"]
 
@@ -48,7 +48,7 @@ class Host:
             kernel=platform.release(),
             glibc=version if libc == "glibc" else "",
             has_dxg=Path(WSL_DEVICE).exists(),
-            has_wsl_libcuda=Path(WSL_LIBCUDA).exists(),
+            has_wsl_libcuda=_has_windows_libcuda(),
             # The device file appears only on first use of the driver on some headless machines.
             has_nvidia_device=Path(NVIDIA_DEVICE).exists() or (_NVIDIA_MODULE / "gpus").exists(),
         )
@@ -111,6 +111,13 @@ class Host:
                 f"and this machine has {self.glibc or 'another C library'}.",
                 "Run `stanforge build --backend docker`.",
             )
+
+
+def _has_windows_libcuda() -> bool:
+    """A container under Docker Desktop or NVIDIA's toolkit has the driver's own folder alone."""
+    if Path(WSL_LIBRARIES).exists():
+        return Path(WSL_LIBCUDA).exists()
+    return bool(entries(Path(WSL_DRIVER, "drivers"), "*/libcuda.so.1*"))
 
 
 def nvidia_module_version() -> str | None:

@@ -1,8 +1,9 @@
 """Temporary folders for builds and checks."""
 
+import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from provision import files, places
@@ -20,7 +21,16 @@ def cache_lock() -> Path:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    with files.locked(cache_lock(), shared=True):
-        scratch_root().mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=scratch_root()) as folder:
-            yield Path(folder).resolve()
+    """With a read-only home, it is in the system's temporary folder."""
+    with ExitStack() as stack:
+        root = None
+        if _can_write(cache_lock()) and _can_write(scratch_root()):
+            stack.enter_context(files.locked(cache_lock(), shared=True))
+            root = scratch_root()
+            root.mkdir(exist_ok=True)
+        yield Path(stack.enter_context(tempfile.TemporaryDirectory(dir=root))).resolve()
+
+
+def _can_write(path: Path) -> bool:
+    nearest = next(each for each in (path, *path.parents) if os.access(each, os.F_OK))
+    return os.access(nearest, os.W_OK)

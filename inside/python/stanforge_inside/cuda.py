@@ -13,7 +13,9 @@ class NoGpuError(Exception):
 class Driver:
     def __init__(self, opencl_library: str) -> None:
         """Raises OSError if a library of the host's does not load."""
-        self._cuda = ctypes.CDLL(_WSL_LIBCUDA if Path("/dev/dxg").exists() else "libcuda.so.1")
+        # Docker Desktop and NVIDIA's toolkit give a container /dev/dxg, but put libcuda elsewhere.
+        from_windows = Path("/dev/dxg").exists() and Path(_WSL_LIBCUDA).exists()
+        self._cuda = ctypes.CDLL(_WSL_LIBCUDA if from_windows else "libcuda.so.1")
         if "/" not in opencl_library:  # the host's, and so perhaps not there
             ctypes.CDLL(opencl_library)
 
