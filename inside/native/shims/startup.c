@@ -1,7 +1,12 @@
 /* Linked into every OpenCL model, so that no inherited variable sends it to another driver. */
+#define _GNU_SOURCE
 #include <stdlib.h>
 
 #include "settings.h"
+
+#if WATCHES_MEMORY
+#include "card_memory.h"
+#endif
 
 __attribute__((constructor(101))) static void use_our_driver(void) {
   static const char* const variables[] = {REDIRECTING_VARIABLES, NULL};
