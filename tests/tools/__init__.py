@@ -20,6 +20,8 @@ REQUESTS = {
         ("apptainer", ("apptainer",), ()),
         ("sanitisers", ("compiler-rt_linux-64=19",), ("clang", "clangxx")),
         ("ptxas", ("cuda-nvcc-tools=12",), ("cuda-crt-tools", "cuda-nvvm-tools")),
+        ("python310", ("python=3.10",), ()),
+        ("python312", ("python=3.12",), ()),
         ("intel", ("intel-opencl-rt",), ()),
     )
 }
