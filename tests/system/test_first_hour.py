@@ -46,7 +46,7 @@ class Terminal:
     def type(self, line, **variables):
         line = line.removeprefix("sudo ").replace("/usr/local/bin", f"{self.home}/bin")
         line = line.replace(" ~/", f" {self.home}/")
-        line = re.sub(r"\b(logistic|brms)\.(py|R)\s*(#.*)?$", r"\1.\2 200 50", line)  # fewer rows
+        line = re.sub(r"\b(logistic|brms)\.(py|R)\s*(#.*)?$", r"\1.\2 500 200", line)  # fewer rows
         done = subprocess.run(
             ["bash", "-ec", f"{{ {line}\n}} || exit; printf '\\n%s' \"$PWD\""],
             cwd=self.folder,
