@@ -64,7 +64,8 @@ class Terminal:
 def test_from_a_fresh_ubuntu_to_a_fit(stanforge, home, tmp_path, python, guide):
     terminal = Terminal(stanforge, tools.install(f"python{python}", home) / "bin/python3", tmp_path)
     readme = [line for line in commands("README.md", 1) if " apt " not in line]
-    for line in readme[: readme.index(ours(readme)[0])]:
+    installed = readme.index(ours(readme)[0])
+    for line in readme[:installed]:
         terminal.type(line)
     assert "Installing" in terminal.type("stanforge --version", PYTHONPATH=f"{tmp_path}/bin")
     assert terminal.type("stanforge --version").startswith("stanforge ")
@@ -73,10 +74,10 @@ def test_from_a_fresh_ubuntu_to_a_fit(stanforge, home, tmp_path, python, guide):
     for lines in (ours(readme), in_guide):
         assert {"build", "verify", "run"} <= {word for line in lines for word in line.split()}
     if guide == "python":  # the README's lines make the same environment, and fit the same model
-        for line in ours(readme):
+        for line in readme[installed:]:
             terminal.type(line)
         in_guide = [line for line in in_guide if line != "stanforge verify"]
-    terminal.type("cp -R examples ../work && cd ../work")
+    terminal.type(f"cp -R {shlex.quote(str(CHECKOUT))}/examples ~/work && cd ~/work")
     for line in in_guide:
         terminal.type(line)
     assert (tmp_path / "work/summary-device.csv").read_text().count("\n") > 3
