@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from provision.errors import RequestError
+from stanforge_inside.inputs.text import decode
 
 LARGEST_BYTES = 5_000_000
 
@@ -22,7 +23,7 @@ def name_of(source: str) -> str:
 
 
 def read_start(source: str, count: int) -> bytes:
-    """At most `count` bytes of a file, or of standard input for "-"."""
+    """At most `count` bytes (all for -1) of a file, or of standard input for "-"."""
     if source == "-":
         return sys.stdin.buffer.read(count)
     try:
@@ -35,13 +36,10 @@ def read_start(source: str, count: int) -> bytes:
 
 
 def as_text(data: bytes, source: str) -> str:
-    if b"\0" in data:
-        raise RequestError(
-            f"{name_of(source)} is not UTF-8 text: it is binary, or saved as UTF-16 "
-            "(as PowerShell's `>` and Notepad's \"Unicode\" do).",
-            "Save it as plain UTF-8 text.",
-        )
-    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(data)
+    if "\0" in text:
+        raise RequestError(f"{name_of(source)} is binary, not text.", "Save it as plain text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_limited(source: str, wanted: str) -> str:

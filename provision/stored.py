@@ -1,6 +1,7 @@
 """Reads stored TOML and JSON into typed values, and refuses what does not fit the type."""
 
 import json
+import reprlib
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
@@ -12,6 +13,7 @@ from cattrs import cols
 from cattrs.gen import make_dict_structure_fn
 
 from provision.errors import RequestError, suggest
+from provision.reading import as_text
 
 T = TypeVar("T")
 _Hook = Callable[[Any, Any], Any]
@@ -33,6 +35,8 @@ def from_json(kind: type[T], text: str | bytes) -> T:
     """Ignores unknown keys. Raises ValueError for bad JSON, and for JSON of another shape."""
     try:
         return _JSON.structure(json.loads(text), kind)
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
     except (cattrs.BaseValidationError, _MismatchError) as error:
         key, cause = next(_causes(error))
         raise ValueError(f"'{key}' is missing or has a wrong value: {cause!r}") from error
@@ -59,10 +63,10 @@ def _read(path: Path) -> dict[str, Any]:
     if path.stat().st_size > _MOST_BYTES:
         raise RequestError(f"{path} is over {_MOST_BYTES >> 20} MiB.", "Check that it is TOML.")
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise RequestError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
+        return tomllib.loads(as_text(path.read_bytes(), str(path)))
+    except RecursionError as error:
+        raise RequestError(f"{path} is nested too deeply.", "Check that it is TOML.") from error
+    except ValueError as error:  # also an integer of thousands of digits
         raise RequestError(f"{path} is not valid TOML: {error}.", "Correct that line.") from error
 
 
@@ -84,10 +88,12 @@ def _structure(kind: type[T], table: dict[str, Any], path: Path, given: dict[str
     if isinstance(cause, KeyError):
         raise RequestError(f"{path} lacks the key '{key}'.", "Add it.")
     value, wanted = cause.args
+    shown = repr(value) if isinstance(value, str) else reprlib.repr(value)  # it may be very deep
     if isinstance(wanted, tuple):
-        raise RequestError(f"In {path}, '{key}' cannot be {value!r}.", suggest(str(value), wanted))
+        word = value if isinstance(value, str) else shown
+        raise RequestError(f"In {path}, '{key}' cannot be {shown}.", suggest(word, wanted))
     raise RequestError(
-        f"In {path}, '{key}' needs {_TOML_NAMES[wanted]} where it has {value!r}.",
+        f"In {path}, '{key}' needs {_TOML_NAMES[wanted]} where it has {shown}.",
         "Correct that value.",
     )
 

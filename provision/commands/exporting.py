@@ -10,7 +10,7 @@ from provision.commands.options import require_values, task, whole_number
 from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, locked_recipe, project_target
 from provision.environments import records
 from provision.errors import RequestError, suggest
-from provision.export import apptainer, bundle, devcontainer, github, sbom, slurm, wsl
+from provision.export import apptainer, bundle, checking, devcontainer, github, sbom, slurm, wsl
 from provision.export.destination import Destination
 from provision.host import Host
 from provision.model.workload import Workload
@@ -108,7 +108,12 @@ def export(
     usual, then = _FORMATS[format]
     destination = Destination(Path(out or usual).expanduser(), usual.endswith("/"), force, format)
     destination.check(apptainer.top_files() if format == "apptainer" else ())
-    workload = Workload.read(model, data, include_paths or "") if format == "slurm" else None
+    if format == "github":
+        for name in (model, data):
+            github.in_repository(name)
+    workload = Workload.read(model, data, include_paths or "") if model or data else None
+    if workload:
+        checking.check(workload, env)
     included = [source.path for source in workload.sources.values()] if workload else []
     recipe = _recipe(format, target, env, Extras.named(with_ or (), add or ()))
     with destination.staged([*filter(None, [model, data]), *included]) as path:

@@ -1,14 +1,13 @@
 """Where an export goes. It is written aside first, and replaces only what an export wrote."""
 
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from provision.errors import RequestError
-from provision.export import first_release, manifest
+from provision.export import first_release, manifest, staging
 from provision.export.manifest import Entry
 from provision.export.recognising import is_export
 
@@ -30,6 +29,7 @@ class Destination:
         if os.path.lexists(path) and path.is_dir() != self.is_folder:
             kind = "folder" if self.is_folder else "file"
             raise RequestError(f"{path} is not a {kind}.", f"Give --out the path of a {kind}.")
+        staging.sweep(self._nearest)
         taken = any(path.iterdir()) if path.is_dir() else os.path.lexists(path)
         if taken and not self.force:
             raise RequestError(
@@ -50,8 +50,8 @@ class Destination:
         read = {Path(name).expanduser().resolve() for name in inputs}
         if self.path.resolve() in read:
             raise _is_input(self.path)
-        with tempfile.TemporaryDirectory(dir=self._nearest, prefix=".stanforge-") as scratch:
-            made = Path(scratch, "made")
+        with staging.folder_in(self._nearest) as scratch:
+            made = scratch / "made"
             if self.is_folder:
                 made.mkdir()
             yield made

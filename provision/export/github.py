@@ -5,6 +5,7 @@ from pathlib import Path
 
 from provision.errors import RequestError
 from provision.export import seal
+from provision.reading import printable
 from provision.recipe.render import Recipe
 
 
@@ -13,7 +14,7 @@ def _text(value: str) -> str:
     return json.dumps(value.replace("${{", "${{ '${{' }}"), ensure_ascii=False)
 
 
-def _in_repository(name: str | None) -> str:
+def in_repository(name: str | None) -> str:
     if name is None:
         return ""
     path = Path(name).expanduser().resolve()
@@ -23,16 +24,20 @@ def _in_repository(name: str | None) -> str:
         raise RequestError(
             f"{name} is outside this folder.", "Run export at the top of the model's repository."
         )
-    return f"./{path.relative_to(Path.cwd())}"
+    relative = f"./{path.relative_to(Path.cwd())}"
+    if printable(relative) != relative:
+        raise RequestError(
+            f"A workflow cannot name {printable(relative)}, which is not printable UTF-8.",
+            "Rename the file.",
+        )
+    return relative
 
 
 def write(recipe: Recipe, path: Path, model: str | None, data: str | None) -> None:
-    if data and not model:
-        raise RequestError("--data needs a model.", "Add `--model FILE.stan`.")
     workflow = recipe.render(
         "export/github.yml.j2",
         seal=seal.BLANK,
-        model=_text(_in_repository(model)),
-        data=_text(_in_repository(data)),
+        model=_text(in_repository(model)),
+        data=_text(in_repository(data)),
     )
     path.write_bytes(seal.sealed(workflow))

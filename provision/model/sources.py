@@ -10,15 +10,13 @@ from pathlib import Path
 
 from provision import reading
 from provision.errors import RequestError
+from stanforge_inside.inputs.includes import COMMENT_OR_STRING, INCLUDE, named_by
+from stanforge_inside.inputs.text import with_plain_spaces
 
 MAIN = "source0.stan"
 
-_COMMENT_OR_STRING = r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"'
-_INCLUDE = re.compile(
-    rf'{_COMMENT_OR_STRING}|#include(\s+)(?:"([^"\n]*)"|<([^>\n]*)>|(\S+))', re.DOTALL
-)
-_STATEMENT_END = re.compile(rf"{_COMMENT_OR_STRING}|(;)", re.DOTALL)
-_COMMENT = re.compile(_COMMENT_OR_STRING, re.DOTALL)
+_STATEMENT_END = re.compile(rf"{COMMENT_OR_STRING}|(;)", re.DOTALL)
+_COMMENT = re.compile(COMMENT_OR_STRING, re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -53,14 +51,14 @@ def read(model: str, include_paths: Sequence[str]) -> dict[str, Source]:
                 text = reading.read_text(path, "a Stan program")
             else:
                 text = reading.read_limited(path, "Stan code")
-            renamed = _INCLUDE.sub(lambda found: rename(found, path), text.replace("\u00a0", " "))
+            renamed = INCLUDE.sub(lambda found: rename(found, path), with_plain_spaces(text))
             sources[name] = Source(reading.printable(path), renamed)
         return names[resolved]
 
     def rename(found: re.Match[str], includer: str) -> str:
         if not found[1]:
             return found[0]
-        wanted = found[2] or found[3] or found[4] or ""
+        wanted = named_by(found)
         for folder in [*folders, Path(includer).parent]:
             if (folder / wanted).is_file():
                 return f'#include{found[1]}"{add(str(folder / wanted))}"'

@@ -1,21 +1,21 @@
 """The model and data to measure, as files in an environment's folder."""
 
-import codecs
 import json
 import re
-import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from provision import places, reading
 from provision.errors import RequestError
 from provision.model import sources
+from stanforge_inside.inputs import r_dump
 
 REFERENCE_ROWS, REFERENCE_COLUMNS = 250_000, 20
 
 _REFERENCE = places.PROBE_FILES / "logistic.stan"
+_DATA_REMEDY = "Give JSON, as write_stan_json() writes it in R or Python, or an R dump."
 _SWEEP = [step * 10**power for power in range(2, 9) for step in (1, 3)]
 
 
@@ -26,19 +26,47 @@ class Workload:
     is_reference: bool
     is_dump: bool
     """CmdStan goes by the file's name, and this by how it starts."""
+    data_text: str = field(default="{}", repr=False)
+    """As CmdStan reads it. The reference model's data is simulated later, by NumPy."""
 
     @classmethod
     def read(cls, model: str | None, data: str | None, include_paths: str) -> "Workload":
-        start = ""
+        text = "{}"
         if data is not None:
             if model is None:
                 raise RequestError("--data needs a model.", "Add `--model FILE.stan`.")
-            if data != "-":
-                start = reading.as_text(reading.read_start(data, 4096), data).strip()
-            if not start:
+            text = "" if data == "-" else reading.as_text(reading.read_start(data, -1), data)
+            if not text.strip():
                 raise RequestError(f"'{data}' is empty, or not a file.", "Give a file of data.")
         program = sources.read(model or str(_REFERENCE), include_paths.split(","))
-        return cls(program, data, model is None, "<-" in start and not start.startswith("{"))
+        main = program[sources.MAIN]
+        if main.text.lstrip().startswith("{") or r_dump.is_dump(main.text):
+            raise RequestError(
+                f"{main.path} holds data, not a Stan program.",
+                "Give the program to --model, and the data to --data.",
+            )
+        if is_dump := r_dump.is_dump(text):
+            try:
+                text = r_dump.for_cmdstan(text)
+            except (ValueError, RecursionError) as error:
+                problem = reading.printable(f"In {data}, {error}.")
+                raise RequestError(problem, f"Mend that. {_DATA_REMEDY}") from error
+        return cls(program, data, model is None, is_dump, text)
+
+    def require_well_formed(self) -> None:
+        """What can be told of the data without Stan. A dump has been parsed already."""
+        if self.is_dump:
+            return
+        name = reading.name_of(self.data or "The data")
+        if not self.data_text.lstrip().startswith("{"):
+            raise RequestError(f"{name} is neither a JSON object nor an R dump.", _DATA_REMEDY)
+        try:
+            # Stan's JSON also has a bare Inf and -NaN.
+            json.loads(re.sub(r"\bInf\b|-NaN\b", "0", self.data_text))
+        except (ValueError, RecursionError) as error:
+            raise RequestError(
+                f"{name} is not whole, valid JSON: {error}.", _DATA_REMEDY
+            ) from error
 
     @property
     def title(self) -> str:
@@ -51,16 +79,8 @@ class Workload:
         return "data.R" if self.is_dump else "data.json"
 
     def write(self, folder: Path) -> None:
-        """The reference model's data is simulated later, by NumPy."""
         sources.write_sources(self.sources, folder)
-        if self.data is None:
-            (folder / self.data_name).write_text("{}")
-            return
-        with Path(self.data).expanduser().open("rb") as given:
-            if given.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-                given.seek(0)
-            with (folder / self.data_name).open("wb") as copy:
-                shutil.copyfileobj(given, copy)
+        (folder / self.data_name).write_text(self.data_text, encoding="utf-8")
 
     def in_users_words(self, complaint: str) -> str:
         """Stan's message, with the user's names for the files."""

@@ -81,11 +81,11 @@ def test_data_is_known_by_its_content(tmp_path, text, name):
     assert Workload.read(str(tmp_path / "m.stan"), str(tmp_path / "d.txt"), "").data_name == name
 
 
-def test_utf16_data_is_named(tmp_path):
+def test_utf16_data_is_read(tmp_path):
     (tmp_path / "m.stan").write_text("model {}")
     (tmp_path / "d.json").write_text("{}", encoding="utf-16")
-    with pytest.raises(RequestError, match="UTF-16"):
-        Workload.read(str(tmp_path / "m.stan"), str(tmp_path / "d.json"), "")
+    Workload.read(str(tmp_path / "m.stan"), str(tmp_path / "d.json"), "").write(tmp_path)
+    assert (tmp_path / "data.json").read_bytes() == b"{}"
 
 
 def test_a_plot_has_log_axes_and_keeps_names_as_text():

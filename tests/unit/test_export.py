@@ -96,10 +96,10 @@ def test_the_workflow_finds_models_and_fails_with_any(export):
 
 def test_names_stay_text_in_the_workflow(export):
     name = "$(touch ran) `touch ran` 'é\": #.stan"
-    (export.folder / name).touch()
+    (export.folder / name).write_text("model {}")
     export("github", "--model", export.folder / name)
     assert run_models_step(export.folder) == (0, [f"./{name}|"])
-    (export.folder / "${{ github.token }}").touch()
+    (export.folder / "${{ github.token }}").write_text("model {}")
     export("github", "--model", "${{ github.token }}", "--force")
     text = (export.folder / ".github/workflows/stan.yml").read_text()
     assert "./${{ '${{' }} github.token }}" in text

@@ -46,7 +46,6 @@ def test_a_name_that_the_terminal_cannot_show(stanforge):
     [
         (b" \n", "is empty"),
         (b"\x7fELF\0\0", "binary"),
-        (full(WSL).encode("utf-16"), "UTF-16"),
         (b"x" * 5_000_001, "over 5 MB"),
         (b"hello", "not clinfo's output"),
     ],
