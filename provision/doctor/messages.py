@@ -1,18 +1,32 @@
-"""Recognising an error message, and reading it beside a list of devices."""
+"""Recognising an error message, and reading it beside a list of devices.
+
+The messages are in known/. Patterns ignore case, and see each run of white space as one space.
+A cause comes before its consequences, and words that one entry has matched are hidden from the
+rest. `unless` names the codes that explain the same failure better. `remedy` must suit any GPU that
+can print the message; `remedy_for` has better ones for nvidia, amd, intel and wsl.
+"""
 
 import re
 import tomllib
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from provision.devices.choice import Choice
 from provision.devices.inventory import Ids, Inventory
+from provision.doctor import opencl_errors, vendors
 from provision.doctor.device_findings import in_r
 from provision.doctor.findings import Finding
 
 # A build log says why it failed near its start or its end.
 _READ_FROM_EACH_END = 100_000
+
+_SPECIFIC = ("stanforge", "interfaces", "compiling", "containers", "amd-intel", "nvidia", "opencl")
+_VAGUE = ("vague",)
+# Colours, a forum's quote marks, and the prefixes that knitr and cmdstanr give each line.
+_DECORATION = re.compile(r"(?m)\x1b\[[\d;]*m|^(?:[ #]*>)+|^##+ |^Chain \d+:? (?!finished)")
 
 _ASKED_IDS = (
     r"OpenCL platform (?P<p>\d{1,4}), device (?P<d>\d{1,4}) was asked for",
@@ -22,24 +36,44 @@ _ASKED_IDS = (
 )
 
 
-def known_messages() -> list[dict[str, Any]]:
-    with Path(__file__).with_name("messages.toml").open("rb") as file:
-        return list(tomllib.load(file)["message"])
+@cache
+def known_messages(files: tuple[str, ...] = (*_SPECIFIC, *_VAGUE)) -> list[dict[str, Any]]:
+    paths = (Path(__file__).with_name("known") / f"{name}.toml" for name in files)
+    return [known for path in paths for known in tomllib.loads(path.read_text("utf-8"))["message"]]
+
+
+def _match(files: tuple[str, ...], text: str, circumstances: Sequence[str]) -> list[Finding]:
+    findings: list[Finding] = []
+    codes: set[str] = set()
+    for known in known_messages(files):
+        pattern = re.compile(known["pattern"], re.IGNORECASE)
+        if not (found := pattern.search(text)):
+            continue
+        text = pattern.sub("...", text)
+        is_problem = known.get("problem", True)
+        if codes.isdisjoint(known.get("unless", ())) and not (
+            is_problem and known["code"] in codes
+        ):
+            special = known.get("remedy_for", {})
+            remedy = next((special[it] for it in circumstances if it in special), known["remedy"])
+            detail = f"'{found[0][:80]}': {known['cause']}"
+            findings.append(Finding(known["code"], detail, remedy, is_problem))
+            codes.add(known["code"])
+    return findings
 
 
 def recognise(text: str, inventory: Inventory, choice: Choice) -> list[Finding]:
     if len(text) > 2 * _READ_FROM_EACH_END:
         text = f"{text[:_READ_FROM_EACH_END]} {text[-_READ_FROM_EACH_END:]}"
-    text = " ".join(re.sub(r"(?m)^(?:[ #]*>)+", "", text).replace("\\_", "_").split())
-    findings: list[Finding] = []
-    for known in known_messages():
-        found = re.search(known["pattern"], text, re.IGNORECASE)
-        if found and not any(each.code in known.get("unless", ()) for each in findings):
-            detail = f"'{found[0][:80]}': {known['cause']}"
-            finding = Finding(known["code"], detail, known["remedy"], known.get("problem", True))
-            if finding.code == "wrong-ids":
-                finding = _about_ids(finding, text, inventory, choice)
-            findings.append(finding)
+    text = " ".join(_DECORATION.sub("", text).replace("\\_", "_").split())
+    named, circumstances = opencl_errors.with_names(text), vendors.circumstances(text, choice)
+    findings = [
+        _about_ids(each, text, inventory, choice) if each.code == "wrong-ids" else each
+        for each in _match(_SPECIFIC, named, circumstances)
+    ]
+    if not any(each.problem for each in findings):
+        vague = opencl_errors.recognise(named)
+        findings += [vague] if vague else _match(_VAGUE, named, circumstances)[:1]
     return findings or [
         Finding(
             "unknown-error",

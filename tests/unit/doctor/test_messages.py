@@ -1,9 +1,14 @@
+import re
+import tomllib
+from pathlib import Path
+
 import pytest
 
+from provision import places
 from provision.devices.clinfo.paste import parse
-from provision.doctor import diagnosis
+from provision.doctor import diagnosis, opencl_errors
 from provision.doctor.messages import known_messages
-from tests.unit.devices.machines import WSL, full, listed
+from tests.unit.devices.machines import WSL, Chip, full, listed
 
 INVALID = "Chain 1 OpenCL Initialization: [Device] CL_INVALID_DEVICE: Unknown error -1"
 OURS = (
@@ -46,8 +51,11 @@ MESSAGES = {
     "Failed to initialize NVML: Driver/library version mismatch": "driver-mismatch",
     "CUDA_ERROR_STUB_LIBRARY": "libcuda-shadowed",
     "Rejecting initial value": "unknown-error",
-    "CL_INVALID_DEVICE_TYPE": "unknown-error",
+    "CL_INVALID_DEVICE_TYPE": "opencl-error",
 }
+# Under each code, messages as their programs print them.
+PRINTED = tomllib.loads(Path(__file__).with_name("printed.toml").read_text("utf-8"))
+MESSAGES |= {text: code for code, texts in PRINTED.items() for text in texts}
 
 
 @pytest.mark.parametrize(("text", "code"), MESSAGES.items())
@@ -82,3 +90,68 @@ def test_an_environments_own_message_names_its_device():
     assert "NVIDIA T4" in found.detail
     assert "c(0, 0)" in found.remedy
     assert "c(0, 0)" in cause(OURS, full(WSL)).remedy
+
+
+def only(text):
+    [finding] = diagnosis.with_error(None, text).findings
+    return finding
+
+
+def test_every_entry_has_an_example():
+    causes = {only(text).detail.partition("': ")[2] for text in MESSAGES}
+    assert [it["pattern"] for it in known_messages() if it["cause"] not in causes] == []
+
+
+@pytest.mark.parametrize("error", opencl_errors.all_errors(), ids=lambda error: error.name)
+def test_an_opencl_error_is_known_by_its_name_and_by_its_number(error):
+    by_name = only(f"f: clFinish {error.name}: Unknown error {error.number}")
+    assert by_name.code != "unknown-error"
+    assert "nvidia" not in by_name.remedy.lower()
+    assert only(f"clFinish({error.number})").problem
+
+
+def test_the_numbers_of_opencl_3_are_all_there():
+    numbers = {-error.number for error in opencl_errors.all_errors()}
+    assert numbers >= {*range(1, 20), *range(30, 73)}
+
+
+@pytest.mark.parametrize(
+    ("gpu", "right", "wrong"),
+    [
+        ("NVIDIA GeForce RTX 3060", "nvidia-smi", "rocm|amd|intel"),
+        ("Radeon RX 7900 XTX", "rocm-smi", "nvidia|cuda|intel"),
+        ("Intel(R) Arc(TM) A770 Graphics", "device's memory", "nvidia|cuda|rocm"),
+    ],
+)
+def test_a_remedy_is_for_the_gpu_that_is_named_or_listed(gpu, right, wrong):
+    assert right in only(f"{gpu} on an AMD Ryzen 7: CL_OUT_OF_RESOURCES").remedy
+    for text in (
+        "CL_OUT_OF_RESOURCES",
+        "CL_BUILD_PROGRAM_FAILURE",
+        "CL_PLATFORM_NOT_FOUND_KHR",
+        'could not select device driver "" with capabilities: [[gpu]]',
+    ):
+        for found in (only(f"{gpu}: {text}"), cause(text, full([("OpenCL", [Chip(gpu)])]))):
+            assert not re.search(wrong, found.detail + found.remedy, re.IGNORECASE)
+
+
+def test_a_toolkit_that_speaks_is_not_said_to_be_missing():
+    for text in MESSAGES:
+        if "nvidia-container-cli" in text:
+            assert "Toolkit" not in only(text).remedy
+
+
+def test_wsl_is_not_told_to_reboot_linux():
+    remedy = only("me@wsl:~$ nvidia-smi\nDriver/library version mismatch").remedy
+    assert "wsl --shutdown" in remedy
+    assert "reboot" not in remedy
+
+
+def test_each_reason_in_the_row_compilers_source_has_its_own_explanation():
+    folder = places.INSIDE / "native/stanforge"
+    source = (folder / "fusion.cpp").read_text() + (folder / "sweep.cpp").read_text()
+    [start] = re.findall(r'cerr << "(.*?)"', source)
+    reasons = re.findall(r'(?:Unfusable\{|give_up\(\w+, |notices_.push_back\()"(.*?)"', source)
+    details = {only(f"{start}{reason}.").detail.partition("': ")[2] for reason in reasons}
+    assert len(details) == len(reasons) > 5
+    assert only(f"{start}new.").detail.partition("': ")[2] not in details

@@ -15,6 +15,8 @@ _RANGE = re.compile(r"(-?\d{1,9})L?\s*:\s*(-?\d{1,9})L?")
 _NUMBER = re.compile(
     r"([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|Inf(?:inity)?|NaN)|TRUE|FALSE)L?(?![\w.])", re.I
 )
+# Most of a large file, read in one step.
+_RUN = re.compile(r"(?:-?\d++(?:\.\d++)?(?:e[-+]\d++)?L?,\s*+)++")
 _EMPTY = re.compile(r"(?:integer|double|numeric|logical)\(\s*(\d{0,8})\s*\)")
 _OPENING = re.compile(r"(c|structure)\s*\(")
 _ATTRIBUTE_PART = re.compile(r'"(?:[^"\\]|\\.)*"|[^"]', re.DOTALL)
@@ -87,6 +89,8 @@ class _Reader:
         numbers: list[str] = []
         more = not self.text.startswith(")", self.at)
         while more:
+            if run := self.take(_RUN):
+                numbers += run[0].replace("L", "").replace(",", " ").split()
             self.take(_LABEL)
             numbers += map(str, self.value().numbers)
             more = self.takes(",")
