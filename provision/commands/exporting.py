@@ -109,8 +109,8 @@ def export(
     destination = Destination(Path(out or usual).expanduser(), usual.endswith("/"), force, format)
     destination.check(apptainer.top_files() if format == "apptainer" else ())
     if format == "github":
-        for name in (model, data):
-            github.in_repository(name)
+        for file in (model, data):
+            github.in_repository(file)
     workload = Workload.read(model, data, include_paths or "") if model or data else None
     if workload:
         checking.check(workload, env)
