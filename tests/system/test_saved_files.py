@@ -23,7 +23,7 @@ def test_make_gives_the_same_cpp_for_any_encoding(built, tmp_path, encoding):
 def test_a_complaint_names_the_users_file(built, tmp_path):
     (tmp_path / "m.stan").write_text("#include part.stan\n", "utf-16")
     (tmp_path / "part.stan").write_text("model { a = 1; }", "utf-16")
-    done = make(built(), tmp_path / "m.hpp", f"STANCFLAGS=--include-paths={tmp_path}", status=2)
+    done = make(built(), tmp_path / "m.hpp", f"STANCFLAGS=--include-paths {tmp_path}", status=2)
     assert f"'{tmp_path}/part.stan', line 1" in done.stderr
 
 

@@ -72,6 +72,12 @@ def _run_on_copies(arguments: Sequence[str], plain: dict[Path, bytes], tree: str
     return done.returncode
 
 
+def _joined(arguments: Sequence[str]) -> list[str]:
+    """stanc takes an option's value after a space too, and cmdstanr gives it so."""
+    words = iter(arguments)
+    return [f"{it}={next(words, '')}" if it in ("--include-paths", "--o") else it for it in words]
+
+
 def main(arguments: Sequence[str]) -> int:
     folders = [folder for argument in arguments for folder in _folders(argument)]
     plain: dict[Path, bytes] = {}
@@ -84,4 +90,4 @@ def main(arguments: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(_joined(sys.argv[1:])))
