@@ -2,6 +2,8 @@
 
 from contextlib import ExitStack
 
+from requests import RequestException
+
 from provision import output
 from provision.backends.environment import Environment
 from provision.environments import records
@@ -18,11 +20,13 @@ _PATIENCE = 3600
 def check(workload: Workload, env: str | None) -> None:
     """Any environment will do, because each has the same Stan and nothing runs on the device."""
     workload.require_well_formed()
+    built = records.all_records()
+    built.sort(key=lambda it: (it.name != env, it.stock, it.target != "pocl-cpu"))
     with ExitStack() as stack:
-        for record in sorted(records.all_records(), key=lambda it: (it.name != env, it.stock)):
+        for record in built:
             try:
                 environment = stack.enter_context(open_in_scratch(record))
-            except StanforgeError:  # it is gone, or its engine is not running
+            except (StanforgeError, RequestException):  # it is gone, or its engine cannot start it
                 continue
             with output.step(f"Checking the model and its data with {record.name}"):
                 _ask_stan(environment, workload)
