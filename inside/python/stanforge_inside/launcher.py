@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from .activation import activate
 from .runtime import COMPLETE, ROOT, Description
 
 _FIRST_UNUSED_DESCRIPTOR = 100  # shell scripts take the low ones for themselves
@@ -134,6 +135,7 @@ def main(wanted: str, remedy: str, *command: str) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     _hold_runtime()
     about = Description()
+    activate(about)
     try:
         if about.cuda:
             _prepare_gpu(wanted, about.driver, remedy)

@@ -5,6 +5,7 @@ import os
 import site
 import sys
 
+from .activation import activate
 from .runtime import COMPLETE, ROOT, Description
 
 TYPE_CHECKING = False  # importing typing would double the time that Python takes to start
@@ -90,6 +91,7 @@ def finish() -> None:
 
 _keep_runtime()
 _set_variables()
+activate(_ABOUT)
 _put_pythonpath_last()
 if not _ABOUT.stock:
     sys.meta_path.insert(0, _CmdstanpyFinder())
