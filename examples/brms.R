@@ -11,13 +11,14 @@ data <- data.frame(a = rnorm(n), b = rnorm(n))
 data$y <- rbinom(n, size = 1, prob = plogis(1 + 3 * data$a - 2 * data$b))
 
 fit <- function(...) {
-  brm(y ~ a + b, data, bernoulli(), backend = "cmdstanr", seed = 1, chains = 4, cores = 4,
+  brm(y ~ a + b, data, bernoulli(), seed = 1, chains = 4, cores = 4,
       warmup = iterations, iter = 2 * iterations, refresh = 0, ...)
 }
 fits <- list(device = fit(opencl = opencl(c(0, 0))), cpu = fit())
 
 for (name in names(fits)) {
   summary <- posterior::summarise_draws(as_draws(fits[[name]], "^b_", regex = TRUE), "mean", "sd")
+  stanforge::used_device(fits[[name]])
   print(summary)
   write.csv(summary, paste0("summary-", name, ".csv"), row.names = FALSE)
 }

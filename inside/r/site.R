@@ -19,6 +19,21 @@ Sys.setenv(CMDSTAN = file.path(bin, "cmdstan"), MAKE = file.path(bin, "make"))
 Sys.setenv(cmdstanr_no_ver_check = "true")
 if (!nzchar(Sys.getenv("HOME"))) Sys.setenv(HOME = path.expand("~"))
 
+# conda-forge's RcppParallel looks for TBB where it was built, and then rstan cannot compile.
+Sys.setenv(TBB_INC = file.path(root, "include"), TBB_LIB = file.path(root, "lib"))
+
+# What the activation scripts of added packages set. Under -S, Python's own hook stays out.
+local({
+  packages <- Sys.glob(file.path(root, "lib", "python3.??", "site-packages"))
+  printed <- pipe(open = "rb", paste(
+    "cd", shQuote(packages), "&&", shQuote(file.path(bin, "python")),
+    "-E -S -m stanforge_inside.activation"
+  ))
+  words <- matrix(readBin(printed, "character", 10000), nrow = 2)
+  close(printed)
+  if (length(words)) do.call(Sys.setenv, as.list(`names<-`(words[2, ], words[1, ])))
+})
+
 # These would send OpenCL to another driver.
 Sys.unsetenv(described("redirecting"))
 
@@ -66,8 +81,24 @@ setHook(packageEvent("utils", "onLoad"), function(...) {
   })
 })
 
-if (described("stock") == "false") {
-  setHook(packageEvent("cmdstanr", "onLoad"), function(...) {
-    sys.source(file.path(own_files, "cmdstanr.R"), new.env(parent = parent.env(environment())))
+# Rscript cannot ask for a mirror. The first in R's own list leads to one nearby.
+setHook(packageEvent("utils", "onLoad"), function(...) {
+  repos <- getOption("repos")
+  if ("@CRAN@" %in% repos) {
+    mirrors <- asNamespace("utils")$read.csv(file.path(R.home("doc"), "CRAN_mirrors.csv"), nrows = 1)
+    options(repos = replace(repos, repos == "@CRAN@", mirrors$URL))
+  }
+})
+
+# brms's own default is rstan, which has no OpenCL. ~/.Rprofile is read later, and can change this.
+options(brms.backend = "cmdstanr")
+
+mend <- function(package) {
+  setHook(packageEvent(package, "onLoad"), function(...) {
+    sys.source(file.path(own_files, paste0(package, ".R")), new.env(parent = environment(mend)))
   })
+}
+if (described("stock") == "false") {
+  mend("cmdstanr")
+  mend("brms")
 }
