@@ -54,7 +54,7 @@ compile_as_asked <- function(self, private, given) {
   usual <- c(private$last_$usual, private$exe_file_, cmdstanr$strip_ext(self$stan_file()))[1]
   folder <- c(given$dir, if (is.null(private$last_)) private$dir_)[1]
   if (!is.null(folder)) {
-    checkmate::assert_directory_exists(folder, access = "rw")
+    checkmate::assert_directory_exists(folder, access = "rw", .var.name = "dir")
     usual <- file.path(normalizePath(folder), basename(usual))
   }
 
@@ -85,6 +85,7 @@ compile_as_asked <- function(self, private, given) {
   temporary <- startsWith(normalizePath(dirname(usual)), normalizePath(tempdir()))
   program <- step("keep", private$exe_file_, path.expand(usual),
                   if (temporary) file.path(tempdir(), "stanforge-programs"))
+  Sys.setFileTime(program, Sys.time()) # the same bytes may have been kept before
   private$last_ <- list(settings = asked, usual = usual, program = program,
                         record = readLines(file.path(scratch, "record.json")))
 
