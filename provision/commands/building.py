@@ -15,8 +15,13 @@ from provision.recipe import relock
 from provision.recipe.extras import Extras
 from provision.recipe.project import Project, create_project, find_project
 
-_RECIPE_HELP = {
+_REPEATABLE = [*REPEATABLE, "add_pypi"]
+_EXTRAS_HELP = {
     **EXTRAS_HELP,
+    "add_pypi": "A further package from PyPI, such as 'bridgestan>=2.6'. May be repeated.",
+}
+_RECIPE_HELP = {
+    **_EXTRAS_HELP,
     "target": "What to build; `targets` lists them. By default, the one for this machine.",
     "stock": "Use conda-forge's CmdStan as it comes, as a baseline.",
     "icd": "For the system target: part of the name of a driver or device, or an .icd file.",
@@ -24,13 +29,14 @@ _RECIPE_HELP = {
 
 
 @task(
-    iterable=REPEATABLE,
+    iterable=_REPEATABLE,
     help={
         **_RECIPE_HELP,
         "backend": "docker or prefix. By default, Docker where it can be used.",
         "prefix": "The folder for the prefix back end: new, empty, or one that stanforge made.",
         "base": "The Docker image to start from, by tag or digest.",
         "tag": "A further name for the Docker image.",
+        "locked": "Refuse to solve: fail if the project's lock is missing or out of date.",
     },
 )
 def build(
@@ -42,14 +48,19 @@ def build(
     stock: bool = False,
     with_: list[str] | None = None,
     add: list[str] | None = None,
+    add_pypi: list[str] | None = None,
     icd: str | None = None,
     tag: str | None = None,
+    locked: bool = False,
 ) -> records.Record:
     """Build an environment in which Stan runs through OpenCL."""
     require_values(icd=icd, tag=tag)
     host = Host.here()
     host.require_supported()
-    recipe = chosen_recipe(target, stock, host, Extras.named(with_ or (), add or ()), icd)
+    extras = Extras.named(with_ or (), add or (), add_pypi or ())
+    if locked:
+        target = _locked_target(target, host, extras)
+    recipe = chosen_recipe(target, stock, host, extras, icd)
     record, changed = building.build(recipe, host, BuildOptions(backend, prefix, base, tag))
     output.note(f"{record.name} is {'built' if changed else 'up to date'}: {record.location}")
     if changed and recipe.target.notice:
@@ -57,24 +68,39 @@ def build(
     return record
 
 
+def _locked_target(name: str | None, host: Host, extras: Extras) -> str:
+    """The target to build, once it is known that a lock which others share has its packages."""
+    project = find_project(Path.cwd())
+    target = chosen_target(project.target if project and name is None else name, host)
+    if project:
+        project.require_current_lock(target)
+    elif extras.request(target) != extras.nearest_shipped(target):
+        raise RequestError(
+            "--locked needs a project's lock for the packages that you add.",
+            "Give these options to `stanforge init`, then run `stanforge build --locked`.",
+        )
+    return target.name
+
+
 @task(
-    iterable=REPEATABLE,
-    help={**EXTRAS_HELP, "target": "Fix the target. By default, each machine gets its own."},
+    iterable=_REPEATABLE,
+    help={**_EXTRAS_HELP, "target": "Fix the target. By default, each machine gets its own."},
 )
 def init(
     _: Context,
     target: str | None = None,
     with_: list[str] | None = None,
     add: list[str] | None = None,
+    add_pypi: list[str] | None = None,
 ) -> None:
     """Make this folder a project: write stanforge.toml and its lock."""
-    project = Project(Path.cwd(), target, Extras.named(with_ or (), add or ()))
+    project = Project(Path.cwd(), target, Extras.named(with_ or (), add or (), add_pypi or ()))
     create_project(project, chosen_target(target, Host.here()))
     output.note(f"Wrote {project.path}. Next, run `stanforge build`.")
 
 
 @task(
-    iterable=REPEATABLE,
+    iterable=_REPEATABLE,
     help={
         **_RECIPE_HELP,
         "out": "A new or empty folder.",
@@ -89,13 +115,15 @@ def render(
     stock: bool = False,
     with_: list[str] | None = None,
     add: list[str] | None = None,
+    add_pypi: list[str] | None = None,
     icd: str | None = None,
 ) -> None:
     """Write a target's Dockerfile and install scripts to a folder."""
     if not out:
         raise RequestError("render needs a folder.", "Run `stanforge render --out DIR`.")
     folder = Path(out).expanduser()
-    recipe = chosen_recipe(target, stock, Host.here(), Extras.named(with_ or (), add or ()), icd)
+    extras = Extras.named(with_ or (), add or (), add_pypi or ())
+    recipe = chosen_recipe(target, stock, Host.here(), extras, icd)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise RequestError(f"{folder} is not an empty folder.", "Give --out a new one.")
     recipe.write(folder, (recipe.toolchain, recipe.runtime) if packages else ())

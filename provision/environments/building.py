@@ -11,7 +11,7 @@ from provision.backends.parts.installed import MARK
 from provision.environments import records
 from provision.environments.records import Record
 from provision.host import Host
-from provision.recipe.channel import spec_name
+from provision.recipe.extras import spec_name
 from provision.recipe.render import Recipe
 
 

@@ -8,24 +8,30 @@ from urllib.parse import quote
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
 from provision.export import seal
-from provision.recipe.locks import Package
+from provision.recipe.locks import Package, Wheel
 from provision.recipe.render import Recipe
 
 
 def _licenses(declared: str) -> list[object]:
-    """conda-forge asks for an SPDX expression, and some packages give free text."""
+    """conda-forge and PyPI ask for an SPDX expression, and some packages give free text."""
     try:
         return [{"expression": canonicalize_license_expression(declared)}]
     except InvalidLicenseExpression:
         return [{"license": {"name": declared or "NOASSERTION"}}]
 
 
-def _component(package: Package, channel: str) -> dict[str, object]:
+def _purl(package: Package, channel: str) -> str:
+    if isinstance(package, Wheel):
+        return f"pkg:pypi/{package.name}@{quote(package.version)}?file_name={quote(package.file)}"
     subdir = package.file.partition("/")[0]
     kind = "conda" if package.file.endswith(".conda") else "tar.bz2"
     build = package.file_name.removesuffix(f".{kind}").rpartition("-")[2]
     qualifiers = f"build={quote(build)}&channel={channel}&subdir={subdir}&type={kind}"
-    purl = f"pkg:conda/{package.name}@{quote(package.version)}?{qualifiers}"
+    return f"pkg:conda/{package.name}@{quote(package.version)}?{qualifiers}"
+
+
+def _component(package: Package, channel: str) -> dict[str, object]:
+    purl = _purl(package, channel)
     return {
         "type": "library",
         "bom-ref": purl,
@@ -42,7 +48,7 @@ def write(recipe: Recipe, path: Path) -> None:
     components = {
         package.file: _component(package, part.lock.channel)
         for part in parts
-        for package in part.lock.packages
+        for package in (*part.lock.packages, *part.lock.wheels)
     }
     summaries = {patch.name: patch.summary for part in parts for patch in part.patches}
     tool = {"type": "application", "name": "stanforge", "version": version("stanforge")}

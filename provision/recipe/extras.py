@@ -1,7 +1,7 @@
-"""What a user asks for beyond a target: add-ons, and further packages from conda-forge."""
+"""What a user asks for beyond a target: add-ons, and packages from conda-forge and PyPI."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 
@@ -9,7 +9,8 @@ from provision import files, output, places
 from provision.errors import RequestError
 from provision.recipe import channel
 from provision.recipe.addons import Addon, addon_names, load_addon
-from provision.recipe.locks import CHANNEL, Lock, Request, digest, read_lock
+from provision.recipe.locks import CHANNEL, Lock, Request, differences, digest, read_lock
+from provision.recipe.pypi import solving, specs
 from provision.recipe.targets import Target
 
 MOST_PACKAGES = 500
@@ -19,6 +20,8 @@ _SPEC = re.compile(r"(\w[\w.-]{0,99})(?: *((?:[=<>]|[!~]=| \d)[\w.*+=<>!~,| ]{0,
 
 
 def clean_spec(typed: str) -> str:
+    if typed.startswith(specs.PREFIX):
+        return specs.clean(typed.removeprefix(specs.PREFIX))
     found = _SPEC.fullmatch(typed.strip().removeprefix(f"{CHANNEL}::"))
     if not found:
         raise RequestError(
@@ -28,24 +31,32 @@ def clean_spec(typed: str) -> str:
     return found[1].lower() + (found[2] or "")
 
 
+def spec_name(spec: str) -> str:
+    return specs.name(spec) if spec.startswith(specs.PREFIX) else channel.spec_name(spec)
+
+
 @dataclass(frozen=True)
 class Extras:
     addons: tuple[Addon, ...] = ()
     added: tuple[str, ...] = ()
+    """Those from PyPI have a prefix, here as in records and locks."""
 
     @classmethod
-    def named(cls, addons: Iterable[str], packages: Iterable[str]) -> "Extras":
+    def named(
+        cls, addons: Iterable[str], packages: Iterable[str], pypi: Iterable[str] = ()
+    ) -> "Extras":
         """The order and the case in which they were typed make no difference."""
-        added = tuple(sorted(set(map(clean_spec, packages))))
+        added = tuple(sorted({*map(clean_spec, packages), *map(specs.clean, pypi)}))
         if len(added) > MOST_PACKAGES:
             raise RequestError(
                 f"{len(added)} packages are named, and the limit is {MOST_PACKAGES}.",
                 "Leave out those that others depend on: they come by themselves.",
             )
+        from_conda = [channel.spec_name(spec) for spec in specs.for_conda(added)]
         implied = [
             name
             for name in addon_names()
-            if any(fnmatch(channel.spec_name(spec), load_addon(name).serves) for spec in added)
+            if any(fnmatch(package, load_addon(name).serves) for package in from_conda)
         ]
         names = {name.strip().lower() for name in (*addons, *implied)}
         return cls(tuple(map(load_addon, sorted(names))), added)
@@ -53,6 +64,16 @@ class Extras:
     @property
     def addon_names(self) -> tuple[str, ...]:
         return tuple(addon.name for addon in self.addons)
+
+    @property
+    def listed(self) -> dict[str, tuple[str, ...]]:
+        """As a project's file has them, by key."""
+        added = self.added
+        return {
+            "with": self.addon_names,
+            "add": specs.for_conda(added),
+            "pypi": specs.for_pypi(added),
+        }
 
     def nearest_shipped(self, target: Target) -> Request:
         return self.addons[0].request(target) if self.addons else target.request
@@ -64,8 +85,22 @@ class Extras:
 
     def solve(self, target: Target, earlier: Lock | None = None) -> Lock:
         """Keeps the pins of the earlier lock, and then of the shipped one, where it can."""
+        from_conda = replace(self, added=specs.for_conda(self.added))
+        lock = from_conda._solve_conda(target, earlier)
+        if not (requirements := specs.for_pypi(self.added)):
+            return lock
+        with output.step(f"Solving PyPI's packages for {target.name}"):
+            wheels = solving.solve(requirements, lock, earlier.wheels if earlier else ())
+        _refuse_reserved((wheel.name for wheel in wheels), target.shared.reserved)
+        return replace(lock, specs=self.request(target).specs, wheels=wheels)
+
+    def _solve_conda(self, target: Target, earlier: Lock | None) -> Lock:
         shipped = read_lock(self.nearest_shipped(target))
         request = self.request(target)
+        if earlier:
+            without_wheels = replace(earlier, specs=specs.for_conda(earlier.specs), wheels=())
+            if not differences(without_wheels, request):
+                return without_wheels
         if request.specs == shipped.specs:
             return shipped
         _refuse_reserved(map(channel.spec_name, self.added), request.provided)
@@ -88,9 +123,10 @@ class Extras:
         return read_lock(replace(request, lock_path=path))
 
 
-def as_options(addons: Iterable[str], added: Iterable[str]) -> list[str]:
+def as_options(addons: Iterable[str], added: Collection[str]) -> list[str]:
     """The options of `build` that ask for these."""
-    named = (("--with", addons), ("--add", added))
+    conda, pypi = specs.for_conda(added), specs.for_pypi(added)
+    named = (("--with", addons), ("--add", conda), ("--add-pypi", pypi))
     return [word for option, values in named for value in values for word in (option, value)]
 
 

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 
 import tomlkit
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from provision import stored
 from provision.errors import RequestError
@@ -15,6 +16,8 @@ FORMAT = 1
 CHANNEL = "conda-forge"
 
 _FILE = re.compile(r"(linux-64|noarch)/\w[\w.+!-]*-[\w.+!]+-[\w.+]+\.(conda|tar\.bz2)", re.ASCII)
+_WHEEL = re.compile(r"[A-Za-z0-9][\w.+!-]*\.whl", re.ASCII)
+_SHA256 = re.compile("[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,35 @@ class Package:
     def version(self) -> str:
         return self.file_name.rsplit("-", 2)[1]
 
+    @property
+    def is_well_formed(self) -> bool:
+        return bool(_FILE.fullmatch(self.file) and _SHA256.fullmatch(self.sha256))
+
+
+@dataclass(frozen=True)
+class Wheel(Package):
+    """A package from PyPI. Its `file` has no folder."""
+
+    @property
+    def file_name(self) -> str:
+        return self.file
+
+    @property
+    def name(self) -> str:
+        return canonicalize_name(self.file.split("-")[0])
+
+    @property
+    def version(self) -> str:
+        return self.file.split("-")[1]
+
+    @property
+    def is_well_formed(self) -> bool:
+        try:
+            parse_wheel_filename(self.file)
+        except InvalidWheelFilename:
+            return False
+        return bool(_WHEEL.fullmatch(self.file) and _SHA256.fullmatch(self.sha256))
+
 
 @dataclass(frozen=True)
 class Lock:
@@ -55,6 +87,7 @@ class Lock:
     specs: tuple[str, ...]
     provided: tuple[str, ...]
     packages: tuple[Package, ...]
+    wheels: tuple[Wheel, ...] = field(default=(), repr=False)
 
     def package(self, name: str) -> Package:
         return next(package for package in self.packages if package.name == name)
@@ -65,8 +98,14 @@ class Lock:
 
     def toml_table(self) -> str:
         """One line for each package, so that a diff shows which ones moved."""
-        head = {key: value for key, value in vars(self).items() if key != "packages"}
-        return f"{tomlkit.dumps(head)}packages = [\n{''.join(map(_row, self.packages))}]\n"
+        head = dict(vars(self))
+        packages, wheels = head.pop("packages"), head.pop("wheels")
+        from_pypi = _array("wheels", wheels) if wheels else ""
+        return tomlkit.dumps(head) + _array("packages", packages) + from_pypi
+
+
+def _array(key: str, packages: tuple[Package, ...]) -> str:
+    return f"{key} = [\n{''.join(map(_row, packages))}]\n"
 
 
 @cache
@@ -101,6 +140,6 @@ def check_entries(lock: Lock, path: Path, remedy: str) -> None:
     """These strings go into addresses, file names and scripts."""
     if lock.channel != CHANNEL:
         raise RequestError(f"{path} names the channel {lock.channel!r}, not {CHANNEL}.", remedy)
-    for package in lock.packages:
-        if not (_FILE.fullmatch(package.file) and re.fullmatch("[0-9a-f]{64}", package.sha256)):
+    for package in (*lock.packages, *lock.wheels):
+        if not package.is_well_formed:
             raise RequestError(f"{path} has a malformed entry for {package.file!r}.", remedy)

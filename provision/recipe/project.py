@@ -25,6 +25,7 @@ class _File:
     target: str = ""
     with_: tuple[str, ...] = ()
     add: tuple[str, ...] = ()
+    pypi: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,8 @@ class Project:
 
     def require(self, extras: Extras) -> None:
         """Options cannot add to a project: a colleague would not get what they add."""
-        for key, asked, listed in (
-            ("add", extras.added, self.extras.added),
-            ("with", extras.addon_names, self.extras.addon_names),
-        ):
+        for key in ("add", "pypi", "with"):
+            asked, listed = extras.listed[key], self.extras.listed[key]
             if not {*asked} <= {*listed}:
                 raise RequestError(
                     f"In this folder, {self.path} says what to build.",
@@ -70,7 +69,21 @@ class Project:
     def state(self, target: str) -> str:
         """Changes when the two files come to ask for another environment."""
         lock = self._locked().targets.get(target)
-        return digest(repr((self.extras.addon_names, self.extras.added, lock and lock.packages)))
+        pins = lock and (*lock.packages, *lock.wheels)
+        return digest(repr((self.extras.addon_names, self.extras.added, pins)))
+
+    def require_current_lock(self, target: Target) -> None:
+        remedy = "Run `stanforge build` without --locked, and commit the lock."
+        if not self.lock_path.exists():
+            raise RequestError(f"There is no lock at {self.lock_path}.", remedy)
+        found = self._locked().targets.get(target.name)
+        if found is None:
+            raise RequestError(f"{self.lock_path} has no packages for {target.name}.", remedy)
+        if changed := differences(found, self.extras.request(target)):
+            raise RequestError(
+                f"{self.lock_path} is out of date: it differs in {', '.join(sorted(changed))}.",
+                remedy,
+            )
 
     def ensure_lock(self, target: Target) -> Lock:
         """Solves only if the lock does not answer the project file."""
@@ -135,7 +148,7 @@ def load_project(path: Path) -> Project:
     written = stored.load_versioned_toml(_File, path, FORMAT)
     try:
         target = written.target.strip().lower()
-        extras = Extras.named(written.with_, written.add)
+        extras = Extras.named(written.with_, written.add, written.pypi)
         return Project(path.parent, load_target(target).name if target else None, extras)
     except RequestError as error:
         raise RequestError(f"In {path}: {error.problem}", error.remedy) from error
@@ -151,5 +164,6 @@ def create_project(project: Project, locked_first: Target) -> None:
     project.relock(locked_first, keep=False)
     title = "# Run `stanforge build` in this folder, and again after each edit.\n"
     target = {"target": project.target} if project.target else {}
-    extras = {"with": project.extras.addon_names, "add": project.extras.added}
+    # Earlier releases refuse the key `pypi`, so it is written only where it is needed.
+    extras = {key: names for key, names in project.extras.listed.items() if names or key != "pypi"}
     files.write_text(project.path, title + tomlkit.dumps({"format": FORMAT, **target, **extras}))

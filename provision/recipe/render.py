@@ -16,6 +16,7 @@ from provision.recipe.extras import Extras
 from provision.recipe.locks import Lock, digest, read_lock
 from provision.recipe.patches import Patch, load_patch
 from provision.recipe.project import Project
+from provision.recipe.pypi import wheels
 from provision.recipe.targets import Target, Toolchain
 
 DEFAULT_BASE = "debian:trixie-slim"
@@ -65,6 +66,7 @@ class Recipe:
             path.chmod(0o755 if data.startswith(b"#!") else 0o644)
         for part in with_packages:
             packages.stage(part.lock, folder / part.kind / "packages")
+            wheels.stage(part.lock, folder / part.kind / "packages")
 
 
 def make_recipe(
