@@ -9,6 +9,8 @@ import functools
 import shlex
 import shutil
 import subprocess
+import weakref
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,8 @@ _upstream_compose_stanc = _Options.compose_stanc
 _upstream_validate_header = _Options.validate_user_header
 
 _records: dict[str, str] = {}  # of the programs that this session has built, by path
+_latest: dict[Path, str] = {}  # the program that it built last for each place beside a source
+_made_here: weakref.WeakSet[Any] = weakref.WeakSet()  # models that were not unpickled or copied
 
 
 def _make_arguments(options: Any, source: Path, name: str) -> list[str]:
@@ -61,6 +65,7 @@ def compile_stan_file(
         stanc_options=stanc_options, cpp_options=cpp_options, user_header=user_header
     )
     options.validate()
+    usual = source.with_suffix("")
     log.info("compiling stan file %s", source)
 
     # In a copy, because make cannot take every name, and the folder may be read-only.
@@ -72,11 +77,13 @@ def compile_stan_file(
         forcing = ["-B"] if force else []
         made = records.make(*forcing, *arguments, str(program), STANFORGE_RECORD=str(folder))
         if made.returncode:
+            if usual.exists():  # upstream asks stanc first then, and raises that call's error
+                src_info(str(source), options)
             raise ValueError(f"Failed to compile Stan model '{source}'. Console:\n{made.stdout}")
         if "Warning" in made.stdout:
             log.warning("Stan compiler has produced warnings:\n%s", made.stdout)
-        programs.put_beside_source(program, source.with_suffix(""))
-        kept = str(programs.keep(program, source.stem))
+        programs.put_beside_source(program, usual, force)
+        kept = _latest[usual] = str(programs.keep(program, source.stem))
         _records[kept] = (folder / "record.json").read_text()
     log.info("compiled model executable: %s", kept)
     return kept
@@ -142,7 +149,35 @@ def _get_program(model: Any) -> str | None:
 
 
 def _set_program(model: Any, path: str | None) -> None:
+    if path and (kept := _latest.get(Path(path))) and programs.is_copy(Path(path), Path(kept)):
+        path = kept  # it may be another model's exe_file, which the next build replaces
     vars(model).update(_exe_file=path, _record=path and _records.get(path))
+    _made_here.add(model)
+
+
+def _exe_file(model: Any) -> str | None:
+    """The place beside the source, as upstream has it, while this very program is there.
+
+    A path that was taken from an OpenCL model must never come to lead to a CPU program.
+    """
+    program = _get_program(model)
+    if program in _records and model in _made_here and not records.uses_opencl(_records[program]):
+        for usual, kept in _latest.items():
+            beside = not model.stan_file or usual == Path(model.stan_file).with_suffix("")
+            if kept == program and beside and programs.is_copy(usual, Path(kept)):
+                return str(usual)
+    return program
+
+
+def _on_own_program(method: Callable[..., object]) -> Callable[..., object]:
+    """For the methods that run `exe_file`, which another process may replace at any moment."""
+
+    @functools.wraps(method)
+    def run(model: Any, *arguments: object, **options: object) -> object:
+        _get_program(model)  # so that a program that is built again is remembered
+        return method(copy.copy(model), *arguments, **options)
+
+    return run
 
 
 def install_cmdstan(*_: object, **__: object) -> bool:
@@ -155,8 +190,12 @@ def mend() -> None:
     compile_stan_file.__doc__ = _upstream_compile.__doc__
     cmdstanpy.compile_stan_file = compilation.compile_stan_file = compile_stan_file
     cmdstanpy.install_cmdstan = install_cmdstan
-    cmdstanpy.CmdStanModel.__init__ = _init
-    cmdstanpy.CmdStanModel._exe_file = property(_get_program, _set_program)
+    model = cmdstanpy.CmdStanModel
+    model.__init__ = _init
+    model._exe_file = property(_get_program, _set_program)
+    model.exe_file = property(_exe_file, doc=model.exe_file.__doc__)
+    for name in ("diagnose", "exe_info", "log_prob"):
+        setattr(model, name, _on_own_program(getattr(model, name)))
     compilation.src_info = src_info
     _Options.compose_stanc = compose_stanc
     _Options.validate_user_header = validate_user_header

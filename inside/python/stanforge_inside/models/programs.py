@@ -41,7 +41,14 @@ def keep(program: Path, name: str, cache: Path | None = None) -> Path:
     return kept
 
 
-def put_beside_source(program: Path, usual: Path) -> None:
+def is_copy(usual: Path, kept: Path) -> bool:
+    try:
+        return os.access(usual, os.X_OK) and usual.read_bytes() == kept.read_bytes()
+    except OSError:
+        return False
+
+
+def put_beside_source(program: Path, usual: Path, force: bool = False) -> None:
     """Scripts look for the program there. What is there and is no program stays."""
     if not os.access(usual.parent, os.W_OK):
         return
@@ -50,7 +57,7 @@ def put_beside_source(program: Path, usual: Path) -> None:
         if not usual.is_file():
             return
         found = usual.read_bytes()
-        if found[:4] != code[:4] or (found == code and os.access(usual, os.X_OK)):
+        if found[:4] != code[:4] or (not force and is_copy(usual, program)):
             return
     places.publish(usual, code, 0o777)
 

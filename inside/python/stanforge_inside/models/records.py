@@ -49,6 +49,10 @@ def write(
     return json.dumps(asdict(record))
 
 
+def uses_opencl(text: str) -> bool:
+    return "STAN_OPENCL=false" not in Record(**json.loads(text)).switches
+
+
 @contextmanager
 def workshop() -> Iterator[Path]:
     """A temporary folder whose path make can take."""
