@@ -1,7 +1,8 @@
 """From requirements to the wheels of a lock."""
 
+import re
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from email import message_from_bytes
 from fnmatch import fnmatch
@@ -29,11 +30,7 @@ def solve(requirements: Sequence[str], conda: Lock, keep: Iterable[Wheel]) -> tu
             requirements, python, given.values(), {name: kept[name].version for name in kept}
         )
     except resolver.NoSolutionError as error:
-        raise RequestError(
-            f"These packages cannot be had from PyPI. {error}",
-            f"Check their names and versions. Each needs a wheel, and what {CHANNEL} provides "
-            "keeps its version: ask for another with, for example, `--add 'pandas<3'`.",
-        ) from error
+        raise _cannot_be_had(str(error), given) from error
     pinned, new = [], {}
     for name, links in chosen.items():
         if name in kept and any(link.file_name == kept[name].file for link in links):
@@ -43,6 +40,14 @@ def solve(requirements: Sequence[str], conda: Lock, keep: Iterable[Wheel]) -> tu
             new[_pin(link)] = link
     wheels.download(new)
     return tuple(sorted([*pinned, *map(_described, new)], key=lambda wheel: wheel.name))
+
+
+def _cannot_be_had(cause: str, given: Mapping[str, provided.Distribution]) -> RequestError:
+    remedy = "Check their names and versions. Each needs a wheel: source archives are not built."
+    if named := sorted(given.keys() & set(re.findall(r"([\w-]+)(?:\[\S*\])?[<>=!~]", cause))):
+        fixed = ", ".join(f"{name} {given[name].version}" for name in named)
+        remedy += f" {CHANNEL} provides {fixed}. For another version, use `--add 'NAME<VERSION'`."
+    return RequestError(f"These packages cannot be had from PyPI. {cause}", remedy)
 
 
 def _most_specific(links: Sequence[Link], python: str) -> Link:
