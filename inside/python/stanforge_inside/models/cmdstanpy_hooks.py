@@ -190,12 +190,12 @@ def mend() -> None:
     compile_stan_file.__doc__ = _upstream_compile.__doc__
     cmdstanpy.compile_stan_file = compilation.compile_stan_file = compile_stan_file
     cmdstanpy.install_cmdstan = install_cmdstan
-    model = cmdstanpy.CmdStanModel
-    model.__init__ = _init
-    model._exe_file = property(_get_program, _set_program)
-    model.exe_file = property(_exe_file, doc=model.exe_file.__doc__)
-    for name in ("diagnose", "exe_info", "log_prob"):
-        setattr(model, name, _on_own_program(getattr(model, name)))
+    cmdstanpy.CmdStanModel.__init__ = _init
+    cmdstanpy.CmdStanModel._exe_file = property(_get_program, _set_program)
     compilation.src_info = src_info
     _Options.compose_stanc = compose_stanc
     _Options.validate_user_header = validate_user_header
+    model = cmdstanpy.CmdStanModel
+    model.exe_file = property(_exe_file, doc=model.exe_file.__doc__)
+    for name in ("diagnose", "exe_info", "log_prob"):
+        setattr(model, name, _on_own_program(getattr(model, name)))
