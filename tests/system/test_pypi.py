@@ -83,7 +83,7 @@ def test_a_mirrors_password_is_not_shown(cli, index, tmp_path):
     assert "hunter2" not in refusal
 
 
-def test_pins_stay_until_lock_moves_them(cli, index, tmp_path):
+def test_pins_stay_until_lock_moves_them(cli, index, lint, tmp_path):
     old, other = index.publish("tool", "1"), index.publish("other", "1")
     init(cli, tmp_path, "tool")
     new = index.publish("tool", "2")
@@ -91,6 +91,7 @@ def test_pins_stay_until_lock_moves_them(cli, index, tmp_path):
     project.write_text(project.read_text().replace('"tool"', '"tool", "other"'))
     cli("render", "--out", "out", cwd=tmp_path)
     assert wheels(tmp_path).keys() == {old, other}
+    lint("shellcheck", "--external-sources", tmp_path / "out/runtime/install.sh")
     cli("lock", cwd=tmp_path)
     assert wheels(tmp_path).keys() == {new, other}
 
