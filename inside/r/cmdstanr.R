@@ -131,7 +131,8 @@ arguments_class$new <- function(...) {
   last <- model$.__enclos_env__$private$last_
   if (!is.null(last) && is.null(last$record)) {
     starts <- tryCatch(processx::run(model$exe_file(), "help")$status == 0, error = function(e) FALSE)
-    same_code <- file.exists(model$stan_file()) && identical(readLines(model$stan_file()), model$code())
+    same_code <- file.exists(model$stan_file()) &&
+      identical(getOption("stanforge.read")(model$stan_file()), model$code())
     if (!starts && same_code) model$compile()
   }
   upstream_arguments(...)
@@ -152,6 +153,24 @@ replace_function(cmdstanr, "cpp_options_to_compile_flags", function(cpp_options)
   cpp_options[paths] <- lapply(cpp_options[paths], function(path) step("for-make", path))
   upstream_variables(cpp_options)
 })
+
+# Programs and data may be saved as UTF-16, with a byte-order mark, or with Latin-1 comments.
+upstream_stanc <- cmdstanr$stanc_cmd
+replace_function(cmdstanr, "stanc_cmd", function() {
+  ours <- normalizePath(cmdstanr$cmdstan_path()) == cmdstan
+  if (ours) file.path(root, "lib", "stanforge", "stanc") else upstream_stanc()
+})
+upstream_data <- cmdstanr$process_data
+replace_function(cmdstanr, "process_data", function(data, ...) {
+  if (checkmate::test_string(data)) data <- step("plain-data", path.expand(data), tempdir())
+  upstream_data(data, ...)
+})
+options(stanforge.read = function(file) strsplit(step("text", path.expand(file)), "\r\n?|\n")[[1]])
+initialize <- cmdstanr$CmdStanModel$public_methods$initialize
+body(initialize) <- do.call(substitute, list(body(initialize), list(
+  readLines = quote(getOption("stanforge.read", base::readLines))
+)))
+cmdstanr$CmdStanModel$set("public", "initialize", initialize, overwrite = TRUE)
 
 # These two read draws through a shell, with paste0("grep ... '", path, "'").
 quoting <- list2env(parent = cmdstanr, list(paste0 = function(...) {

@@ -10,6 +10,7 @@ from provision.commands.options import JSON_HELP, require_values, task
 from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe, chosen_target
 from provision.environments import building, cleaning, listing, records
 from provision.errors import RequestError
+from provision.export import staging
 from provision.host import Host
 from provision.recipe import relock
 from provision.recipe.extras import Extras
@@ -124,9 +125,11 @@ def render(
     folder = Path(out).expanduser()
     extras = Extras.named(with_ or (), add or (), add_pypi or ())
     recipe = chosen_recipe(target, stock, Host.here(), extras, icd)
+    staging.sweep(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise RequestError(f"{folder} is not an empty folder.", "Give --out a new one.")
-    recipe.write(folder, (recipe.toolchain, recipe.runtime) if packages else ())
+    with staging.filling(folder) as made:
+        recipe.write(made, (recipe.toolchain, recipe.runtime) if packages else ())
     output.note(f"Wrote {recipe.name} to {folder}.")
 
 

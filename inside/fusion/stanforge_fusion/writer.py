@@ -106,7 +106,7 @@ class Writer:
         texts = {
             name: ("\n    " if name == "row" else "\n  ").join(it) for name, it in parts.items()
         }
-        return Template(re.sub(r"(\$\w+);", r"\1", opencl(file))).substitute(
+        return Template(re.sub(r"(?m)(\$\w+);$", r"\1", opencl(file))).substitute(
             texts, data="".join(data), counts=len(self.counts)
         )
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from ..inputs.data import plain_data
+from ..inputs.text import decode
 from . import names, objects, programs, records
 
 
@@ -44,6 +46,8 @@ STEPS: dict[str, Callable[..., Path | str | None]] = {
     "keep": keep,
     "restore": restore,
     "plain-folder": names.plain_folder,
+    "plain-data": plain_data,
+    "text": lambda file: decode(Path(file).read_bytes()),
     "for-make": names.for_make,
 }
 

@@ -6,6 +6,8 @@ always runs; it takes what has been compiled before from its cache.
 
 import copy
 import functools
+import io
+import os
 import shlex
 import shutil
 import subprocess
@@ -17,12 +19,16 @@ from typing import Any
 import cmdstanpy
 from cmdstanpy import compilation
 
+from ..inputs.data import plain_data
+from ..inputs.text import decode
 from . import names, programs, records
-from .places import CMDSTAN
+from .places import CMDSTAN, STANC
 
 _Options = compilation.CompilerOptions
 _upstream_compile = compilation.compile_stan_file
 _upstream_init = cmdstanpy.CmdStanModel.__init__
+_upstream_stanc_path = compilation.stanc_path
+_upstream_json = cmdstanpy.model.temp_single_json
 _upstream_src_info = compilation.src_info
 _upstream_compose_stanc = _Options.compose_stanc
 _upstream_validate_header = _Options.validate_user_header
@@ -126,6 +132,24 @@ def _init(model: Any, *arguments: object, **options: object) -> None:
     model._name = model._name.replace(",", "_")
 
 
+def _stanc_path() -> str:
+    ours = Path(cmdstanpy.cmdstan_path()).resolve() == CMDSTAN
+    return str(STANC if ours else _upstream_stanc_path())
+
+
+def _open(file: Any, mode: str = "r", **options: Any) -> Any:
+    """Upstream reads a program in the locale's encoding."""
+    if mode == "r" and str(file).endswith(".stan"):
+        return io.StringIO(decode(Path(file).read_bytes()), newline=None)
+    return Path(file).open(mode, **options)
+
+
+def _temp_single_json(data: object) -> Any:
+    if isinstance(data, str | os.PathLike):
+        data = plain_data(str(data), cmdstanpy._TMPDIR)
+    return _upstream_json(data)
+
+
 def _starts(program: str) -> bool:
     try:
         return subprocess.run([program, "help"], capture_output=True).returncode == 0
@@ -193,6 +217,9 @@ def mend() -> None:
     cmdstanpy.CmdStanModel.__init__ = _init
     cmdstanpy.CmdStanModel._exe_file = property(_get_program, _set_program)
     compilation.src_info = src_info
+    compilation.stanc_path = _stanc_path
+    cmdstanpy.model.open = _open
+    cmdstanpy.model.temp_single_json = _temp_single_json
     _Options.compose_stanc = compose_stanc
     _Options.validate_user_header = validate_user_header
     model = cmdstanpy.CmdStanModel

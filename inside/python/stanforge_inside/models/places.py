@@ -11,6 +11,7 @@ from .. import runtime
 
 ROOT = Path(runtime.ROOT)
 CMDSTAN = ROOT / "bin/cmdstan"
+STANC = ROOT / "lib/stanforge/stanc"
 
 
 def cache(name: str, variables: Mapping[str, str] | None = None) -> Path:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from ..inputs.text import decode
 from . import names, places
 
 
@@ -33,10 +34,10 @@ def write(
     stanc_flags: Sequence[str],
 ) -> str:
     """Runs under make, as a part of the build that it records."""
-    code = source.read_bytes()
+    code = decode(source.read_bytes()).encode()
     if b"#include" in code:
         inline = ["--auto-format", "--canonicalize=includes"]
-        argv = [str(places.CMDSTAN / "bin/stanc"), *stanc_flags, *inline, str(source)]
+        argv = [str(places.STANC), *stanc_flags, *inline, str(source)]
         code = subprocess.run(argv, capture_output=True, check=True).stdout
     record = Record(
         name=source.stem,
