@@ -2,7 +2,6 @@
 
 import json
 import reprlib
-import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ import cattrs
 from cattrs import cols
 from cattrs.gen import make_dict_structure_fn
 
+from provision.backports import tomllib
 from provision.errors import RequestError, suggest
 from provision.reading import as_text
 

@@ -16,13 +16,8 @@ from provision.recipe import relock
 from provision.recipe.extras import Extras
 from provision.recipe.project import Project, create_project, find_project
 
-_REPEATABLE = [*REPEATABLE, "add_pypi"]
-_EXTRAS_HELP = {
-    **EXTRAS_HELP,
-    "add_pypi": "A further package from PyPI, such as 'bridgestan>=2.6'. May be repeated.",
-}
 _RECIPE_HELP = {
-    **_EXTRAS_HELP,
+    **EXTRAS_HELP,
     "target": "What to build; `targets` lists them. By default, the one for this machine.",
     "stock": "Use conda-forge's CmdStan as it comes, as a baseline.",
     "icd": "For the system target: part of the name of a driver or device, or an .icd file.",
@@ -30,7 +25,7 @@ _RECIPE_HELP = {
 
 
 @task(
-    iterable=_REPEATABLE,
+    iterable=REPEATABLE,
     help={
         **_RECIPE_HELP,
         "backend": "docker or prefix. By default, Docker where it can be used.",
@@ -84,8 +79,8 @@ def _locked_target(name: str | None, host: Host, extras: Extras) -> str:
 
 
 @task(
-    iterable=_REPEATABLE,
-    help={**_EXTRAS_HELP, "target": "Fix the target. By default, each machine gets its own."},
+    iterable=REPEATABLE,
+    help={**EXTRAS_HELP, "target": "Fix the target. By default, each machine gets its own."},
 )
 def init(
     _: Context,
@@ -101,7 +96,7 @@ def init(
 
 
 @task(
-    iterable=_REPEATABLE,
+    iterable=REPEATABLE,
     help={
         **_RECIPE_HELP,
         "out": "A new or empty folder.",

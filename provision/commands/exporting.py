@@ -88,6 +88,7 @@ def export(
     env: str | None = None,
     with_: list[str] | None = None,
     add: list[str] | None = None,
+    add_pypi: list[str] | None = None,
     model: str | None = None,
     data: str | None = None,
     include_paths: str | None = None,
@@ -115,7 +116,7 @@ def export(
     if workload:
         checking.check(workload, env)
     included = [source.path for source in workload.sources.values()] if workload else []
-    recipe = _recipe(format, target, env, Extras.named(with_ or (), add or ()))
+    recipe = _recipe(format, target, env, Extras.named(with_ or (), add or (), add_pypi or ()))
     with destination.staged([*filter(None, [model, data]), *included]) as path:
         if format == "bundle":
             bundle.write(recipe, path, compressed=destination.path.name.endswith((".gz", ".tgz")))

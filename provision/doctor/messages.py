@@ -7,13 +7,13 @@ can print the message; `remedy_for` has better ones for nvidia, amd, intel and w
 """
 
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from provision.backports import tomllib
 from provision.devices.choice import Choice
 from provision.devices.inventory import Ids, Inventory
 from provision.doctor import opencl_errors, vendors

@@ -1,11 +1,11 @@
 """OpenCL's errors, by name and by number."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from provision.backports import tomllib
 from provision.doctor.findings import Finding
 
 # As Stan, stanforge, clinfo and other programs print one; or a number with nothing else.

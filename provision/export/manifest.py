@@ -1,12 +1,12 @@
 """The list of the files that an export wrote in a folder, in the form that sha256sum reads."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from provision import files
+from provision.backports import sha256_of
 
 HEADER = b"# What `stanforge export --force` may replace, while the checksum still fits.\n"
 
@@ -20,8 +20,7 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, folder: Path, name: str) -> "Entry":
-        with (folder / name).open("rb") as file:
-            return cls(name, hashlib.file_digest(file, "sha256").hexdigest())
+        return cls(name, sha256_of(folder / name))
 
 
 def read(path: Path) -> set[Entry]:

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -27,24 +27,31 @@ def cached(package: Package) -> Path:
 
 def fetch(lock: Lock) -> None:
     """Afterwards every package is in the cache, and whole."""
-    missing = [package for package in lock.packages if not _is_whole(cached(package), package)]
-    if not missing:
-        return
-    address = channel.locate(lock.channel).base_url.rstrip("/")
-    size = sum(package.size for package in missing)
-    output.note(f"Fetching {len(missing)} packages ({size / 1e6:.0f} MB) ...")
+    if missing := [package for package in lock.packages if not is_cached(package)]:
+        size = sum(package.size for package in missing)
+        address = channel.locate(lock.channel).base_url.rstrip("/")
+        output.note(f"Fetching {len(missing)} packages ({size / 1e6:.0f} MB) ...")
+        download(dict.fromkeys(missing, address))
+
+
+def is_cached(package: Package) -> bool:
+    return _is_whole(cached(package), package)
+
+
+def download(addresses: Mapping[Package, str]) -> None:
+    """Each package's `file` is under its address."""
     stopped = threading.Event()
     with output.download_bar() as bar, ThreadPoolExecutor(6) as pool:
-        task = bar.add_task("", total=size)
+        task = bar.add_task("", total=sum(package.size for package in addresses) or None)
 
         def advance(count: int) -> None:
             if stopped.is_set():
                 raise KeyboardInterrupt  # only the main thread sees Ctrl-C or another's failure
             bar.advance(task, count)
 
-        download = retrying.patiently(_download, stopped)
+        one = retrying.patiently(_download, stopped)
         try:
-            list(pool.map(lambda package: download(address, package, advance), missing))
+            list(pool.map(lambda package: one(addresses[package], package, advance), addresses))
         finally:
             stopped.set()
 

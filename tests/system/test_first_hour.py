@@ -60,7 +60,7 @@ class Terminal:
         return printed + done.stderr
 
 
-@pytest.mark.parametrize(("python", "guide"), [("312", "r"), ("312", "python")])
+@pytest.mark.parametrize(("python", "guide"), [("312", "r"), ("310", "python")])
 def test_from_a_fresh_ubuntu_to_a_fit(stanforge, home, tmp_path, python, guide):
     terminal = Terminal(stanforge, tools.install(f"python{python}", home) / "bin/python3", tmp_path)
     readme = [line for line in commands("README.md", 1) if " apt " not in line]

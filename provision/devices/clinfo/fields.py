@@ -4,10 +4,10 @@ A value ends at the next label or the end of its line, so a paste that has lost 
 reads like any other.
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from provision.backports import re
 from provision.errors import RequestError
 
 MOST_FIELDS = 20_000

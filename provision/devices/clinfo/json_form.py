@@ -1,9 +1,9 @@
 """`clinfo --json`, whole or cut short."""
 
 import json
-import re
 from typing import Any
 
+from provision.backports import re
 from provision.devices.inventory import (
     MOST_DEVICES,
     Device,

@@ -1,6 +1,6 @@
 """Credentials that are known by their shape or their place in an address."""
 
-import re
+from provision.backports import re
 
 REMOVED = "<removed>"
 

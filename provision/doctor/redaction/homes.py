@@ -1,7 +1,8 @@
 """The names in home folders, which may have spaces in them and no mark at their end."""
 
-import re
 from collections.abc import Iterator
+
+from provision.backports import re
 
 _SLASH = r"(?:[/\\]{1,8}+|%5[Cc]|%2[Ff])"
 # A shell, JSON and R each have their way to write a space, an apostrophe or an accent.

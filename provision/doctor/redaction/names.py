@@ -1,9 +1,9 @@
 """The names of people and machines: found where their place shows them, then removed everywhere."""
 
-import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
+from provision.backports import re
 from provision.doctor.redaction import homes
 from provision.doctor.redaction.credentials import NOT_A_HOST, REMOVED
 

@@ -1,7 +1,6 @@
 """Secrets that are known by their name: NAME=value, and its forms in other syntaxes."""
 
-import re
-
+from provision.backports import re
 from provision.doctor.redaction.credentials import REMOVED
 
 _NAME = re.compile(r"[\w.-]++")

@@ -16,24 +16,19 @@ _REMEDY = f"{resolver.NETWORK_REMEDY} If the file was withdrawn, run `stanforge 
 
 def stage(lock: Lock, folder: Path) -> None:
     """Adds the lock's wheels to a part's packages/ folder."""
-    if missing := [wheel for wheel in lock.wheels if not _is_cached(wheel)]:
+    if missing := [wheel for wheel in lock.wheels if not packages.is_cached(wheel)]:
         download(_locate(missing, lock.package("python").version))
     for wheel in lock.wheels:
         shutil.copyfile(packages.cached(wheel), folder / wheel.file)
 
 
 def download(links: Mapping[Wheel, Link]) -> None:
-    for wheel, link in links.items():
-        if not _is_cached(wheel):
-            try:
-                with output.step(f"Fetching {wheel.file}"):
-                    packages._download(link.url.rpartition("/")[0], wheel, lambda _: None)
-            except StanforgeError as error:
-                raise StanforgeError(error.problem, _REMEDY) from error
-
-
-def _is_cached(wheel: Wheel) -> bool:
-    return packages._is_whole(packages.cached(wheel), wheel)
+    if missing := [wheel for wheel in links if not packages.is_cached(wheel)]:
+        output.note(f"Fetching {len(missing)} packages from PyPI ...")
+        try:
+            packages.download({wheel: links[wheel].url.rpartition("/")[0] for wheel in missing})
+        except StanforgeError as error:
+            raise StanforgeError(error.problem, _REMEDY) from error
 
 
 def _locate(wheels: list[Wheel], python: str) -> dict[Wheel, Link]:

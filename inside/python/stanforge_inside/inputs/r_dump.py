@@ -4,8 +4,13 @@ CmdStan takes `.Dim` but not R 4's `dim`, and no other attribute, name, logical 
 of these it stops reading without a word.
 """
 
-import re
+import sys
 from dataclasses import dataclass
+
+if sys.version_info >= (3, 11):
+    import re
+else:  # on a host whose `re` has no possessive quantifiers
+    import regex as re
 
 _GAP = re.compile(r"(?:[\s;]+|#[^\r\n]*)*+")
 _NAME = r"""[A-Za-z.][\w.]*|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`"""
