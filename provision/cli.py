@@ -62,6 +62,18 @@ def require_values(argv: list[str]) -> None:
             raise RequestError(f"{word} needs a value.", "Give it one, or leave it out.")
 
 
+def name_the_model(words: list[str]) -> list[str]:
+    """`explain MODEL` is `explain --model MODEL`. Invoke has no argument that may be left out."""
+    options = {each.name for each in namespace["explain"].get_arguments() if each.takes_value}
+    for at in range(words.index("explain") + 1, len(words)) if "explain" in words else ():
+        if words[at] in namespace.task_names:
+            break
+        is_value = words[at - 1].removeprefix("--").replace("-", "_") in options
+        if not (words[at].startswith("--") or words[at] == "-h" or is_value):
+            return [*words[:at], "--model", *words[at:]]
+    return words
+
+
 class Executor(invoke.Executor):
     """Used by `stanforge`, and by bare `invoke` through invoke.yaml."""
 
@@ -121,6 +133,7 @@ class Program(invoke.Program):
             raise self._usage(error) from error
 
     def parse_tasks(self) -> None:
+        self.core.unparsed = name_the_model(self.core.unparsed)
         try:
             super().parse_tasks()
         except ParseError as error:

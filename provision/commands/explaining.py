@@ -18,7 +18,7 @@ from provision.model import sources
 
 @task(
     help={
-        "model": "A Stan program. Uses a built environment's stanc, and compiles no C++.",
+        "model": "A Stan program, which may also be given with no --model. No C++ is compiled.",
         "include_paths": "More folders to search for #include, separated by commas.",
         "fit": "A CSV file that CmdStan wrote. Needs no environment.",
         **ENVIRONMENT_HELP,
@@ -40,7 +40,7 @@ def explain(
     if bool(model) == bool(fit):
         raise RequestError(
             "explain needs a model or a fit, and takes one at a time.",
-            "Run `stanforge explain --model model.stan` or `stanforge explain --fit output.csv`.",
+            "Run `stanforge explain model.stan` or `stanforge explain --fit output.csv`.",
         )
     width = output.text_width()
     if fit:

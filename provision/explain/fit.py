@@ -57,8 +57,8 @@ def parse(head: str, name: str) -> Fit:
     if not settings.keys() & {"stan_version_major", "stanc_version", "stancflags"}:
         raise RequestError(
             f"{name} does not start with the comments that CmdStan writes.",
-            "Give one of fit$output_files() in R, or fit.runset.csv_files in Python. For a brms fit, "
-            "run `stanforge::used_device(fit)` in R.",
+            "Give one of fit$output_files() in R, or fit.runset.csv_files in Python. "
+            "For a brms fit, run `stanforge::used_device(fit)` in R.",
         )
     device = shown(settings.get("opencl_device_name"))
     offloaded, reason = _verdict(settings.get("stancflags"), device)

@@ -21,7 +21,7 @@ def verdict(report: Report) -> str:
     assert report.device
     text = f"PASSED: Stan runs through OpenCL on {report.device.name}, at opencl_ids 0, 0."
     if report.device.type == "CPU":
-        text += "\nThat device is the CPU, not a GPU: good for testing, and slower than plain Stan."
+        text += "\nThat device is the CPU, not a GPU. Only a model that is fused gains from it."
     return text
 
 

@@ -42,7 +42,9 @@ def test_the_row_compilers_kernels_compile_and_ptxas_takes_them(built, stub, hom
     assert done.returncode == 0, done.stderr
     modules = list(tmp_path.glob("*.ptx"))
     entries = [it for each in modules for it in re.findall(r"\.entry (\w+)", each.read_text())]
-    assert sorted(entries) == sorted(name for name, _ in sources)
+    wide = ["fused_columns" for _, source in sources if re.search("define BLOCKS [1-9]", source)]
+    assert wide
+    assert sorted(entries) == sorted([name for name, _ in sources] + wide)
     ptxas = tools.install("ptxas", home) / "bin/ptxas"
     for module in modules:
         registers(ptxas, module, "sm_86")  # it raises unless ptxas accepts the module
