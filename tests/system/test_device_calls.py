@@ -46,3 +46,15 @@ def test_only_the_log_density_changes_and_text_stays_text(built, tmp_path):
     assert re.findall(r"DeviceCopy (\w+)", cpp) == ["y_opencl__"]
     assert cpp.count('"stan::math::normal_lpdf<false>(y, constant(m))"') == 2
     assert re.findall(r"m_model_namespace::(\w+)[<(]", cpp) == ["constant", "own_lpdf", "own_lpdf"]
+
+
+def test_a_function_may_share_a_name_with_one_in_the_kernels(built, tmp_path):
+    model = """
+    functions { real keeps(real x) { return x; } real log_beta(real x) { return x; } }
+    data { vector[3] y; } parameters { real m; }
+    model { y ~ student_t(4, lbeta(exp(y * m), 2), 1); target += keeps(m) + log_beta(m); }"""
+    cpp = translated(built(), tmp_path, model)
+    kernels = "".join(re.findall(r'(?s)R"opencl\(.*?\)opencl"', cpp))
+    assert "keeps(" in kernels and "log_beta(" in kernels
+    assert "m_model_namespace" not in kernels
+    assert re.findall(r"m_model_namespace::(\w+)\(", cpp) == ["keeps", "log_beta"] * 2

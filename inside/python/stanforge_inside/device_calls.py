@@ -19,7 +19,7 @@ ROUTED = re.compile(
     r"|pareto_type_2|rayleigh|student_t|uniform|weibull)_lpdf"
 )
 # Text and comments are whole tokens, so nothing in them is taken for code.
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//.*|(?:\w|::)+|\s+|.')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\[\s\S])*"|//.*|(?:\w|::)+|\s+|.')
 _LOG_DENSITY = re.compile(r"(?ms)^  log_prob_impl\(.*?^  }$")
 _MEMBERS = re.compile(r"(?ms)^ private:$.*?(?=^ public:$)")
 _CONTAINER = re.compile(r"(?m)^  (?:std::vector<(?:int|double)>|Eigen::Map<[^;{]*>)\s+(\w+)[;{]")
