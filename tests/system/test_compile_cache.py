@@ -144,7 +144,7 @@ def test_four_chains_replace_damaged_kernels(built, tmp_path):
 
     def gradient(chain):
         argv = [program, "diagnose", "init=0", "output", f"file={tmp_path}/{chain}.csv"]
-        variables = os.environ | {"POCL_CACHE_DIR": str(kernels)}
+        variables = os.environ | {"POCL_CACHE_DIR": str(kernels), "STANFORGE_HOST_LIMIT": "0"}
         return subprocess.check_output(argv, env=variables, text=True).split()[-3]
 
     def files():

@@ -27,7 +27,7 @@ def test_a_multilevel_model_is_promised_its_gain(explain):
     found = explain(MULTILEVEL)
     prior, likelihood = formats.as_json(found)["statements"]
     assert (likelihood["fused"], likelihood["offloaded"]) == (True, True)
-    assert "lines 10-11" in likelihood["reason"]
+    assert "lines 9-11" in likelihood["reason"]
     assert "CPU" not in likelihood["reason"]
     assert not prior["fused"] and "fused" not in prior["reason"]
     assert PROMISE in found.summary
