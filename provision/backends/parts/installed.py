@@ -31,7 +31,8 @@ _DERIVED = re.compile(
 # What the install scripts add to the packages' files.
 _INSTALLED_BY_SCRIPT = re.compile(
     r"(conda-meta|precompiled|(lib|share|bin/cmdstan/stan/lib/stan_math)/stanforge)/.*"
-    r"|pyvenv\.cfg|bin/g\+\+|(.*/)stanforge(\.icd|\.pth|_\w+\.py|_inside/.*)"
+    r"|pyvenv\.cfg|bin/g\+\+|(.*/)stanforge(\.icd|\.pth|_\w+\.py|_(inside|fusion)/.*)"
+    r"|lib/R/library/stanforge/.*|bin/pip[\d.]*|.*/site-packages/pip(-[^/]*)?/.*"
     r"|bin/cmdstan/(toolchain|lib|src|stan|make|make/local|makefile)"
 )
 
