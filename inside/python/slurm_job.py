@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -50,6 +51,16 @@ def command(results: Path, chain: int, arguments: list[str], output: Path) -> li
     ]
 
 
+def launches_kernels(results: Path, chain: int, **variables: str) -> bool:
+    one_step = "num_warmup=0 num_samples=1 adapt engaged=0 algorithm=hmc engine=nuts max_depth=1"
+    with tempfile.TemporaryDirectory() as scratch, logged_launches() as launched:
+        argv = command(results, chain, one_step.split(), Path(scratch, "draws.csv"))
+        run = subprocess.run(argv, stdout=subprocess.DEVNULL, env=os.environ | variables)
+        if run.returncode:
+            sys.exit(f"Stan could not start (exit status {run.returncode}).")
+        return bool(launched())
+
+
 def check_device(results: Path, chain: int) -> None:
     try:
         device = first_device()
@@ -57,15 +68,12 @@ def check_device(results: Path, chain: int) -> None:
         sys.exit(f"This task has no OpenCL device ({error}). Run `stanforge verify` on this node.")
     if not device.type & getattr(pyopencl.device_type, SETTINGS["device"]):
         sys.exit(f"This task's device, {device.name}, is not a {SETTINGS['device']}.")
-    one_step = "num_warmup=0 num_samples=1 adapt engaged=0 algorithm=hmc engine=nuts max_depth=1"
-    with tempfile.TemporaryDirectory() as scratch, logged_launches() as launched:
-        argv = command(results, chain, one_step.split(), Path(scratch, "draws.csv"))
-        run = subprocess.run(argv, stdout=subprocess.DEVNULL, check=False)
-        if run.returncode:
-            sys.exit(f"Stan could not start (exit status {run.returncode}).")
-        if not launched():
-            sys.exit("The model sends no work to the device. `stanforge explain` says why.")
+    is_used = launches_kernels(results, chain)
+    if not (is_used or launches_kernels(results, chain, STANFORGE_HOST_LIMIT="0")):
+        sys.exit("The model sends no work to the device. `stanforge explain` says why.")
     print(f"Kernels run on {device.name}.", flush=True)
+    if not is_used:
+        print("These data have so few rows that the chain runs on the CPU instead.", flush=True)
 
 
 def sample(results: Path, chain: int) -> None:
