@@ -15,7 +15,7 @@ def duration(microseconds: float) -> str:
     )
 
 
-def _column(result: Result) -> list[str]:
+def _column(report: Report, result: Result) -> list[str]:
     least, most = result.us_range
     cells = [
         f"{result.compile_s:.0f} s",
@@ -26,7 +26,9 @@ def _column(result: Result) -> list[str]:
     for chains in CHAINS:
         fit = result.fit(chains)
         cells += [f"{fit.wall_s:.1f} s", f"{fit.ess_per_s:.1f}"] if fit else ["over budget", ""]
-    return cells
+    if not report.by_whole_runs:
+        cells.append(duration(1e6 * result.gradient_seconds(4, report.cores)))
+    return [*cells, f"{speed:.2f}" if (speed := report.speed(result)) else ""]
 
 
 def show(report: Report) -> None:
@@ -39,7 +41,9 @@ def show(report: Report) -> None:
     names = ["compile", "gradient", "  its range", "  error against CPU"]
     for chains in CHAINS:
         names += [f"{chains} chain{'s' * (chains > 1)}", "  ESS per second"]
-    output.say_table(["", *labels], zip(names, *map(_column, report.results), strict=True))
+    names += ["4 gradients, calculated"] * (not report.by_whole_runs) + ["speed of 4 chains"]
+    columns = (_column(report, each) for each in report.results)
+    output.say_table(["", *labels], zip(names, *columns, strict=True))
     if cpu.sweep:
         sizes = zip(*(each.sweep for each in report.results), strict=True)
         output.say("")

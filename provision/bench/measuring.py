@@ -179,6 +179,9 @@ def bench(
             if stock:
                 prober, device = _open(stack, stock, workload)
                 contenders.append(_Contender(prober, workload, Result("opencl", True, device)))
+            if workload.uses_threads:
+                threaded = Result("threads", record.stock, _cpu_name())
+                contenders.append(_Contender(contenders[0].prober, workload, threaded))
             results = [each.result for each in contenders]
             report = Report(
                 workload.title, record.name, len(os.sched_getaffinity(0)), results, iterations

@@ -22,6 +22,7 @@ class Fit:
 @dataclass
 class Result:
     build: str
+    """cpu, opencl, or threads for the CPU with STAN_THREADS."""
     stock: bool
     device: str
     compile_s: float = 0
@@ -38,13 +39,14 @@ class Result:
 
     @property
     def label(self) -> str:
-        return "CPU" if self.build == "cpu" else "stock OpenCL" if self.stock else "OpenCL"
+        on_device = "stock OpenCL" if self.stock else "OpenCL"
+        return {"cpu": "CPU", "threads": "CPU threads"}.get(self.build, on_device)
 
     def fit(self, chains: int) -> Fit | None:
         return next((fit for fit in self.fits if fit.chains == chains), None)
 
     def gradient_seconds(self, chains: int, cores: int) -> float:
-        """For a gradient of every chain. They share a device, but may have a core each."""
+        """For a gradient of every chain. They share a device or threads, or have a core each."""
         in_turn = math.ceil(chains / cores) if self.build == "cpu" else chains
         return in_turn * self.us_per_gradient / 1e6
 
@@ -55,8 +57,26 @@ class Report:
     environment: str
     cores: int
     results: list[Result]
-    """The CPU, the device and, if asked for, the device under stock CmdStan."""
+    """The CPU and the device. Stock CmdStan and the CPU's threads may follow."""
     iterations: int = 0
+
+    @property
+    def _on_cpu(self) -> list[Result]:
+        return [each for each in self.results if each.build != "opencl"]
+
+    @property
+    def by_whole_runs(self) -> bool:
+        """Whether four chains finished on the device, and in a build for the CPU."""
+        return bool(self.results[1].fit(4)) and any(each.fit(4) for each in self._on_cpu)
+
+    def _seconds(self, result: Result) -> float:
+        if not self.by_whole_runs:
+            return result.gradient_seconds(4, self.cores)
+        return fit.wall_s if (fit := result.fit(4)) else math.inf
+
+    def speed(self, result: Result) -> float:
+        """Of four chains, against the CPU's faster build. It is 0 if they did not finish."""
+        return min(map(self._seconds, self._on_cpu)) / self._seconds(result)
 
     @property
     def wrong(self) -> list[Result]:
@@ -65,9 +85,9 @@ class Report:
     @property
     def device_wins_from(self) -> int | None:
         """The smallest size of the sweep from which the device's gradient is always faster."""
-        cpu, device = self.results[:2]
-        found = None
-        for (size, on_cpu), (_, on_device) in zip(cpu.sweep, device.sweep, strict=True):
+        device, found = self.results[1], None
+        for at, (size, on_device) in enumerate(device.sweep):
+            on_cpu = min(each.sweep[at][1] for each in self._on_cpu)
             found = (found or size) if on_device < on_cpu and size > device.idle_up_to else None
         return found
 
@@ -83,21 +103,20 @@ class Report:
 
     @property
     def _advice(self) -> str:
-        cpu, device = self.results[:2]
+        device = self.results[1]
         if not device.launches:
             return (
                 "Stay on the CPU: this model sends no work to the device with this data. "
-                "`stanforge explain --model FILE` says what would go there with over "
+                "`stanforge explain FILE` says what would go there with over "
                 f"{host_limit()} rows."
             )
-        on_cpu, on_device = cpu.fit(4), device.fit(4)
-        if on_cpu and on_device:
-            gain, basis = on_cpu.wall_s / on_device.wall_s, "four chains"
-        else:
-            gain = cpu.gradient_seconds(4, self.cores) / device.gradient_seconds(4, self.cores)
-            basis = "going by the gradients, four chains"
+        gain = self.speed(device)
+        basis = "four chains" if self.by_whole_runs else "going by the gradients, four chains"
+        has_threads = max(self._on_cpu, key=self.speed).build == "threads"
         if gain >= _WORTH_IT:
-            return f"Use the device: {basis} run {gain:.1f} times as fast there."
+            rival = " as with the CPU's threads" * has_threads
+            return f"Use the device: {basis} run {gain:.1f} times as fast there{rival}."
+        stay = "Stay on the CPU" + ", with threads" * has_threads
         if gain <= 1 / _WORTH_IT:
-            return f"Stay on the CPU: {basis} run {1 / gain:.1f} times as fast there."
-        return f"Stay on the CPU: {basis} run about as fast as on the device."
+            return f"{stay}: {basis} run {1 / gain:.1f} times as fast there."
+        return f"{stay}: {basis} run about as fast as on the device."

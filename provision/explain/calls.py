@@ -1,9 +1,11 @@
 """What kind of call an expression is, and where stanc runs it."""
 
 import re
+from dataclasses import replace
 
 from provision.explain.expressions import DEVICE_COPY, as_written
 from stanforge_fusion.tree import Expr
+from stanforge_inside.device_calls import ROUTED
 
 PARALLEL = ("reduce_sum", "reduce_sum_static", "map_rect")
 
@@ -39,3 +41,12 @@ def copied(call: Expr, data: bool) -> list[Expr]:
     """The arguments that go to the device on every evaluation."""
     args = call.args if offloaded(call) else ()
     return [as_written(arg) for arg in args if arg.calls("to_matrix_cl") and arg.autodiff != data]
+
+
+def beside_row_compiler(expr: Expr) -> Expr:
+    """There, most GLMs reach the device only if they are fused, whatever stanc would do."""
+    args = tuple(map(beside_row_compiler, expr.args))
+    if is_density(expr) and not ROUTED.fullmatch(expr.name):
+        args = tuple(it.args[0] if it.calls("to_matrix_cl") else it for it in args)
+        args = tuple(replace(it, name=it.name.removesuffix(DEVICE_COPY)) for it in args)
+    return replace(expr, args=args)

@@ -31,7 +31,7 @@ def reason(call: Expr | None, step: Step, data: Collection[str]) -> str:
         return "Its arguments are single numbers, which the CPU handles faster."
     if call.kind == "user":
         return f"{call.name} is in the functions block, where stanc offloads nothing."
-    if not ROUTED.fullmatch(call.name):
+    if not (ROUTED.fullmatch(call.name) or "_glm_" in call.name):
         return f"stanc has no device version of {call.name}."
     if step.loops and not call.args[0].type.rank:
         return "The loop gives it one value at a time, and stanc offloads only vectors."

@@ -1,7 +1,7 @@
 """Each statement of a model that adds to its log density, and whether it goes to the device."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from provision.environments.opening import open_in_scratch
@@ -135,11 +135,16 @@ class _Judge:
 
 def _explanation(
     translation: stanc.Translation,
-    plan: Sequence[Verdict],
+    plan: Sequence[Verdict] | None,
     sources: Mapping[str, Source],
     note: str,
 ) -> Explanation:
-    judge = _Judge(flatten(mir.parse(translation.mir), plan), sources)
+    """`plan` is None in an environment that has no row compiler."""
+    steps = flatten(mir.parse(translation.mir), plan or [])
+    if plan is not None:
+        model = [replace(it, value=calls.beside_row_compiler(it.value)) for it in steps.model]
+        steps = replace(steps, model=model)
+    judge = _Judge(steps, sources)
     judged = map(judge.statement, uses.find(judge.steps, translation.cpp, sources))
     statements = [each for each in judged if each]
     own = [each for each in statements if not each.function]
@@ -153,9 +158,10 @@ def explain(sources: Mapping[str, Source], record: Record) -> Explanation:
         if row_compiler.is_in(environment):
             if (plan := row_compiler.plan(environment)) is None:
                 note = "The row compiler fails on this model. Please report that, with the model."
+                plan = []
         elif not record.stock:
             note = (
                 "This environment has no row compiler, which sends far more to the device. "
                 f"To get it, run `{record.build_command}`."
             )
-    return with_deep_stack(partial(_explanation, translation, plan or [], sources, note))
+    return with_deep_stack(partial(_explanation, translation, plan, sources, note))

@@ -16,6 +16,7 @@ REFERENCE_ROWS, REFERENCE_COLUMNS = 250_000, 20
 
 _REFERENCE = places.PROBE_FILES / "logistic.stan"
 _DATA_REMEDY = "Give JSON, as write_stan_json() writes it in R or Python, or an R dump."
+_PARALLEL = re.compile(r"\b(reduce_sum(_static)?|map_rect)\s*\(")
 _SWEEP = [step * 10**power for power in range(2, 9) for step in (1, 3)]
 
 
@@ -73,6 +74,10 @@ class Workload:
         if self.is_reference:
             return f"logistic regression, n = {REFERENCE_ROWS}, k = {REFERENCE_COLUMNS}"
         return self.sources[sources.MAIN].path
+
+    @property
+    def uses_threads(self) -> bool:
+        return any(_PARALLEL.search(each.text) for each in self.sources.values())
 
     @property
     def data_name(self) -> str:

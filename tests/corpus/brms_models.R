@@ -1,4 +1,4 @@
-# Writes small brms models as NAME.stan and NAME.json, and their tiers in index.tsv.
+# Writes small brms models as NAME.stan and NAME.json, and their tiers and formulas in index.tsv.
 # Tier 1 is a plain sum over rows, tier 2 needs row lists, cdfs or short vectors in a row, and
 # in tier "never" rows read other rows.
 # Usage: Rscript tests/corpus/brms_models.R FOLDER [ROWS]
@@ -48,7 +48,10 @@ colnames(d$counts) <- colnames(d$parts) <- c("a", "b", "c")
 kinship <- 0.5^abs(outer(1:20, 1:20, "-"))
 dimnames(kinship) <- list(1:20, 1:20)
 
-model <- function(formula, family = gaussian(), ...) list(formula = formula, family = family, ...)
+model <- function(formula, family = gaussian(), ...) {
+  shown <- c(deparse1(substitute(formula)), if (!missing(family)) deparse1(substitute(family)))
+  list(formula = formula, family = family, ..., shown = gsub(" +", " ", toString(shown)))
+}
 curve_priors <- prior(normal(1, 1), nlpar = "top") + prior(normal(0, 1), nlpar = "rate")
 own_family <- custom_family(
   "own_beta_binomial", dpars = c("mu", "phi"), links = c("logit", "log"), lb = c(NA, 0),
@@ -131,6 +134,8 @@ tiers <- list("1" = list(
   censored_right = model(size | cens(right) ~ x + (1 | g), weibull()),
   censored_every_way = model(size | cens(how, upper) ~ x + (1 | g), lognormal()),
   censored_weights = model(size | cens(right) + weights(w) ~ x + (1 | g), Gamma("log")),
+  censored_student = model(y | cens(right) ~ x + (1 | g), student()),
+  truncated_beta = model(share | trunc(0.005, 0.995) ~ x + (1 | g), Beta()),
   truncated = model(size | trunc(lb = 0) ~ x + (1 | g)),
   truncated_counts = model(count | trunc(ub = 1000) ~ x + (1 | g), poisson()),
   cumulative_probit = model(rank ~ x + (1 | g), cumulative("probit")),
@@ -149,6 +154,7 @@ tiers <- list("1" = list(
   approximate_gp = model(y ~ gp(u, k = 8, c = 1.25) + (1 | g)),
   approximate_gp_grouped = model(y ~ gp(dose, by = f, k = 5, c = 1.25)),
   multivariate = model(bf(mvbind(y, y2) ~ x + (1 | p | g)) + set_rescor(TRUE)),
+  multivariate_student = model(bf(mvbind(y, y2) ~ x, sigma ~ z) + set_rescor(TRUE), student()),
   multivariate_subsets = model(bf(y | subset(side) ~ x + (1 | g)) +
                                  bf(count ~ z + (1 | g), family = poisson()) + set_rescor(FALSE)),
   missing_outcome = model(y_gaps | mi() ~ x + (1 | g)),
@@ -174,16 +180,17 @@ threaded <- c(
 write_model <- function(name, tier, given) {
   if (is.null(given[["data"]])) given$data <- d
   names(given)[1] <- "object"
+  cat(name, "\t", tier, "\t", given$shown, "\n", sep = "", file = index, append = TRUE)
+  given$shown <- NULL
   path <- file.path(folder, name)
   writeLines(suppressMessages(do.call(stancode, given)), paste0(path, ".stan"))
   data <- suppressMessages(do.call(standata, given))
   cmdstanr::write_stan_json(unclass(data), paste0(path, ".json"))
-  cat(name, "\t", tier, "\n", sep = "", file = index, append = TRUE)
 }
 
 dir.create(folder, showWarnings = FALSE, recursive = TRUE)
 index <- file.path(folder, "index.tsv")
-writeLines("model\ttier", index)
+writeLines("model\ttier\tformula", index)
 for (tier in names(tiers)) {
   for (name in names(tiers[[tier]])) {
     given <- tiers[[tier]][[name]]

@@ -1,7 +1,6 @@
 """Builds one model of a corpus both ways, and compares the builds at several points."""
 
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,20 +34,31 @@ def _judge(name: str, comparisons: list[tuple[Comparison, str]]) -> Result:
         return Result(name, "no valid point", comparisons[0][0].expected.problem)
     return Result(
         name,
-        "fused" if any(compared.fused for compared in valid) else "not fused",
+        "fused" if any(it.fused and not it.found.declined for it in valid) else "not fused",
         f"worst error {max(map(_error, valid)):.1e} at {len(valid)} of {len(comparisons)} points",
     )
 
 
+def folder_of(model: Path) -> Path:
+    """Where its programs and its verdict are kept."""
+    return model.resolve().parent / "builds" / model.stem
+
+
+def _compare(model: Path, flag: str, optimised: bool) -> Result:
+    for name in BUILDS:
+        source = folder_of(model) / name / "corpus.stan"
+        source.parent.mkdir(parents=True)
+        shutil.copy(model, source)
+        if problem := build(source, flag, optimised):
+            verdict = "no CPU build" if name == "cpu" else "no OpenCL build"
+            return Result(model.stem, verdict, " ".join(problem.split()))
+    with running(folder_of(model), "corpus") as pair:
+        inputs = data.inputs(pair.on_the_cpu, data.read(model.with_suffix(".json")))
+        return _judge(model.stem, [(pair.compare(given), about) for given, about in inputs])
+
+
 def compare(model: Path, flag: str, optimised: bool) -> Result:
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in BUILDS:
-            source = Path(scratch, name, "corpus.stan")
-            source.parent.mkdir()
-            shutil.copy(model, source)
-            if problem := build(source, flag, optimised):
-                verdict = "no CPU build" if name == "cpu" else "no OpenCL build"
-                return Result(model.stem, verdict, " ".join(problem.split()))
-        with running(Path(scratch), "corpus") as pair:
-            inputs = data.inputs(pair.on_the_cpu, data.read(model.with_suffix(".json")))
-            return _judge(model.stem, [(pair.compare(given), about) for given, about in inputs])
+    shutil.rmtree(folder_of(model), ignore_errors=True)
+    result = _compare(model, flag, optimised)
+    (folder_of(model) / "verdict").write_text(result.verdict)
+    return result

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import os
+import resource
 import sys
 import time
 from collections import Counter
@@ -11,8 +12,12 @@ from pathlib import Path
 
 from tests.generated.comparing import KINDS, compare
 
+# At --O1, stanc turns a few programs into C++ that allocates without end.
+_MOST_BYTES = 8 << 30
+
 
 def _work(options: argparse.Namespace, worker: int) -> Counter:
+    resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     ends = time.monotonic() + 60 * options.minutes
     kind, seeds = KINDS[options.kind], itertools.count(options.seed)
     counts = Counter()

@@ -21,10 +21,16 @@ _NAN_DERIVATIVE = re.compile(r"its gradient\[(?!1\])\d+\] is -?nan")
 _FAILED_SELF_CHECK = re.compile(r"^stanforge: the row compiler.*differs.*", re.MULTILINE)
 
 
-def build(source: Path, flag: str, optimised: bool, variables: Sequence[str] = ()) -> str:
+def build(
+    source: Path,
+    flag: str,
+    optimised: bool,
+    variables: Sequence[str] = (),
+    main: Path | None = MAIN,
+) -> str:
     """What went wrong, if anything did. The source's folder is named for one of BUILDS."""
-    main = shutil.copy(MAIN, source.parent)
-    options = [f"STAN_OPENCL={source.parent.name == 'opencl'}", f"CMDSTAN_MAIN={main}", *variables]
+    options = [f"STAN_OPENCL={source.parent.name == 'opencl'}", *variables]
+    options += [f"CMDSTAN_MAIN={shutil.copy(main, source.parent)}"] if main else []
     options += [f"STANCFLAGS={flag}"] + [f"CXXFLAGS_PROGRAM={UNOPTIMISED['clang']}"] * (
         not optimised
     )

@@ -1,9 +1,8 @@
 // Checks of inside/native/stanforge. Its sources are compiled here, so that sanitisers see them.
 #include <stanforge/argument.cpp>
+#include <stanforge/categorical_glm.cpp>
 #include <stanforge/device.cpp>
 #include <stanforge/distribution.cpp>
-#include <stanforge/glm.cpp>
-#include <stanforge/glm_kernels.cpp>
 #include <stanforge/turns.cpp>
 #include <set>
 
@@ -92,17 +91,15 @@ CHECK(densities) {
   for (const auto& sizes : {std::array{1, 1, 2}, {513, 3, 4}, {1025, 33, 33}}) {
     const int n = sizes[0], k = sizes[1], c = sizes[2];
     const Eigen::MatrixXd x = Eigen::MatrixXd::Random(n, k);
-    const Eigen::VectorXd cuts = Eigen::VectorXd::LinSpaced(c, -2, 2);
     std::vector<int> y(n);
     for (int row = 0; row < n; row++) y[row] = 1 + row % c;
     for (const double each : {
              DIFFERENCE(2 * n, neg_binomial_2_log_lpmf, y, p.head(n), exp(p.tail(n))),
              DIFFERENCE(c + k * c, categorical_logit_glm_lpmf, y, x, p.head(c),
                         to_matrix(p.tail(k * c), c, k).eval().transpose()),
-             DIFFERENCE(k + 1, ordered_logistic_glm_lpmf, y, x, p.head(k), add(cuts, p[k])),
-             DIFFERENCE(n * (k + 2) + k, normal_id_glm_lpdf, p.head(n),
-                        to_matrix(p.tail(n * k), n, k), p[0], p.segment(2 * n, k),
-                        exp(p.segment(n, n))),
+             DIFFERENCE(c + k * c + n * k, categorical_logit_glm_lpmf, y,
+                        to_matrix(p.tail(n * k), n, k), p.head(c),
+                        to_matrix(p.segment(c, k * c), k, c)),
          }) {
       if (!(each <= worst)) worst = each;
     }

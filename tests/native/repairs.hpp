@@ -60,6 +60,8 @@ CHECK(device_densities) {
 
 CHECK(empty_data) { report("right", stan::math::max_size(matrix_cl<double>(0, 1), 1.0) == 0); }
 
+CHECK(exact_cdfs) { report_near(stan::math::normal_lccdf(10.0, 0.0, 1.0), -53.23128515051247); }
+
 CHECK(exact_densities) {
   report_near(stan::math::neg_binomial_2_log_glm_lpmf(COUNTS, ONES, 0.0, ZERO, 1e16), -2 - log(2));
 }

@@ -60,6 +60,23 @@ def test_an_r_dump_and_too_few_rows_for_the_device(bench):
     assert "2048 rows" in printed
 
 
+@pytest.mark.slow
+def test_a_model_with_reduce_sum_is_also_timed_with_threads(bench):
+    (bench.folder / "mean.stan").write_text(
+        "functions { real part(array[] real y, int first, int last, real mu) "
+        "{ return normal_lpdf(y | mu, 1); } } data { array[3000] real y; } "
+        "parameters { real mu; } model { target += reduce_sum(part, y, 100, mu); }"
+    )
+    data = json.dumps({"y": [index / 3000 for index in range(3000)]})
+    found = json.loads(
+        bench("d.json", data, "--budget", "40", "--iterations", "100", "--json").stdout
+    )
+    assert [each["build"] for each in found["results"]] == ["cpu", "opencl", "threads"]
+    threads = found["results"][2]
+    assert threads["gradient_error"] < 1e-12 and threads["us_per_gradient"] > 0
+    assert [fit["chains"] for fit in threads["fits"]] == [1, 4]
+
+
 def test_stans_own_messages_come_through(bench):
     printed = bench("short.json", '{"N": 3, "y": [1, 2]}', status=2).stderr
     assert "variable name=y" in printed

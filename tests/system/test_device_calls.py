@@ -4,6 +4,7 @@ import re
 
 from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.offloaded import calling_model
+from stanforge_fusion import densities
 from tests.system.native import make, stanc
 from tests.system.tiny import UNFUSED
 
@@ -24,18 +25,19 @@ generated quantities { real made = normal_lpdf(only_later | m, 1); }
 """
 
 
-def translated(record, folder, text):
+def translated(record, folder, text, options=(UNFUSED,)):
     (folder / "m.stan").write_text(text)
-    make(record, folder / "m.hpp", "STAN_OPENCL=true", UNFUSED)
+    make(record, folder / "m.hpp", "STAN_OPENCL=true", *options)
     return (folder / "m.hpp").read_text()
 
 
-def test_just_the_functions_that_stanc_offloads_are_redirected(built, tmp_path):
+def test_what_stanc_offloads_is_redirected_but_the_glms_that_are_fused(built, tmp_path):
     every_function = calling_model(stanc(built(), "--dump-stan-math-signatures"))
     redirected = set(
         re.findall(r"stanforge::(\w+)<", translated(built(), tmp_path, every_function))
     )
-    assert redirected == load_suite().distributions.keys()
+    fused = {*densities.GLMS, "ordered_logistic_glm_lpmf"}
+    assert redirected == load_suite().distributions.keys() - fused
 
 
 def test_only_the_log_density_changes_and_text_stays_text(built, tmp_path):
@@ -53,7 +55,7 @@ def test_a_function_may_share_a_name_with_one_in_the_kernels(built, tmp_path):
     functions { real keeps(real x) { return x; } real log_beta(real x) { return x; } }
     data { vector[3] y; } parameters { real m; }
     model { y ~ student_t(4, lbeta(exp(y * m), 2), 1); target += keeps(m) + log_beta(m); }"""
-    cpp = translated(built(), tmp_path, model)
+    cpp = translated(built(), tmp_path, model, options=())
     kernels = "".join(re.findall(r'(?s)R"opencl\(.*?\)opencl"', cpp))
     assert "keeps(" in kernels and "log_beta(" in kernels
     assert "m_model_namespace" not in kernels

@@ -1,4 +1,4 @@
-"""Our hand-written GLM kernels, as a model that is not fused reaches them."""
+"""GLMs on the device: the categorical one, which is written by hand, and the fused ones."""
 
 import json
 import math
@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.system.native import program
-from tests.system.tiny import UNFUSED, UNOPTIMISED
+from tests.system.tiny import UNOPTIMISED
 
 
 def run(executable, line, data, root=None):
@@ -32,12 +32,15 @@ def gradient(executable, point, data, root=None):
     return run(executable, "log_prob unconstrained_params=point.json", data, root)
 
 
+@pytest.fixture(autouse=True)
+def _few_rows_go_to_the_device(monkeypatch):
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "50")
+
+
 @pytest.fixture(scope="module")
 def far_tail(built, tmp_path_factory):
     return {
-        on: program(
-            built(), "far_tail", tmp_path_factory.mktemp("tail"), f"STAN_OPENCL={on}", UNFUSED
-        )
+        on: program(built(), "far_tail", tmp_path_factory.mktemp("tail"), f"STAN_OPENCL={on}")
         for on in (True, False)
     }
 
@@ -48,8 +51,9 @@ def test_the_far_tail_has_the_right_slope(far_tail, opencl):
     assert slope == pytest.approx(1000 * math.exp(-21), rel=1e-8)
 
 
-def test_a_glm_is_one_launch_and_a_small_prior_none(built, far_tail):
-    assert gradient(far_tail[True], [21], {}, built().location)[1] == ["glm_rows"]
+def test_a_glm_is_one_kernel_and_a_small_prior_none(built, far_tail):
+    kernels = gradient(far_tail[True], [21], {}, built().location)[1]
+    assert set(kernels) == {"fused_survey", "fused_rows"}
 
 
 def test_a_seed_repeats_exactly(far_tail):
@@ -67,7 +71,6 @@ def test_unusual_glms_agree_with_the_cpu(built, tmp_path_factory, flags):
             tmp_path_factory.mktemp("glms"),
             *(f"STAN_OPENCL={on}", f"STANCFLAGS={flags}"),
             UNOPTIMISED,
-            UNFUSED,
         )
         for on in (True, False)
     )
@@ -78,3 +81,4 @@ def test_unusual_glms_agree_with_the_cpu(built, tmp_path_factory, flags):
         found, kernels = gradient(device, point, data, built().location)
         np.testing.assert_allclose(found, gradient(cpu, point, data)[0], rtol=1e-10, atol=1e-10)
         assert ("glm_many_classes" in kernels) == (classes > 32)
+        assert kernels.count("fused_survey") >= 5

@@ -103,6 +103,8 @@ REFUSALS = {
     "growth curve": ({"s": -1}, "Scale parameter is -"),
     "bounded predictor": ({"a": -1}, "must be greater than or equal to 0"),
     "hurdle in an accumulator": ({"s": -1}, "Scale parameter is -1"),
+    "truncated": ({"s": -1}, "Shape parameter is -1"),
+    "multivariate": ({"s": -1}, "not positive definite"),
     "ordinal": ({"s": -1}, "not a valid ordered vector"),
     "unused in the sum": ({"a": -0.5}, "log1p: x is -"),
     "reject": ({"a": 40}, "too large in row"),
@@ -129,6 +131,7 @@ def test_an_unused_scalar_throws_as_it_does_on_the_cpu(both):
     ("piece", "variable", "value", "message"),
     [
         ("multilevel", "g", G + 1, "out of range"),
+        ("missing values, with places named twice", "g", 0, "out of range"),
         ("paired comparison", "h", 0, "out of range"),
         ("paired comparison", "won", 2, "but must be in the interval"),
         ("ordinal", "grade", 5, "but must be in the interval"),

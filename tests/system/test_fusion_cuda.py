@@ -9,6 +9,7 @@ from stanforge_fusion import densities
 from tests import tools
 from tests.fusion.kernels import density_program, library, rule_program, shapes
 from tests.fusion.kernels.sweeps import Device, Kernel
+from tests.fusion.kernels.test_tails import CALLS, program_of, variables
 from tests.system.test_cuda_compiles import compile_to_ptx
 from tests.system.test_launch_sizes import registers
 
@@ -20,8 +21,12 @@ def generated_sources(device):
     call = rule_program.CALLS[0]
     answers = [
         rule_program.runner(device)(call, call.case.points[0]),
-        density_program.kernel(device, densities.UNIVARIATE)(density_program.drawn("normal_lpdf")),
+        density_program.kernel(
+            device, (*densities.UNIVARIATE, *densities.FUSED_ONLY, "ordered_probit_lpmf")
+        )(density_program.drawn("normal_lpdf")),
     ]
+    tails = Kernel(device, device.translated(program_of(it for it in CALLS if it[1] == "lccdf")))
+    answers.append(tails(variables("normal", "lccdf", [0.0, 0.0, 1.0])))
     for shape, given in (
         (shapes.PRODUCTS["in branches"], shapes.drawn(columns=35)),
         (shapes.WITHIN_A_ROW["functions of a short vector"], shapes.drawn()),

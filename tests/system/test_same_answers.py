@@ -17,11 +17,19 @@ TWO = {"y": [1, 2]}
 POISSON = 2 * 1 + 4 * 1.3 + 0.7 - sum(map(math.exp, (1, 1.3, 0.7)))
 
 
-@pytest.fixture(scope="module", params=["true", "false"])
+_BUILDS = {
+    "fused": ["STAN_OPENCL=true"],
+    "unfused": ["STAN_OPENCL=true", UNFUSED],
+    "cpu": ["STAN_OPENCL=false"],
+}
+
+
+@pytest.fixture(scope="module", params=_BUILDS)
 def once_wrong(built, tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("once")
-    options = (f"STAN_OPENCL={request.param}", UNOPTIMISED, UNFUSED)
-    return program(built(), "once_wrong", folder, *options)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STANFORGE_HOST_LIMIT", "0")
+        yield program(built(), "once_wrong", folder, UNOPTIMISED, *_BUILDS[request.param])
 
 
 @pytest.mark.parametrize(

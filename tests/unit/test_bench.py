@@ -1,5 +1,6 @@
 import json
 import math
+import re
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -40,6 +41,38 @@ def test_whole_runs_outweigh_gradients():
     found = report(800, 50, fits=[Fit(4, 9, 1)])
     found.results[0].fits = [Fit(4, 3, 1)]
     assert found.verdict == "Stay on the CPU: four chains run 3.0 times as fast there."
+
+
+@pytest.mark.parametrize(
+    ("threads_us", "verdict"),
+    [
+        (
+            100,
+            "Use the device: going by the gradients, four chains run 2.0 times as fast there "
+            "as with the CPU's threads.",
+        ),
+        (
+            25,
+            "Stay on the CPU, with threads: going by the gradients, four chains run "
+            "2.0 times as fast there.",
+        ),
+        (900, "Use the device: going by the gradients, four chains run 4.0 times as fast there."),
+    ],
+)
+def test_the_device_is_held_to_the_cpus_faster_build(threads_us, verdict):
+    found = report(800, 50, cores=16)
+    found.results.append(Result("threads", False, "a CPU", us_per_gradient=threads_us))
+    assert found.verdict == verdict
+
+
+def test_the_table_shows_the_figure_that_the_verdict_gives(capsys):
+    found = report(800, 50, fits=[Fit(4, 2, 1)])
+    found.results.append(Result("threads", False, "a CPU", fits=[Fit(4, 9, 1)]))
+    formats.show(found)
+    printed = capsys.readouterr().out
+    assert re.search(r"(?m)^4 chains +over budget +2.0 s +9.0 s", printed)
+    assert re.search(r"(?m)^speed of 4 chains +4.50 +1.00", printed)
+    assert "four chains run 4.5 times as fast there as with the CPU's threads" in printed
 
 
 def test_a_gradient_that_is_not_a_number_is_wrong_and_still_json():

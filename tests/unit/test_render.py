@@ -68,7 +68,7 @@ def test_all_targets_share_one_toolchain():
     ("path", "toolchain_changes"),
     [
         ("native/shims/cache.c", False),
-        ("native/stanforge/kernels/glm.cl", True),
+        ("native/stanforge/kernels/tails.cl", True),
         ("patches/kernel-strings/edit.sed", True),
     ],
 )

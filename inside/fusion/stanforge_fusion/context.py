@@ -27,8 +27,8 @@ class Context:
     """A vectorised call whose elements may become rows of the kernel."""
     sizes: set[Number] = field(default_factory=set)
     """Those that are known not to be negative."""
-    positions: dict[tuple[Number, Number], Number] = field(default_factory=dict)
-    """From a position in a range, and the range's start, back to the number."""
+    positions: dict[tuple[Number, Number | Expr | None], Number] = field(default_factory=dict)
+    """From a position, and the start of its range or its list of indices, back to the number."""
     inputs: dict[Hashable, Input] = field(default_factory=dict)
     sweeps: list[Sweep] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
@@ -123,7 +123,8 @@ class Context:
             self.builder.guard("{0} == {1}", self.node(first), self.node(second))
         elif first != second:
             assert first.host and second.host
-            equal = Expr("builtin", "Equals__", (first.host, second.host), INT)
+            fixed = first.host.fixed and second.host.fixed
+            equal = Expr("builtin", "Equals__", (first.host, second.host), INT, fixed=fixed)
             self.site.actions.append(Action("require", equal))
         return max(first, second, key=lambda each: (each.is_known_early, each in self.sizes))
 

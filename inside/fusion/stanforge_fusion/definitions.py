@@ -12,6 +12,7 @@ from .ir import DeclinedError, Node
 from .items import ONE, Box, Index, Item, Number, element, made_from
 from .plan import Definition
 from .scope import NeedsHostError, Scope, Variable
+from .tree import Expr
 
 T = TypeVar("T")
 
@@ -64,26 +65,41 @@ def within(context: Context, index: Index, firsts: Index, counts: Index) -> tupl
     return places, inside
 
 
+def _last_to_name(context: Context, name: str, listed: Box, extent: Number) -> Box:
+    """For each index, its last place in the list, or 0. The host finds them once."""
+    if not (listed.host and listed.host.is_known_early and extent.host and extent.is_known_early):
+        raise DeclinedError(f"a list of indices that is not data chooses where {name} is written")
+    call = Expr("internal", "last_to_name", (listed.host, extent.host), listed.host.type)
+    return context.stored(replace(call, fixed=True), (extent,))
+
+
 def overwritten(
     context: Context, name: str, old: Box, selectors: Sequence[indexing.Selector], value: Item
 ) -> Box:
     """`old`, once a part of it has been assigned."""
     padded = [*selectors, *[Range()] * (len(old.shape) - len(selectors))]
-    plain = [each for each in padded if not isinstance(each, Box)]
-    if len(plain) < len(padded):
-        raise DeclinedError(f"a list of indices chooses where {name} is written")
-    sizes = indexing.selection(context, old.shape, plain).shape
+    lists = {at: each for at, each in enumerate(padded) if isinstance(each, Box)}
+    if lists and isinstance(value, Box) and value.has_checks:
+        raise DeclinedError(f"{name} takes some elements of a result in which any may be refused")
+    lasts = {at: _last_to_name(context, name, each, old.shape[at]) for at, each in lists.items()}
+    plain = [Range() if isinstance(each, Box) else each for each in padded]
+    sizes = indexing.selection(context, old.shape, padded).shape
     arithmetic.common_shape(context, [replace(old, shape=sizes), value] if sizes else [])
     firsts = tuple(each.first if isinstance(each, Range) else each for each in plain)
     remaining = iter(sizes)
     counts = tuple(next(remaining) if isinstance(each, Range) else ONE for each in plain)
-    if isinstance(value, Box) and sizes == old.shape and set(firsts) == {ONE}:
+    if isinstance(value, Box) and sizes == old.shape and set(firsts) == {ONE} and not lists:
         return value
 
     def at(index: Index) -> Number:
-        places, inside = within(context, index, firsts, counts)
+        sources = list(index)
+        for axis, last in lasts.items():
+            sources[axis] = last.at((index[axis],))
+            context.positions[sources[axis], lists[axis].host] = index[axis]
+        places, inside = within(context, tuple(sources), firsts, counts)
         own = tuple(at for at, each in zip(places, plain, strict=True) if isinstance(each, Range))
         before = old.at(index)  # outside the branch, so that both sides share it
         return context.choose(inside, lambda: element(value, own), lambda: before)
 
-    return replace(made_from([old, value], old.shape, at), integer=old.integer)
+    found = made_from([old, value, *lasts.values()], old.shape, at)
+    return replace(found, integer=old.integer)

@@ -76,6 +76,25 @@ class HostCode:
             f"stanforge::by_elements({self.whole(expr)})" if may_be_one_node else self.whole(expr)
         )
 
+    def _step(self, step: Expr) -> str:
+        if step.name == "assign":
+            name, *indices, value = step.args
+            places = "".join(f", {self.index(each)}" for each in indices)
+            return f'stan::model::assign({name.name}, {self.whole(value)}, ""{places});'
+        args = list(map(self.whole, step.args))
+        match step.name:
+            case "result":
+                return f"[&] {{ {' '.join(args[1:])} return {args[0]}; }}()"
+            case "declare":
+                return f"{_type(step.args[0].type, 'int')} {args[0]} = {args[1]};"
+            case "for":
+                return "for (int {0} = {1}; {0} <= {2}; ++{0}) {3}".format(*args)
+            case "if":
+                return "if ({} != 0) {} else {}".format(*args)
+            case "block":
+                return f"{{ {' '.join(args)} }}"
+        return f"{step.name};"
+
     def whole(self, expr: Expr) -> str:
         match expr.kind:
             case "variable":
@@ -88,6 +107,8 @@ class HostCode:
                 return f"fused__.size({self.input_number(expr.args[0])}, {expr.name})"
             case "extent":
                 return f"stanforge::extent({self.whole(expr.args[0])}, {expr.name})"
+            case "step":
+                return self._step(expr)
             case "indexed":
                 indices = "".join(f", {self.index(each)}" for each in expr.args[1:])
                 return f'stan::model::rvalue({self.whole(expr.args[0])}, ""{indices})'
@@ -116,8 +137,8 @@ def _builtin(call: Expr, args: list[str]) -> str:
     if call.calls("FnMakeRowVec"):
         part = Type("row_vector" if call.type.base == "matrix" else "real", 1)
         return f"stan::math::to_{call.type.base}({_type(part, scalar_type(call))}{{{listed}}})"
-    if call.calls("are_cut_points"):
-        return f"stanforge::are_cut_points({listed})"
+    if call.calls("are_cut_points", "last_to_name"):
+        return f"stanforge::{name}({listed})"
     # Between ints, `/` would stop the process where `divide` throws.
     is_plain = not any(each.type.rank for each in call.args) and name in _OPERATORS
     if is_plain and not (_OPERATORS[name] == "/" and call.type.base == "int"):

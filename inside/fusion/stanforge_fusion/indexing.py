@@ -42,8 +42,11 @@ def selection(context: Context, shape: Index, selectors: Sequence[Selector]) -> 
         for each, extent in zip(padded, shape, strict=True):
             if isinstance(each, Range):
                 own = arithmetic.offset(context, next(remaining), each.first)
+            elif isinstance(each, Box):
+                place = next(remaining)
+                own = context.positions.get((place, each.host)) or each.at((place,))
             else:
-                own = each.at((next(remaining),)) if isinstance(each, Box) else each
+                own = each
             context.builder.guard("{0} >= 1 && {0} <= {1}", context.node(own), context.node(extent))
             found.append(own)
         return tuple(found)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from . import arithmetic, definitions, loops
+from . import arithmetic, data_loops, definitions, loops
 from .arithmetic import apply
 from .ir import DeclinedError
-from .items import ZERO, Box, Item, Number, on_host, unset
+from .items import ZERO, Box, Item, Number, on_host, shape_of, unset
 from .plan import Action
 from .rows import RowScope
 from .scope import Scope, Variable
@@ -56,8 +56,7 @@ class OuterScope(Scope):
             case "assign":
                 self.assign(statement.name, statement.exprs, self.evaluate(statement.given))
             case "for":
-                for name, term in loops.fuse(self, statement, self.surroundings).items():
-                    self.add_to(name, term)
+                self._loop(statement)
             case "block":
                 for each in statement.body:
                     self.run(each)
@@ -75,6 +74,16 @@ class OuterScope(Scope):
                     f"the {statement.kind} statement{place} is not in a loop over rows"
                 )
 
+    def _loop(self, loop: Stmt) -> None:
+        if self.calls and (results := data_loops.results(self, loop)):
+            for name, value in results.items():
+                shape = shape_of(self.lookup(name))
+                item = self.context.stored(value, shape) if shape else on_host(value)
+                self.variables[name] = Variable(item)
+            return
+        for name, term in loops.fuse(self, loop, self.surroundings).items():
+            self.add_to(name, term)
+
     def _checked(self, call: Expr) -> Item:
         items = list(map(self.evaluate, call.args))
         return arithmetic.each_element(self.context, call.name, items, integer=False)
@@ -88,6 +97,10 @@ class OuterScope(Scope):
         assert isinstance(nothing, Number)
         self.context.sizes.update(shape)
         empty = Box(shape or (ZERO,) * kind.rank, lambda _: nothing, integer, var)
+        sizes = [each.host for each in shape if each.host and each.is_known_early]
+        if self.calls and integer and nothing.host and len(sizes) == kind.rank > 0:
+            filled = Expr("builtin", "rep_array", (nothing.host, *sizes), kind, fixed=True)
+            empty = replace(empty, host=filled if kind.rank <= 3 and ZERO not in shape else None)
         self.variables[statement.name] = Variable(nothing, var)
         if kind.rank:
             definitions.set_rule(self, statement.name, empty)

@@ -26,7 +26,7 @@ INT, REAL = Type("int"), Type("real")
 
 ExprKind = Literal[
     "variable", "literal", "builtin", "user", "internal", "indexed", "range", "promotion",
-    "ternary", "and", "or", "unknown", "sum", "size", "extent",
+    "ternary", "and", "or", "unknown", "sum", "size", "extent", "step",
 ]  # fmt: skip
 
 
@@ -35,7 +35,8 @@ class Expr:
     """An index is an int, an array of them, or a range of no, one or two ends.
 
     The compiler adds the result of a sweep (sum), and a dimension of a container that was not
-    declared: of data (extent), or of what has just been sent to a kernel (size).
+    declared: of data (extent), or of what has just been sent to a kernel (size). A step is
+    a statement that the host runs on data, and is named for its kind.
     """
 
     kind: ExprKind

@@ -19,13 +19,13 @@ Eigen::VectorXd Argument::values() const {
   return found;
 }
 
-void Argument::connect(const var& result, const double* derivatives, double factor) const {
+void Argument::connect(const var& result, const double* derivatives) const {
   if (!is_parameter()) return;
   const Eigen::Index count = size();
   double* kept = stan::math::ChainableStack::instance_->memalloc_.alloc_array<double>(count);
   std::copy_n(derivatives, count, kept);
   stan::math::reverse_pass_callback([=, cells = cells_, adjoints = adjoints_] {
-    const double weight = factor * result.adj();
+    const double weight = result.adj();
     for (Eigen::Index i = 0; i < count; i++) {
       (cells ? cells[i]->adj_ : adjoints[i]) += weight * kept[i];
     }

@@ -83,7 +83,7 @@ class Argument {
   // Of a real argument, in one column.
   Eigen::VectorXd values() const;
   // In the reverse pass, a parameter's adjoints gain these derivatives of `result`.
-  void connect(const var& result, const double* derivatives, double factor = 1) const;
+  void connect(const var& result, const double* derivatives) const;
 
   Eigen::Index rows = 1, columns = 1;
   bool is_scalar = false, is_integer;

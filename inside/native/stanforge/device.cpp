@@ -11,6 +11,8 @@ constexpr char SHARED_SOURCE[] = {
 #embed "kernels/discrete.cl" suffix(, )
 #embed "kernels/location_scale.cl" suffix(, )
 #embed "kernels/bounded.cl" suffix(, )
+#embed "kernels/incomplete.cl" suffix(, )
+#embed "kernels/tails.cl" suffix(, )
 #embed "kernels/constants.cl" suffix(, )
 #embed "kernels/sums.cl" suffix(, )
     0};

@@ -13,7 +13,7 @@ std::optional<Result> sum_distribution(const Call& call) {
   const Argument absent(0.0);
   std::array<const Argument*, 4> given = {&absent, &absent, &absent, &absent};
   Eigen::Index rows = -1;
-  int terms = call.propto ? 0 : Rows::CONSTANTS;
+  int terms = call.terms;
   for (int a = 0; a < call.count; a++) {
     given[a] = &call.arguments[a];
     terms |= given[a]->is_parameter() << a;

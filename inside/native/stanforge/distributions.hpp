@@ -36,12 +36,9 @@ decltype(auto) prepared(const T& argument) {
   }
 }
 
-struct CategoricalRegression : Regression {};
-
 template <typename Rule>
 constexpr bool is_matrix_at(int position) {
-  return position == Rule::predictors ||
-         (std::is_same_v<Rule, CategoricalRegression> && position == 3);
+  return std::is_same_v<Rule, CategoricalGlm> && position % 2 == 1;
 }
 
 template <typename Rule, bool propto, typename Stans, std::size_t... position,
@@ -49,6 +46,36 @@ template <typename Rule, bool propto, typename Stans, std::size_t... position,
 auto prepare_and_route(const char* name, Stans stans, std::index_sequence<position...>,
                        const Arguments&... arguments) {
   return route<Rule, propto>(name, stans, prepared<is_matrix_at<Rule>(position)>(arguments)...);
+}
+
+template <typename T>
+decltype(auto) sent(const T& argument) {
+  if constexpr (is_on_device<T>) {
+    return argument;
+  } else {
+    return stan::math::to_matrix_cl(argument);
+  }
+}
+
+// A GLM in a user header. The device makes x * beta, and Stan's function on the CPU takes that as
+// its one predictor.
+template <std::size_t x, std::size_t beta, typename Stans, std::size_t... position,
+          typename... Arguments>
+auto with_product(Stans stans, std::index_sequence<position...>, const Arguments&... arguments) {
+  const auto all = std::tie(arguments...);
+  const auto& weights = sent(std::get<beta>(all));
+  const auto product =
+      stan::math::eval(sent(std::get<x>(all)) * stan::math::as_column_vector_or_scalar(weights));
+  const auto for_stan = [&](auto at) {
+    if constexpr (at == x) {
+      return stan::math::eval(on_host(prepared<true>(product)));
+    } else if constexpr (at == beta) {
+      return Eigen::VectorXd::Ones(1).eval();
+    } else {
+      return stan::math::eval(on_host(prepared<false>(std::get<at>(all))));
+    }
+  };
+  return stans(for_stan(std::integral_constant<std::size_t, position>{})...);
 }
 
 }  // namespace stanforge
@@ -71,6 +98,40 @@ auto prepare_and_route(const char* name, Stans stans, std::index_sequence<positi
     return stanforge::name<propto>(arguments...);                                     \
   }                                                                                   \
   }
+
+#define STANFORGE_GLM(name, x, beta)                                                  \
+  namespace stan::math {                                                              \
+  template <bool propto, typename... Arguments,                                       \
+            std::enable_if_t<(stanforge::is_on_device<Arguments> || ...)>* = nullptr> \
+  auto name(const Arguments&... arguments) {                                          \
+    return stanforge::with_product<x, beta>(                                          \
+        [](const auto&... each) { return stan::math::name<propto>(each...); },        \
+        std::index_sequence_for<Arguments...>{}, arguments...);                       \
+  }                                                                                   \
+  }
+
+#define STANFORGE_TAIL(family, name, Rule, finish)                                    \
+  namespace stan::math {                                                              \
+  template <typename... Arguments,                                                    \
+            std::enable_if_t<(stanforge::is_on_device<Arguments> || ...)>* = nullptr> \
+  auto family##_##name(const Arguments&... arguments) {                               \
+    return finish(stanforge::prepare_and_route<stanforge::Rule, false>(               \
+        #family "_tail",                                                              \
+        [](const auto&... each) {                                                     \
+          if constexpr (stanforge::Rule::terms == 0) {                                \
+            return stan::math::family##_lcdf(each...);                                \
+          } else {                                                                    \
+            return stan::math::family##_lccdf(each...);                               \
+          }                                                                           \
+        },                                                                            \
+        std::index_sequence_for<Arguments...>{}, arguments...));                      \
+  }                                                                                   \
+  }
+
+#define STANFORGE_TAILS(family)                \
+  STANFORGE_TAIL(family, lcdf, Distribution, ) \
+  STANFORGE_TAIL(family, lccdf, UpperTail, )   \
+  STANFORGE_TAIL(family, cdf, Distribution, exp)
 
 // All that stanc offloads. `verify --full` tries each one that stanc names.
 STANFORGE_DISTRIBUTION(bernoulli_logit_lpmf, Distribution)
@@ -107,13 +168,29 @@ STANFORGE_DISTRIBUTION(student_t_lpdf, Distribution)
 STANFORGE_DISTRIBUTION(uniform_lpdf, Distribution)
 STANFORGE_DISTRIBUTION(weibull_lpdf, Distribution)
 
-STANFORGE_DISTRIBUTION(bernoulli_logit_glm_lpmf, Regression)
-STANFORGE_DISTRIBUTION(binomial_logit_glm_lpmf, BinomialRegression)
-STANFORGE_DISTRIBUTION(categorical_logit_glm_lpmf, CategoricalRegression)
-STANFORGE_DISTRIBUTION(neg_binomial_2_log_glm_lpmf, Regression)
-STANFORGE_DISTRIBUTION(normal_id_glm_lpdf, Regression)
-STANFORGE_DISTRIBUTION(ordered_logistic_glm_lpmf, Regression)
-STANFORGE_DISTRIBUTION(poisson_log_glm_lpmf, Regression)
+STANFORGE_DISTRIBUTION(categorical_logit_glm_lpmf, CategoricalGlm)
+
+// In a model, these are the row compiler's.
+STANFORGE_GLM(bernoulli_logit_glm_lpmf, 1, 3)
+STANFORGE_GLM(binomial_logit_glm_lpmf, 2, 4)
+STANFORGE_GLM(neg_binomial_2_log_glm_lpmf, 1, 3)
+STANFORGE_GLM(normal_id_glm_lpdf, 1, 3)
+STANFORGE_GLM(ordered_logistic_glm_lpmf, 1, 2)
+STANFORGE_GLM(poisson_log_glm_lpmf, 1, 3)
+
+// Those of kernels/tails.cl that Stan has on the device, with the faults that it has on the CPU.
+STANFORGE_TAILS(cauchy)
+STANFORGE_TAILS(exponential)
+STANFORGE_TAILS(frechet)
+STANFORGE_TAILS(gumbel)
+STANFORGE_TAILS(logistic)
+STANFORGE_TAILS(lognormal)
+STANFORGE_TAILS(normal)
+STANFORGE_TAILS(std_normal)
+STANFORGE_TAILS(weibull)
 
 #undef STANFORGE_DISTRIBUTION
+#undef STANFORGE_GLM
+#undef STANFORGE_TAIL
+#undef STANFORGE_TAILS
 #endif

@@ -19,6 +19,8 @@ struct Rows {
 #include <stanforge/kernels/discrete.cl>
 #include <stanforge/kernels/location_scale.cl>
 #include <stanforge/kernels/bounded.cl>
+#include <stanforge/kernels/incomplete.cl>
+#include <stanforge/kernels/tails.cl>
 };
 #pragma GCC diagnostic pop
 

@@ -85,6 +85,7 @@ class Fusion::State {
       fused_++;
       return *found;
     }
+    declined_calls++;
     const T stans = evaluation(out);
     if (std::isfinite(stan::math::value_of(stans))) tell();
     return stans;

@@ -49,6 +49,14 @@ void scatter(const T& x, Scalar* out, std::size_t stride) {
   }
 }
 
+// For `x[places] = ...`: which of the places, counted from 1, is the last to name each element of
+// x. It is 0 where none does.
+inline std::vector<int> last_to_name(const std::vector<int>& places, int size) {
+  std::vector<int> found(size);
+  for (std::size_t i = 0; i < places.size(); i++) found.at(places[i] - 1L) = i + 1;
+  return found;
+}
+
 // One model object's fused statements. An evaluation is first tried with them. If anything is
 // amiss, it is run again as Stan wrote it, so the errors and the limits are Stan's.
 class Fusion {

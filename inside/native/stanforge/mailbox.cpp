@@ -31,7 +31,7 @@ cl::Buffer in_host_memory(std::size_t bytes) {
 
 }  // namespace
 
-Mailbox::Mailbox(long count, bool is_write_only) : read_(count) {
+Mailbox::Mailbox(long count, bool is_write_only) {
   const std::size_t bytes = count * sizeof(double);
   if (is_write_only) buffer_ = in_host_memory(bytes);
   if (buffer_()) {
@@ -74,6 +74,7 @@ void Mailbox::collect(Eigen::VectorXd& totals, const std::vector<int>& places) {
   if (shared_ && take_arrivals(totals, places)) return;
   shared_ = nullptr;  // to unmap it now would overwrite the kernel's numbers
   totals.setZero();
+  read_.resize(places.size());
   stan::math::opencl_context.queue().enqueueReadBuffer(buffer_, CL_TRUE, 0,
                                                        read_.size() * sizeof(double), read_.data());
   for (std::size_t i = 0; i < places.size(); i++) {

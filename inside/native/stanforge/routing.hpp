@@ -1,6 +1,7 @@
 #pragma once
 #ifdef STAN_OPENCL
 #include <stanforge/argument.hpp>
+#include <stanforge/exact.hpp>
 #include <cstdlib>
 #include <optional>
 
@@ -10,9 +11,8 @@
 namespace stanforge {
 
 struct Call {
-  const char* name;
-  bool propto;
-  bool shares_row;  // a GLM's predictors are one row, which stands for every row
+  const char* name;  // of a function in kernels/
+  int terms;         // but for the bits of the arguments
   const Argument* arguments;
   int count;
 };
@@ -21,9 +21,9 @@ struct Call {
 template <typename Result>
 std::optional<Result> sum_distribution(const Call& call);
 template <typename Result>
-std::optional<Result> sum_glm(const Call& call);
+std::optional<Result> sum_categorical_glm(const Argument* arguments);
 
-// How many calls the device has left to the CPU. The conformance suite watches this.
+// How many calls, or fused evaluations, the device has left to the CPU. `verify` watches this.
 inline long declined_calls = 0;
 
 // Up to this many elements, the CPU is done before a copy has been to the device and back.
@@ -65,11 +65,15 @@ bool wants_device(const T& argument) {
   }
 }
 
-// What a rule knows of a function. `predictors` is the position of a GLM's x.
+// What a rule knows of a function.
 struct Distribution {
-  static constexpr int predictors = -1;
+  static constexpr int terms = 0;
   template <typename... Hosts>
   static constexpr bool stays = (stan::is_stan_scalar_v<Hosts> && ...);
+};
+
+struct UpperTail : Distribution {
+  static constexpr int terms = Rows::UPPER;
 };
 
 // The three rules that follow are stanc's: the CPU does these in fewer steps than there are rows,
@@ -85,16 +89,9 @@ struct StdNormal : Distribution {
       stan::is_stan_scalar_v<Y> || (stan::is_autodiff_v<Y> && stan::is_col_vector<Y>::value);
 };
 
-struct Regression {
-  static constexpr int predictors = 1;
+struct CategoricalGlm {
   template <typename Y, typename X, typename... Rest>
   static constexpr bool stays = X::RowsAtCompileTime == 1;
-};
-
-struct BinomialRegression {
-  static constexpr int predictors = 2;
-  template <typename...>
-  static constexpr bool stays = false;
 };
 
 template <typename Rule, bool propto, typename Stans, typename... Arguments>
@@ -106,15 +103,13 @@ stan::return_type_t<host_t<Arguments>...> route(const char* name, Stans stans,
   if constexpr (is_first_order && !only_checks && !Rule::template stays<host_t<Arguments>...>) {
     if ((wants_device(arguments) || ...)) {
       const Argument all[] = {Argument(arguments)...};
-      Call call = {name, propto, false, all, sizeof...(arguments)};
       try {
         std::optional<Result> found;
-        if constexpr (Rule::predictors < 0) {
-          found = sum_distribution<Result>(call);
+        if constexpr (std::is_same_v<Rule, CategoricalGlm>) {
+          found = sum_categorical_glm<Result>(all);
         } else {
-          using X = std::tuple_element_t<Rule::predictors, std::tuple<host_t<Arguments>...>>;
-          call.shares_row = X::RowsAtCompileTime == 1;
-          found = sum_glm<Result>(call);
+          const int terms = Rule::terms | (propto ? 0 : Rows::CONSTANTS);
+          found = sum_distribution<Result>({name, terms, all, sizeof...(arguments)});
         }
         if (found) return *found;
       } catch (const cl::Error& error) {

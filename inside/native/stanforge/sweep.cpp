@@ -8,8 +8,8 @@ namespace {
 constexpr int MOST_SUMS = 64;
 constexpr long MOST_KEPT = 2048;
 constexpr int GPU_SURVEYORS = 1 << 16, CPU_SURVEYORS = 64;
-// The position of fused_rows's `constants`.
-constexpr int CONSTANTS_ARGUMENT = 2;
+// The positions of fused_rows's `constants`, and of the first data variable in each kernel.
+constexpr int CONSTANTS_ARGUMENT = 2, SURVEY_DATA = 5, ROWS_DATA = 6;
 
 std::string define(const std::string& name, long value, int number = -1) {
   const std::string suffix = number < 0 ? "" : "_" + std::to_string(number);
@@ -91,7 +91,7 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
 
   cl::Kernel surveying(device.program(std::string(functions) + plan.survey, device.row_group),
                        "fused_survey");
-  set_data(surveying, 5, inputs);
+  set_data(surveying, SURVEY_DATA, inputs);
   const Counts counts =
       survey(surveying, std::vector(plan.counts + plan.reads.size(), -1), device.unused);
   const Layout layout(plan, offsets_, counts);
@@ -123,7 +123,7 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
   const auto add = [&](const char* name, long its_groups, int its_chunk, int third) {
     cl::Kernel kernel(program, name);
     set_arguments(kernel, rows, its_chunk, third, known_, sent_, sums_->parts());
-    set_data(kernel, 6, inputs);
+    set_data(kernel, ROWS_DATA, inputs);
     launches_.push_back({kernel, its_groups});
   };
   add("fused_rows", groups, chunk, 0);

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provision import stored
+from stanforge_inside.device_calls import ROUTED
 from stanforge_inside.probes.conformance.plans import Argument, Case, Domain, Plan
 
 SUITE = Path(__file__).with_name("suite.toml")
 
-_PROGRAMS = 5  # fewer would need more memory to compile; more would repeat the fixed costs
+_PROGRAMS = 4  # fewer would need more memory to compile; more would repeat the fixed costs
 
 
 @dataclass(frozen=True)
@@ -36,22 +37,24 @@ def load_suite() -> Suite:
 
 
 def make_plans(suite: Suite) -> list[Plan]:
-    distributions = _distribution_cases(suite)
+    routed = [name for name in suite.distributions if ROUTED.fullmatch(name)]
+    distributions = _distribution_cases(suite, routed)
     share = -(-len(distributions) // _PROGRAMS)
-    groups = {"expressions": _expression_cases(suite)} | {
-        f"distributions_{index}": distributions[index * share :][:share]
-        for index in range(_PROGRAMS)
-    }
+    groups = {
+        "expressions": _expression_cases(suite),
+        "fused": _distribution_cases(suite, [it for it in suite.distributions if it not in routed]),
+    } | {f"distributions_{at}": distributions[at * share :][:share] for at in range(_PROGRAMS)}
     return [
-        Plan(name, name == "expressions", tuple(cases), suite.sizes, suite.orders)
+        Plan(name, name == "expressions", name == "fused", tuple(cases), suite.sizes, suite.orders)
         for name, cases in groups.items()
         if cases
     ]
 
 
-def _distribution_cases(suite: Suite) -> list[Case]:
+def _distribution_cases(suite: Suite, names: list[str]) -> list[Case]:
     cases = []
-    for name, function in suite.distributions.items():
+    for name in names:
+        function = suite.distributions[name]
         shapes = (function.shapes or _usual_shapes(suite, function)) + function.also
         for index, shape in enumerate(shapes):
             arguments = _arguments(suite, function, shape)

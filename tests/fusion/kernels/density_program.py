@@ -12,7 +12,12 @@ SUITE = load_suite()
 ARGUMENTS = {
     name: SUITE.distributions[name].arguments
     for name in (*densities.UNIVARIATE, *densities.GLMS, "ordered_logistic_glm_lpmf")
-} | {"ordered_logistic_lpmf": ("category", "real", "cuts")}
+} | {
+    "ordered_logistic_lpmf": ("category", "real", "cuts"),
+    "ordered_probit_lpmf": ("category", "real", "cuts"),
+    "beta_binomial_lpmf": ("count", "trials", "positive", "positive"),
+    "von_mises_lpdf": ("real", "real", "positive"),
+}
 DOMAINS = {
     name: [SUITE.domains[it.partition("[")[0]] for it in arguments]
     for name, arguments in ARGUMENTS.items()

@@ -7,7 +7,7 @@ import numpy as np
 def value_and_gradient(function, variables, parameters):
     """`function` takes the variables by name. Reals reach it as mpmath's."""
     with mpmath.workdps(60), np.errstate(invalid="ignore"):
-        step, given = mpmath.mpf(10) ** -25, {}
+        given = {}
         for name, value in variables.items():
             array = np.asarray(value)
             convert = int if array.dtype.kind == "i" else mpmath.mpf
@@ -20,6 +20,7 @@ def value_and_gradient(function, variables, parameters):
         for name in parameters:
             for index in np.ndindex(given[name].shape):
                 before = given[name][index]
+                step = (min(abs(before), 1) or 1) * mpmath.mpf(10) ** -25
                 given[name][index] = before + step
                 gradient[name][index] = (evaluate() - value) / step
                 given[name][index] = before

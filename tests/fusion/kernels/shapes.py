@@ -93,6 +93,48 @@ def _rotated(g, x, R):
     return v[0] * v[1] + mp.sin(v[2])
 
 
+def _multinomial(m, x, u):
+    counts, logits = (m, 0, 2), u[:3] * x
+    ways = mp.factorial(m + 2) / (mp.factorial(m) * 2)
+    return mp.log(ways) + sum(
+        n * (it - _log_sum_exp(logits)) for n, it in zip(counts, logits, strict=True)
+    )
+
+
+def _log_multivariate_beta(shapes):
+    return mp.fsum(map(mp.loggamma, shapes)) - mp.loggamma(mp.fsum(shapes))
+
+
+def _dirichlet(g, x, u, A):
+    shapes, logs = [mp.exp(it) for it in A[g]], u[:3] * x - _log_sum_exp(u[:3] * x)
+    return (np.array(shapes) - 1) @ logs - _log_multivariate_beta(shapes)
+
+
+def _dirichlet_multinomial(g, m, A):
+    shapes, counts = np.array([mp.exp(it) for it in A[g]]), np.array([m, 0, m // 2], object)
+    ways = mp.factorial(sum(counts)) / mp.fprod(map(mp.factorial, counts))
+    return mp.log(ways) + _log_multivariate_beta(shapes + counts) - _log_multivariate_beta(shapes)
+
+
+def _whitened(g, h, x, a, R, A):
+    """With _FACTOR: the squared distance, and the log determinant."""
+    factor = mp.matrix([[mp.exp(a), 0, 0], [x, 2, 0], [a, a * x, mp.exp(x)]])
+    return mp.norm(mp.lu_solve(factor, list(A[g] - R[h]))) ** 2, a + mp.log(2) + x
+
+
+def _multi_normal(g, h, x, a, R, A):
+    squares, log_determinant = _whitened(g, h, x, a, R, A)
+    return -squares / 2 - log_determinant - 3 * mp.log(2 * mp.pi) / 2
+
+
+def _multi_student(g, h, x, a, R, A):
+    (squares, log_determinant), nu = _whitened(g, h, x, a, R, A), 3 + a * x
+    front = mp.loggamma((nu + 3) / 2) - mp.loggamma(nu / 2) - 3 * mp.log(nu * mp.pi) / 2
+    return front - log_determinant - (nu + 3) / 2 * mp.log1p(squares / nu)
+
+
+_FACTOR = "[[exp(a + 0 * x[n]), 0, 0], [x[n], 2, 0], [a, a * x[n], exp(x[n])]]"
+
 GATHERS = {
     "vectorised": Shape(
         "vector[N] mu = u[g] + x .* u[h]; target += sum(square(mu - a));",
@@ -157,6 +199,21 @@ WITHIN_A_ROW = {
         lambda m, g, A, u, x: (
             [0, *A[g]][m] - _log_sum_exp([0, *A[g]]) + 2 * (u[g] * x - _log_sum_exp(u * x))
         ),
+    ),
+    "the multinomial densities": _each_row(
+        "target += 3 * multinomial_lpmf({m[n], 0, 2} | softmax(head(u, 3) * x[n])) "
+        "- 2 * multinomial_logit_lpmf({m[n], 0, 2} | head(u, 3) * x[n]);",
+        _multinomial,
+    ),
+    "the Dirichlet": _each_row("softmax(head(u, 3) * x[n]) ~ dirichlet(exp(A[g[n]]));", _dirichlet),
+    "the Dirichlet-multinomial": _each_row(
+        "{m[n], 0, m[n] %/% 2} ~ dirichlet_multinomial(exp(A[g[n]]));", _dirichlet_multinomial
+    ),
+    "the multivariate normal": _each_row(
+        f"A[g[n]] ~ multi_normal_cholesky(R[h[n]], {_FACTOR});", _multi_normal
+    ),
+    "the multivariate Student": _each_row(
+        f"A[g[n]] ~ multi_student_t_cholesky(3 + a * x[n], R[h[n]], {_FACTOR});", _multi_student
     ),
     "an infinity among a function's arguments": _each_row(
         "if (m[n] > 0) target += fmin(u[g[n]], positive_infinity());", lambda m, g, u: m and u[g]

@@ -4,9 +4,10 @@ import functools
 import math
 
 import mpmath as mp
+import numpy as np
 import pytest
 
-from stanforge_fusion import densities
+from stanforge_fusion import densities, ordinal
 from tests.fusion.kernels import exact
 from tests.fusion.kernels.density_program import DOMAINS, ROWS, SUITE, drawn, kernel, variables_of
 from tests.system.true_densities import DENSITIES
@@ -14,6 +15,7 @@ from tests.system.true_densities import DENSITIES
 # What `~` drops where every real argument is a parameter, if that is not nothing.
 _BELL = -math.log(2 * math.pi) / 2
 DROPPED = {
+    "von_mises": lambda *_: 2 * _BELL,
     "binomial": lambda n, trials, *_: math.log(math.comb(trials, n)),
     "cauchy": lambda *_: -math.log(math.pi),
     "double_exponential": lambda *_: -math.log(2),
@@ -23,7 +25,9 @@ DROPPED = {
     "poisson": lambda n, *_: -math.lgamma(n + 1),
     "student_t": lambda *_: -math.log(math.pi) / 2,
 }
-DROPPED |= dict.fromkeys(("binomial_logit", "binomial_logit_glm"), DROPPED["binomial"])
+DROPPED |= dict.fromkeys(
+    ("binomial_logit", "binomial_logit_glm", "beta_binomial"), DROPPED["binomial"]
+)
 DROPPED |= dict.fromkeys(("normal_id_glm", "skew_normal", "std_normal"), DROPPED["normal"])
 DROPPED |= dict.fromkeys(("poisson_log", "poisson_log_glm"), DROPPED["poisson"])
 
@@ -32,7 +36,8 @@ DROPPED |= dict.fromkeys(("poisson_log", "poisson_log_glm"), DROPPED["poisson"])
 def kernel_of(device):
     """A kernel is compiled again for each length of its loops, so those with loops stand alone."""
     of_names = functools.cache(functools.partial(kernel, device))
-    return lambda name: of_names(densities.UNIVARIATE if name in densities.UNIVARIATE else (name,))
+    plain = (*densities.UNIVARIATE, *densities.FUSED_ONLY)
+    return lambda name: of_names(plain if name in plain else (name,))
 
 
 def rows_of(name, given):
@@ -42,10 +47,21 @@ def rows_of(name, given):
         yield [it for each in variables_of(name) for it in whole.get(each, given[each][n : n + 1])]
 
 
-def true_density(name):
-    if name == "ordered_logistic_lpmf":
-        return lambda y, eta, *cuts: DENSITIES["ordered_logistic_glm_lpmf"](y, eta, 1, *cuts)
-    return DENSITIES[name]
+def _ordered_probit(y, eta, *cuts):
+    edges = [0, *(mp.ncdf(cut - eta) for cut in cuts), 1]
+    return mp.log(edges[y] - edges[y - 1])
+
+
+TRUE_DENSITIES = DENSITIES | {
+    "ordered_logistic_lpmf": lambda y, eta, *cuts: DENSITIES["ordered_logistic_glm_lpmf"](
+        y, eta, 1, *cuts
+    ),
+    "ordered_probit_lpmf": _ordered_probit,
+    "beta_binomial_lpmf": lambda n, m, a, b: mp.log(
+        mp.binomial(m, n) * mp.beta(n + a, m - n + b) / mp.beta(a, b)
+    ),
+    "von_mises_lpdf": lambda y, mu, k: k * mp.cos(y - mu) - mp.log(2 * mp.pi * mp.besseli(0, k)),
+}
 
 
 def test_the_compiler_has_the_densities_of_the_conformance_suite():
@@ -53,6 +69,7 @@ def test_the_compiler_has_the_densities_of_the_conformance_suite():
         "categorical_logit_glm_lpmf"
     }
     assert {*densities.UNIVARIATE, *densities.GLMS} <= SUITE.distributions.keys()
+    assert {*densities.FUSED_ONLY, *ordinal.ROWS} <= DOMAINS.keys()
 
 
 @pytest.mark.parametrize("constants", [True, False], ids=["with constants", "without"])
@@ -63,10 +80,19 @@ def test_the_density_and_its_gradient(kernel_of, name, constants):
     constant = sum(dropped(*row) for row in rows_of(name, given)) if dropped else 0
 
     def total(**variables):
-        return mp.fsum(true_density(name)(*row) for row in rows_of(name, variables)) - constant
+        return mp.fsum(TRUE_DENSITIES[name](*row) for row in rows_of(name, variables)) - constant
 
     parameters = [it for it in variables_of(name) if it[0] not in "iX"]
     exact.check(kernel_of(name)(given, constants), total, given, parameters)
+
+
+def test_the_von_mises_on_both_sides_of_its_change_of_series(kernel_of):
+    given = drawn("von_mises_lpdf") | {"x2": np.array([1e-9, 12, 19.99, 20.01, 3000])}
+
+    def total(x0, x1, x2, **_):
+        return mp.fsum(map(TRUE_DENSITIES["von_mises_lpdf"], x0, x1, x2))
+
+    exact.check(kernel_of("von_mises_lpdf")(given), total, given, ["x0", "x1", "x2"])
 
 
 @pytest.mark.parametrize("name", DOMAINS)

@@ -2,17 +2,21 @@
 
 from random import Random
 
+from stanforge_fusion.densities import TAILS
 from tests.generated.expressions import INTEGER_DOMAINS
 from tests.generated.programs import FUNCTIONS, Call
 
 _NOT_OFFLOADED = {
     "ordered_logistic_lpmf": [["category"], ["real"], ["cuts"]],
+    "ordered_probit_lpmf": [["category"], ["real"], ["cuts"]],
+    "von_mises_lpdf": [["real"], ["real"], ["positive"]],
     "beta_binomial_lpmf": [["count"], ["trials"], ["positive"], ["positive"]],
     "loglogistic_lpdf": [["positive"], ["positive"], ["positive"]],
     "skew_double_exponential_lpdf": [["real"], ["real"], ["positive"], ["probability"]],
 }
 _PLAIN = {name: each for name, each in (FUNCTIONS | _NOT_OFFLOADED).items() if "_glm_" not in name}
 _COMMON = ["normal_lpdf", "bernoulli_logit_lpmf", "poisson_log_lpmf", "ordered_logistic_lpmf"]
+_WITH_TAILS = [name for name in _PLAIN if name[:-5] in TAILS]
 _GLMS = [name for name in FUNCTIONS if "_glm_" in name and "categorical" not in name]
 _OF_MU = {
     "real": "{}",
@@ -43,11 +47,11 @@ def _glm(random: Random) -> Call:
     return Call(name, (f"y_{outcome}", *(given[tuple(each)] for each in rest)))
 
 
-def density(random: Random, kind: str) -> Call:
+def density(random: Random, kind: str, has_cdf: bool = False) -> Call:
     """`kind` is "row", "column" or "glm"."""
     if kind == "glm":
         return _glm(random)
-    name = random.choice([*_PLAIN, *_COMMON * 2])
+    name = random.choice(_WITH_TAILS if has_cdf else [*_PLAIN, *_COMMON * 2])
     domains = [domain for domain, *_ in _PLAIN[name]]
     at, data = ("[n]", "datum") if kind == "row" else ("", "data_column")
     reals = [position for position, domain in enumerate(domains) if domain in _OF_MU]

@@ -3,11 +3,13 @@
 `$name` stands for one of that rule's choices. `$kind:name` also sets the kind of value that `$same`
 stands for inside it. A rule `name_leaf` takes over from `name` as an expression grows deep.
 `$number` is unique, and `$kind:increment`, `:value` and `:unnormalised` are uses of a density.
+`:tail` is one of its log cdfs, and `:area` its cdf.
 """
 
 import itertools
 import re
 import tomllib
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -20,9 +22,17 @@ RULES = {
     for name, choices in tomllib.loads(Path(__file__).with_name(file).read_text()).items()
 }
 _REFERENCE = re.compile(r"\$(?:(row|datum|column|data_column|scalar|glm|same):(?=\w))?(\w+)")
+
+
+def _cdf(kind: str, call: Call) -> str:
+    return call.value().replace(call.name, f"{call.name[:-4]}{kind}", 1)
+
+
 _USES = {
     "value": [Call.value],
     "unnormalised": [lambda call: call.value("u")],
+    "tail": [partial(_cdf, "lcdf"), partial(_cdf, "lccdf")],
+    "area": [partial(_cdf, "cdf")],
     "increment": [
         lambda call: f"{call.tilde()};",
         lambda call: f"{call.tilde()};",
@@ -48,7 +58,8 @@ class Grammar:
             return str(next(self._numbers))
         if name in _USES:
             use = self._random.choice(_USES[name])
-            return self.expand(use(density(self._random, kind)), kind, depth + 1)
+            call = density(self._random, kind, has_cdf=name in ("tail", "area"))
+            return self.expand(use(call), kind, depth + 1)
         if f"{name}_leaf" in RULES:
             if self._random.random() < 0.3 + 0.3 * depth:
                 name += "_leaf"

@@ -14,6 +14,22 @@ functions {
     for (n in 1 : rows(mu)) if (mu[n] > 50) reject("too large in a function");
     return normal_lpdf(y | mu, 1);
   }
+  real censored_lpmf(array[] int slice, int first, int last, vector y, vector mu, real sigma) {
+    int seen = 0, unseen = 0;
+    array[size(slice)] int whole, cut;
+    for (i in 1 : size(slice)) {
+      int n = first + i - 1;
+      if (slice[i]) {
+        seen += 1;
+        whole[seen] = n;
+        continue;
+      }
+      unseen += 1;
+      cut[unseen] = n;
+    }
+    return normal_lpdf(y[whole[1 : seen]] | mu[whole[1 : seen]], sigma)
+           + normal_lccdf(y[cut[1 : unseen]] | mu[cut[1 : unseen]], sigma);
+  }
 }
 data {
   int which, N, G, Q;
@@ -24,6 +40,8 @@ data {
 }
 transformed data {
   matrix[N, 0] nothing;
+  array[N] vector[3] outcomes;
+  for (n in 1 : N) outcomes[n] = X[n]';
 }
 parameters {
   real a, s;
@@ -132,5 +150,21 @@ model {
     if (N < 0) mu += X * b;
     y ~ normal(mu, s);
     won ~ bernoulli_logit(X * b);
+  }
+  if (which == 21) { // censored, with lists that a function makes
+    target += reduce_sum(censored_lpmf, won, 100, y, a + u[g], s);
+  }
+  if (which == 22) { // truncated
+    exp(y) ~ gamma(s, exp(u[g])) T[0.001, 1000];
+  }
+  if (which == 23) { // missing values, with places named twice
+    vector[N] filled = y;
+    filled[h[1 : min(N, G)]] = v[1 : min(N, G)];
+    filled ~ normal(a * x + u[g], s);
+  }
+  if (which == 24) { // multivariate
+    array[N] vector[3] means;
+    for (n in 1 : N) means[n] = b * x[n] + u[g[n]];
+    outcomes ~ multi_normal(means, [[1 + s, a, 0], [a, 2, 0.5], [0, 0.5, s]]);
   }
 }

@@ -9,7 +9,7 @@
 //
 // NAME_is_delicate says where Stan's formula loses digits. There the CPU takes ours too.
 
-enum { FIRST = 1, SECOND = 2, THIRD = 4, FOURTH = 8, CONSTANTS = 16 };
+enum { FIRST = 1, SECOND = 2, THIRD = 4, FOURTH = 8, CONSTANTS = 16, UPPER = 32 };
 
 typedef struct {
   double density, by[4];  // by[i] is the derivative by argument i, if that is a parameter

@@ -17,20 +17,21 @@ from ..launches import logged_launches
 from . import unfused
 from .agreement import worst_error
 from .programs import prepare_cmdstan, program_path
-from .timing import MODEL, SEED, command, complaint
+from .timing import MODEL, SEED, THREADED, command, complaint, threads_for
 
 
 def compile_model(build: str) -> Compiled:
     Path(build).mkdir(exist_ok=True)
     for source in Path().glob("source*.stan"):
         shutil.copy(source, build)
-    prepare_cmdstan()
-    opencl = build == "opencl"
+    opencl, threads = build == "opencl", {"STAN_THREADS": "true"} if build == THREADED else {}
+    prepare_cmdstan(*threads)
     started = time.monotonic()
     cmdstanpy.CmdStanModel(
         stan_file=f"{build}/{MODEL}.stan",
         # A new flag gets past the cache of compiled models.
-        cpp_options={"STAN_OPENCL": opencl or "", "CXXFLAGS_PROGRAM": f"-D_{uuid.uuid4().hex}"},
+        cpp_options={"STAN_OPENCL": opencl or "", "CXXFLAGS_PROGRAM": f"-D_{uuid.uuid4().hex}"}
+        | threads,
         # Without this, stock CmdStan names the device and launches nothing.
         stanc_options={"use-opencl": True} if opencl else {},
     )
@@ -67,6 +68,8 @@ def fit(build: str, data: str, chains: int, iterations: int, seconds: float) -> 
             seed=SEED,
             chains=chains,
             parallel_chains=chains,
+            threads_per_chain=threads_for(build, chains),
+            force_one_process_per_chain=True,
             iter_warmup=iterations,
             iter_sampling=iterations,
             show_progress=False,

@@ -55,9 +55,9 @@ def _compile(program: Program) -> None:
         )
 
 
-def prepare_cmdstan() -> None:
+def prepare_cmdstan(switch: str = "STAN_OPENCL") -> None:
     """Stock CmdStan makes its main object on first use, and two compiles would both write it."""
-    make = [os.environ["MAKE"], "-s", "-C", os.environ["CMDSTAN"], "build", "STAN_OPENCL=true"]
+    make = [os.environ["MAKE"], "-s", "-C", os.environ["CMDSTAN"], "build", f"{switch}=true"]
     subprocess.run(make, check=True)
 
 

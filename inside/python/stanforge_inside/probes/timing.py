@@ -16,6 +16,8 @@ from ..answers import RefusedError, Timing
 
 MODEL = "source0"
 SEED = 1
+THREADED = "threads"
+"""The build with STAN_THREADS. A build's name is also its folder's."""
 
 _STEP = 1e-9
 _LEAPFROGS = 7
@@ -25,12 +27,17 @@ _BATCHES = 9
 _MARK = b"Iteration:"
 
 
+def threads_for(build: str, chains: int) -> int:
+    return max(1, len(os.sched_getaffinity(0)) // chains) if build == THREADED else 1
+
+
 def command(program: Path, data: Path, iterations: int, *output: str) -> list[str]:
     """Only the first draw is saved, so that generated quantities and output cost nothing."""
     return [
         *(str(program), "sample", "num_warmup=0", f"num_samples={iterations}"),
         *(f"thin={iterations}", "adapt", "engaged=0", "algorithm=hmc", "engine=static"),
         *(f"int_time={(_LEAPFROGS + 0.5) * _STEP}", f"stepsize={_STEP}"),
+        f"num_threads={threads_for(program.parent.name, 1)}",
         *("data", f"file={data}", "random", f"seed={SEED}", "output", "refresh=1", *output),
     ]
 

@@ -62,9 +62,7 @@ def compile_plans(plans: str, compiler: str) -> Compiled:
     programs = []
     for plan in from_json(plans):
         flags = {} if plan.uses_header else {"CXXFLAGS_PROGRAM": UNOPTIMISED[compiler]}
-        flags["STANFORGE_ROW_COMPILER"] = (
-            "false"  # these are the kernels of statements that it declines
-        )
+        flags["STANFORGE_ROW_COMPILER"] = str(plan.is_fused).lower()
         programs += [
             Program(plan.model, build, plan.uses_header, "evaluate.cpp", flags) for build in BUILDS
         ]
