@@ -1,7 +1,9 @@
 // Runs the check that argv[1] names. It prints its findings, a name and a number on each line.
 #include <stan/model/model_header.hpp>
+#include <stan/callbacks/unique_stream_writer.hpp>
 #include <iostream>
 #include <map>
+#include <random>
 
 using Arguments = std::vector<std::string>;
 

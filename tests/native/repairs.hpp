@@ -58,6 +58,30 @@ CHECK(device_densities) {
               12 - 8e9);
 }
 
+// The text must be a stream's, for any bits, and must not have been made by one.
+CHECK(draw_output) {
+  struct Output : std::ostringstream {
+    bool is_whole = false;
+    void write(const char* text, std::streamsize count) {
+      is_whole = std::ostringstream::write(text, count).good();
+    }
+  };
+  std::vector<double> draw = {0, -0.0, NAN, -NAN, INFINITY, 2.5, 1e5, 123456789, 1e-5, 5e-324};
+  std::mt19937_64 random;
+  while (draw.size() < 10000) draw.push_back(__builtin_bit_cast(double, random()));
+  bool right = true;
+  for (const int digits : {0, 1, 6, 8, 18}) {
+    stan::callbacks::unique_stream_writer<Output> writer(std::make_unique<Output>());
+    std::ostringstream streams;
+    streams.precision(digits);
+    writer.get_stream().precision(digits);
+    for (const double& each : draw) streams << each << (&each == &draw.back() ? '\n' : ',');
+    writer(draw);
+    right &= writer.get_stream().is_whole && writer.get_stream().str() == streams.str();
+  }
+  report("right", right);
+}
+
 CHECK(empty_data) { report("right", stan::math::max_size(matrix_cl<double>(0, 1), 1.0) == 0); }
 
 CHECK(exact_cdfs) { report_near(stan::math::normal_lccdf(10.0, 0.0, 1.0), -53.23128515051247); }

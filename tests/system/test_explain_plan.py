@@ -60,7 +60,7 @@ def test_the_construct_that_stopped_a_statement_is_named_with_its_line(explain):
         ("y ~ normal(cumulative_sum(X * b), s);", "because cumulative_sum"),
         (
             "vector[N] mu = X * b; y[g] ~ normal(mu[g], s);\ny ~ multi_normal(mu, diag_matrix(w));",
-            "computes mu for each row, because multi_normal_lpdf has no kernel (line 9)",
+            "computes mu for each row, because multi_normal_lpdf joins the rows (line 9)",
         ),
         (
             "target += normal_lpdf(y | a, s) + multi_normal_lpdf(y | X * b, diag_matrix(w));",

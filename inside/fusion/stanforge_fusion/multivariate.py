@@ -195,6 +195,8 @@ def density(context: Context, call: Expr, items: Sequence[Item], propto: bool) -
         for at, (each, rank) in enumerate(zip(args, RANKS[name], strict=True))
         if isinstance(each, Box) and len(each.shape) > rank
     }
+    if not (by_row or context.sweep):
+        raise DeclinedError(f"{name} joins the rows")
     if name in ("multi_normal_lpdf", "multi_student_t_lpdf"):
         name, args[-1] = f"{name[:-5]}_cholesky_lpdf", _factor(context, name, items[-1])
 

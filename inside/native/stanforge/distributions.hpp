@@ -63,9 +63,10 @@ template <std::size_t x, std::size_t beta, typename Stans, std::size_t... positi
           typename... Arguments>
 auto with_product(Stans stans, std::index_sequence<position...>, const Arguments&... arguments) {
   const auto all = std::tie(arguments...);
-  const auto& weights = sent(std::get<beta>(all));
-  const auto product =
-      stan::math::eval(sent(std::get<x>(all)) * stan::math::as_column_vector_or_scalar(weights));
+  // On the device, as_column_vector_or_scalar gives an empty vector one row.
+  const auto given = stan::math::eval(on_host(prepared<false>(std::get<beta>(all))));
+  const auto weights = stan::math::to_matrix_cl(stan::math::to_vector(given));
+  const auto product = stan::math::eval(sent(std::get<x>(all)) * weights);
   const auto for_stan = [&](auto at) {
     if constexpr (at == x) {
       return stan::math::eval(on_host(prepared<true>(product)));

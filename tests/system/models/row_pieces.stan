@@ -152,7 +152,7 @@ model {
     won ~ bernoulli_logit(X * b);
   }
   if (which == 21) { // censored, with lists that a function makes
-    target += reduce_sum(censored_lpmf, won, 100, y, a + u[g], s);
+    target += reduce_sum(censored_lpmf, count, 100, y, a + u[g], s);
   }
   if (which == 22) { // truncated
     exp(y) ~ gamma(s, exp(u[g])) T[0.001, 1000];
