@@ -71,9 +71,10 @@ def main() -> None:
             f"| {FEATURES[name]} | `{formula}` | {stans:.1f} | {fused:.2f} | {stans / fused:.1f} |"
         )
 
-    verdicts = {model: (folder_of(model) / "verdict").read_text() for model in index}
-    row_wise = [verdicts[model] for model, row in index.items() if row["tier"] != "never"]
-    print(f"\n{row_wise.count('fused')} of the {len(row_wise)} row-wise models are fused.")
+    files = {model: folder_of(model) / "verdict" for model in index}
+    verdicts = {model: file.read_text() for model, file in files.items() if file.exists()}
+    row_wise = [verdict for model, verdict in verdicts.items() if index[model]["tier"] != "never"]
+    print(f"\n{row_wise.count('fused')} of the {len(row_wise)} row-wise models compared are fused.")
     for model, verdict in verdicts.items():
         if verdict != "fused":
             print(f"{model.stem}: {verdict}")
