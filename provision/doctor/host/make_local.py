@@ -51,8 +51,8 @@ def judge(cmdstan: CmdStan, choice: Choice) -> Iterator[Finding]:
     if "--use-opencl" in settings.get("STANCFLAGS", ""):
         yield Finding(
             "make-local-stancflags",
-            f"{file} puts --use-opencl in STANCFLAGS. STAN_OPENCL adds it again, and stanc "
-            "refuses it twice; without STAN_OPENCL, the model does not compile.",
+            f"{file} puts --use-opencl in STANCFLAGS. STAN_OPENCL adds it again, and some "
+            "versions of stanc refuse that; without STAN_OPENCL, the model does not compile.",
             f"Remove the flag, and {per_model}",
         )
     if cmdstan.math_settings.get("STAN_OPENCL") and not opencl:
