@@ -13,12 +13,13 @@ def kind_of(path: Path) -> str:
     return "missing"
 
 
-def text_of(path: Path, keep_returns: bool = False) -> str:
+def text_of(path: Path, exact: bool = False) -> str:
+    """`exact` keeps carriage returns and a byte-order mark."""
     if kind_of(path) == "file":
-        newline = "" if keep_returns else None
+        encoding, newline = ("utf-8", "") if exact else ("utf-8-sig", None)
         with (
             suppress(OSError),
-            path.open(encoding="utf-8-sig", errors="replace", newline=newline) as f,
+            path.open(encoding=encoding, errors="replace", newline=newline) as f,
         ):
             return f.read(_LARGEST_BYTES)
     return ""

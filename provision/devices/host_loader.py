@@ -105,8 +105,8 @@ def _loader(path: Path) -> Loader:
 def _icds(place: Path, variables: Mapping[str, str], first: list[str]) -> tuple[Icd, ...]:
     found = []
     for file in [place] if kind_of(place) == "file" else entries(place, "*.icd"):
-        # Loaders drop the newline and nothing else, so a CR or a space breaks the name.
-        library = text_of(file, keep_returns=True).partition("\n")[0]
+        # Loaders drop the newline and nothing else, so a CR, space or BOM breaks the name.
+        library = text_of(file, exact=True).partition("\n")[0]
         exists = library and "\0" not in library and locate(library, variables, first)
         found.append(Icd(str(file), library, bool(exists)))
     return tuple(found)

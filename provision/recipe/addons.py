@@ -5,6 +5,7 @@ from pathlib import Path
 
 from provision import places, stored
 from provision.errors import RequestError, suggest
+from provision.reading import as_text
 from provision.recipe.locks import Request
 from provision.recipe.targets import Target
 
@@ -26,7 +27,7 @@ class Addon:
     def setup(self) -> str:
         """The lines of its setup.sh, if it has one. They end the runtime's install script."""
         path = self.folder / "setup.sh"
-        return path.read_text(encoding="utf-8-sig").strip() if path.exists() else ""
+        return as_text(path.read_bytes(), str(path)).strip() if path.exists() else ""
 
     def request(self, target: Target) -> Request:
         """The whole runtime is solved as one, because the add-on shares its libraries."""

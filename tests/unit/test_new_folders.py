@@ -74,3 +74,11 @@ def test_a_new_addon(cli, images, tmp_path):
     assert (images / "plots/setup.sh").read_text() in script
     assert 'step "Setting up R"' in script
     assert ARVIZ.file in lock and "/r-brms-" in lock
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_a_setup_script_as_windows_saves_it(images, encoding):
+    copy_example(images, "plots/addon.toml")
+    (images / "plots/setup.sh").write_bytes('# by Zoë\r\nstep "Plots"\r\n'.encode(encoding))
+    comment, command = load_addon("plots").setup.split("\n")
+    assert (comment[:7], command) == ("# by Zo", 'step "Plots"')

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from provision.devices.host_loader import SYSTEM_VENDORS, Loader, OpenCL
+from provision.devices.host_loader import SYSTEM_VENDORS, Icd, Loader, OpenCL
 from provision.doctor.findings import Finding
 from provision.doctor.host.facts import Facts
 
@@ -49,12 +49,17 @@ def judge_loader(opencl: OpenCL, no_gpu: bool) -> Iterator[Finding]:
     yield from _vendors(opencl, opencl.loader, no_gpu)
     for icd in opencl.icds:
         if not icd.found:
-            yield Finding(
-                "broken-icd",
-                f"{icd.file} names the library {icd.library!r}, which is not there.",
-                f"Reinstall that driver, or remove the file: `sudo rm {shlex.quote(icd.file)}`.",
-                no_gpu,
-            )
+            yield _broken(icd, no_gpu)
+
+
+def _broken(icd: Icd, no_gpu: bool) -> Finding:
+    file, name = shlex.quote(icd.file), icd.library.strip("\ufeff \t\r")
+    detail = f"{icd.file} names the library {icd.library!r}, which is not there."
+    remedy = f"Reinstall that driver, or remove the file: `sudo rm {file}`."
+    if name and name != icd.library and name.isprintable():
+        detail += " A loader takes a space, a byte-order mark or Windows's line end as part of it."
+        remedy = f"Write the file again: `echo {shlex.quote(name)} | sudo tee {file}`."
+    return Finding("broken-icd", detail, remedy, no_gpu)
 
 
 def _vendors(opencl: OpenCL, loader: Loader, no_gpu: bool) -> Iterator[Finding]:

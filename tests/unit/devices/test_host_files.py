@@ -44,12 +44,13 @@ def test_condas_cmdstan_loads_condas_loader_which_reads_its_own_folder(tmp_path)
     write(conda / "lib/libOpenCL.so.1", f"OCL Icd free software\0{conda}/etc/OpenCL/vendors\0")
     write(conda / "lib/libdriver.so")
     other = write(tmp_path / "cuda/libOpenCL.so.1")
-    for name, line in {"a": "libdriver.so\n", "b": "libdriver.so\r\n", "c": "/gone.so"}.items():
+    lines = ("libdriver.so\n", "libdriver.so\r\n", "/gone.so", "\ufefflibdriver.so\n")
+    for name, line in enumerate(lines):
         write(conda / f"etc/OpenCL/vendors/{name}.icd", line)
     variables = {"LD_LIBRARY_PATH": str(other.parent)}
 
     found = host_loader.find_opencl(variables, CmdStan(f"{conda}/bin/cmdstan"))
     assert found.loader.path == f"{conda}/lib/libOpenCL.so.1"
     assert found.other_loaders[0] == str(other)
-    assert [icd.found for icd in found.icds] == [True, False, False]
+    assert [icd.found for icd in found.icds] == [True, False, False, False]
     assert host_loader.find_opencl(variables, CmdStan("/stan")).loader.path == str(other)

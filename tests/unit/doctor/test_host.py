@@ -132,6 +132,13 @@ def test_the_first_finding_is_the_cause(code, evidence, facts):
     assert evidence in found.findings[0].detail
 
 
+@pytest.mark.parametrize("saved", ["libdriver.so\r", "libdriver.so ", "\ufefflibdriver.so"])
+def test_an_icd_file_that_an_editor_spoilt_is_to_be_written_again(saved):
+    icd = replace(NVIDIA_ICD, library=saved, found=False)
+    found = diagnosis.of_facts(opencl(BLIND, icds=(icd,), system_icds=())).findings[0]
+    assert f"`echo libdriver.so | sudo tee {icd.file}`" in found.remedy
+
+
 NOTES = {
     "several-loaders": opencl(HEALTHY, other_loaders=("/cuda/lib64/libOpenCL.so.1",)),
     "broken-icd": opencl(HEALTHY, icds=(NVIDIA_ICD, replace(POCL_ICD, found=False))),
