@@ -22,6 +22,17 @@ with_makeflags <- function(flags, code) {
   withr::with_envvar(c(GNUMAKEFLAGS = paste(flags, collapse = " ")), code)
 }
 
+is_copy <- function(usual, program) {
+  content <- function(path) readBin(path, "raw", file.size(path))
+  file.access(usual, 5) == 0 && identical(file.size(usual), file.size(program)) &&
+    identical(content(usual), content(program))
+}
+
+# What this session built last for each place beside a source.
+latest <- new.env(parent = emptyenv())
+# A model that is read from a file has a copy of this, which is not identical to it.
+this_session <- new.env(parent = emptyenv())
+
 # cmdstanr reuses any program that is newer than its source, however it was built. Here make
 # always runs; it takes what has been compiled before from its cache.
 compile_as_asked <- function(self, private, given) {
@@ -35,6 +46,11 @@ compile_as_asked <- function(self, private, given) {
   if (foreign) {
     warning("set_cmdstan_path() has chosen another CmdStan, which does not use this ",
             "environment's device. To come back, call set_cmdstan_path().", call. = FALSE)
+  }
+  if (isTRUE(given$dry_run) && !is.null(private$last_)) {
+    shown <- self$exe_file() # which cmdstanr then stores in place of the model's own copy
+    own <- private$exe_file_
+    on.exit(if (identical(private$exe_file_, shown)) private$exe_file_ <- own)
   }
   if (foreign || names_a_program || length(self$stan_file()) == 0 || isTRUE(given$dry_run)) {
     return(upstream(given))
@@ -59,7 +75,9 @@ compile_as_asked <- function(self, private, given) {
   }
 
   # cmdstanr compiles a copy with a random name, which would land in the C++ and miss the cache.
+  # So does the order of the flags, and cmdstanr would put the one for a header last.
   flags <- as.list(given$stanc_options)
+  if (!is.null(given$user_header)) flags[["allow-undefined"]] <- TRUE
   if (is.null(flags[["name"]])) flags[["name"]] <- paste0(plain_name(self$model_name()), "_model")
   if (is.null(flags[["filename-in-msg"]])) {
     flags[["filename-in-msg"]] <- plain_name(basename(self$stan_file()))
@@ -83,17 +101,44 @@ compile_as_asked <- function(self, private, given) {
 
   # brms writes a file for every model that is tried. Those programs go with the session.
   temporary <- startsWith(normalizePath(dirname(usual)), normalizePath(tempdir()))
+  sources <- c(self$stan_file(), private$cpp_options_[["USER_HEADER"]])
+  up_to_date <- !forced && is_copy(usual, private$exe_file_) &&
+    isTRUE(all(file.mtime(sources) <= file.mtime(usual)))
   program <- step("keep", private$exe_file_, path.expand(usual),
                   if (temporary) file.path(tempdir(), "stanforge-programs"))
-  Sys.setFileTime(program, Sys.time()) # the same bytes may have been kept before
-  private$last_ <- list(settings = asked, usual = usual, program = program,
-                        record = readLines(file.path(scratch, "record.json")))
+  if (!up_to_date) { # the same bytes may have been there before
+    Sys.setFileTime(c(program, if (is_copy(usual, program)) usual), Sys.time())
+  } else if (rlang::is_interactive()) {
+    message("Model executable is up to date!")
+  }
 
   # cmdstanr takes `opencl_ids` only after `stan_opencl` in just that spelling, though the
   # switch may come from make/local or be in capitals.
   on_device <- cmdstanr$model_compile_info(program)[["STAN_OPENCL"]]
   if (!is.null(on_device)) private$cpp_options_[["stan_opencl"]] <- if (on_device) TRUE
+  private$last_ <- latest[[usual]] <- list(
+    settings = asked, usual = usual, program = program, on_device = isTRUE(on_device),
+    session = this_session, record = readLines(file.path(scratch, "record.json"))
+  )
   invisible(self)
+}
+
+# The path that a model was given may be another's $exe_file(), which the next build replaces.
+take_own_copy <- function(private) {
+  built <- if (length(private$exe_file_) == 1) latest[[private$exe_file_]]
+  if (is.null(built) || !is_copy(built$usual, built$program)) return()
+  private$last_ <- built
+  private$exe_file_ <- built$program
+}
+
+# The place beside the source, as cmdstanr has it, while this very program is there. A path that
+# was taken from an OpenCL model must never come to lead to a CPU program.
+shown_program <- function(private) {
+  restore_program(private)
+  last <- private$last_
+  beside <- identical(last$session, this_session) && !last$on_device &&
+    identical(last$program, private$exe_file_) && is_copy(last$usual, last$program)
+  if (beside) last$usual else private$exe_file_
 }
 
 # The program of a saved model may be gone, damaged or another environment's.
@@ -107,7 +152,8 @@ restore_program <- function(private) {
 }
 
 # A saved model object takes its methods along, so each looks up this session's function.
-options(stanforge.compile = compile_as_asked, stanforge.restore = restore_program)
+options(stanforge.compile = compile_as_asked, stanforge.restore = restore_program,
+        stanforge.shown = shown_program, stanforge.own_copy = take_own_copy)
 compile <- upstream_compile <- cmdstanr$CmdStanModel$public_methods$compile
 body(compile) <- quote({
   given <- mget(as.character(names(match.call())[-1]), environment())
@@ -118,8 +164,8 @@ cmdstanr$CmdStanModel$set("private", "upstream_compile", upstream_compile, overw
 cmdstanr$CmdStanModel$set("private", "last_", NULL, overwrite = TRUE)
 cmdstanr$CmdStanModel$set("public", "compile", compile, overwrite = TRUE)
 cmdstanr$CmdStanModel$set("public", "exe_file", overwrite = TRUE, function(path = NULL) {
-  if (is.null(path)) getOption("stanforge.restore", invisible)(private) else private$exe_file_ <- path
-  private$exe_file_
+  if (!is.null(path)) return(private$exe_file_ <- path)
+  getOption("stanforge.shown", function(private) private$exe_file_)(private)
 })
 
 # A model that was saved with no record has cmdstanr's own $exe_file(). Every method that runs a
@@ -135,7 +181,10 @@ arguments_class$new <- function(...) {
       identical(getOption("stanforge.read")(model$stan_file()), model$code())
     if (!starts && same_code) model$compile()
   }
-  upstream_arguments(...)
+  arguments <- upstream_arguments(...)
+  # Another process may replace the program beside the source at any moment.
+  if (!is.null(last$session)) arguments$exe_file <- model$.__enclos_env__$private$exe_file_
+  arguments
 }
 
 # cmdstanr hands these paths to make, a shell and stanc, with quotes that suit only the shell.
@@ -170,6 +219,11 @@ initialize <- cmdstanr$CmdStanModel$public_methods$initialize
 body(initialize) <- do.call(substitute, list(body(initialize), list(
   readLines = quote(getOption("stanforge.read", base::readLines))
 )))
+body(initialize) <- bquote({
+  .(body(initialize))
+  if (!is.null(exe_file) && is.null(private$last_)) getOption("stanforge.own_copy")(private)
+  invisible(self)
+})
 cmdstanr$CmdStanModel$set("public", "initialize", initialize, overwrite = TRUE)
 
 # These two read draws through a shell, with paste0("grep ... '", path, "'").
@@ -177,6 +231,8 @@ quoting <- list2env(parent = cmdstanr, list(paste0 = function(...) {
   parts <- list(...)
   if (length(parts) == 3 && identical(parts[[3]], "'") && startsWith(parts[[1]], "grep ")) {
     parts[[2]] <- gsub("'", "'\\''", path.expand(parts[[2]]), fixed = TRUE)
+    # grep exits with 1 if it finds no line, and data.table 1.18 then blames a full disk.
+    parts[[3]] <- "' || [ $? = 1 ]"
   }
   do.call(paste0, parts)
 }))
@@ -194,6 +250,16 @@ upstream_source <- cmdstanr$rcpp_source_stan
 replace_function(cmdstanr, "rcpp_source_stan", function(code, ...) {
   saved_for_device <- any(grepl("\"stancflags = [^\n]*--use-opencl", code)) # by stanforge 0.1
   with_makeflags(paste0("stan_opencl=", saved_for_device), upstream_source(code, ...))
+})
+
+# cmdstanr asks make for a missing stansummary or diagnose, which are links here.
+upstream_tool <- cmdstanr$check_target_exe
+replace_function(cmdstanr, "check_target_exe", function(exe) {
+  if (normalizePath(cmdstanr$cmdstan_path()) == cmdstan && !file.exists(file.path(cmdstan, exe))) {
+    toolchain <- normalizePath(file.path(cmdstan, "toolchain"))
+    file.symlink(file.path(toolchain, "bin", "cmdstan", exe), file.path(cmdstan, exe))
+  }
+  upstream_tool(exe)
 })
 
 # Another CmdStan would take this one's place, and not reach the device.

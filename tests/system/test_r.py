@@ -41,6 +41,25 @@ def test_the_guides_preamble_is_harmless(workspace):
         assert local.read_text() == "CXXFLAGS += -Wno-unused\n"
 
 
+def test_an_empty_output_file_is_called_corrupt(workspace):
+    (workspace.folder / "Jane's.csv").touch()
+    code = """cat(try(cmdstanr::read_cmdstan_csv("Jane's.csv"), silent = TRUE))"""
+    assert "Supplied CSV file is corrupt!" in by_full_path(workspace, "-e", code)
+
+
+def test_a_deleted_tool_comes_back(workspace):
+    tool = Path(workspace.record.location, "bin/cmdstan/bin/diagnose")
+    target = tool.readlink()
+    tool.unlink()
+    try:
+        fit = 'cmdstanr::cmdstan_model("logistic.stan")$sample("data.json", chains = 1)'
+        assert "treedepth" in by_full_path(workspace, "-e", f"{fit}$cmdstan_diagnose()")
+        assert tool.readlink() == target
+    finally:
+        tool.unlink(missing_ok=True)
+        tool.symlink_to(target)
+
+
 def test_model_methods(workspace, tmp_path):
     (tmp_path / "Makevars").write_text("CXXFLAGS = -O0 -w\nCXX17FLAGS = -O0 -w\n")
     with workspace.make_local() as local:

@@ -1,5 +1,6 @@
 """Where `exe_file` leads, as one file is built in several ways. For test_exe_file.py."""
 
+import logging.handlers
 import pickle
 from pathlib import Path
 
@@ -12,11 +13,22 @@ def has_opencl(model: CmdStanModel) -> bool:
     return bool(model.exe_info()["STAN_OPENCL"] == "true")
 
 
+def is_up_to_date() -> bool:
+    log = logging.handlers.BufferingHandler(100)
+    logging.getLogger("cmdstanpy").addHandler(log)
+    logging.getLogger("cmdstanpy").setLevel(logging.DEBUG)
+    assert CmdStanModel(stan_file="logistic.stan").exe_file == str(beside)
+    return any("found newer exe file" in record.getMessage() for record in log.buffer)
+
+
 cpu = CmdStanModel(stan_file="logistic.stan")
 assert cpu.exe_file == str(beside)
 written = beside.stat().st_mtime_ns
-assert CmdStanModel(stan_file="logistic.stan").exe_file == str(beside)
+assert is_up_to_date()
 assert beside.stat().st_mtime_ns == written
+Path("logistic.stan").touch()
+assert not is_up_to_date()
+assert beside.stat().st_mtime_ns > written
 assert pickle.loads(pickle.dumps(cpu)).exe_file != str(beside)
 from_path = CmdStanModel(exe_file=cpu.exe_file)
 
@@ -26,7 +38,7 @@ assert Path(taken).read_bytes() == beside.read_bytes()
 assert str(beside) not in (cpu.exe_file, from_path.exe_file)
 assert [has_opencl(each) for each in (cpu, from_path, gpu)] == [False, False, True]
 
-CmdStanModel(stan_file="logistic.stan")
+assert not is_up_to_date()
 assert has_opencl(CmdStanModel(exe_file=taken))
 assert cpu.exe_file == str(beside)
 beside.unlink()

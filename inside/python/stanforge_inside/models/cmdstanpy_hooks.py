@@ -88,7 +88,11 @@ def compile_stan_file(
             raise ValueError(f"Failed to compile Stan model '{source}'. Console:\n{made.stdout}")
         if "Warning" in made.stdout:
             log.warning("Stan compiler has produced warnings:\n%s", made.stdout)
-        programs.put_beside_source(program, usual, force)
+        newer = programs.is_copy(usual, program) and usual.stat().st_mtime >= source.stat().st_mtime
+        if newer and not force:
+            log.debug("found newer exe file, which is this very program: %s", usual)
+        else:
+            programs.put_beside_source(program, usual, force=True)
         kept = _latest[usual] = str(programs.keep(program, source.stem))
         _records[kept] = (folder / "record.json").read_text()
     log.info("compiled model executable: %s", kept)
