@@ -70,17 +70,16 @@ def test_from_a_fresh_ubuntu_to_a_fit(stanforge, home, tmp_path, python, guide):
     assert "Installing" in terminal.type("stanforge --version", PYTHONPATH=f"{tmp_path}/bin")
     assert terminal.type("stanforge --version").startswith("stanforge ")
 
-    in_guide = ours(commands(f"docs/{guide}.md", 2))
+    in_guide = commands(f"docs/{guide}.md", 2)
     for lines in (ours(readme), in_guide):
         assert {"build", "verify", "run"} <= {word for line in lines for word in line.split()}
     if guide == "python":  # the README's lines make the same environment, and fit the same model
         for line in readme[installed:]:
             terminal.type(line)
         in_guide = [line for line in in_guide if line != "stanforge verify"]
-    terminal.type(f"cp -R {shlex.quote(str(CHECKOUT))}/examples ~/work && cd ~/work")
     for line in in_guide:
         terminal.type(line)
-    assert (tmp_path / "work/summary-device.csv").read_text().count("\n") > 3
+    assert (tmp_path / "stan-examples/summary-device.csv").read_text().count("\n") > 3
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/r.md", "docs/python.md"])
