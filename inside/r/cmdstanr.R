@@ -249,8 +249,32 @@ replace_function(cmdstanr, "get_standalone_hpp", function(stan_file, stancflags)
 upstream_source <- cmdstanr$rcpp_source_stan
 replace_function(cmdstanr, "rcpp_source_stan", function(code, ...) {
   saved_for_device <- any(grepl("\"stancflags = [^\n]*--use-opencl", code)) # by stanforge 0.1
-  with_makeflags(paste0("stan_opencl=", saved_for_device), upstream_source(code, ...))
+  flags <- paste0("stan_opencl=", saved_for_device)
+  solves <- any(grepl("stan::math::\\w*(ode_(adams|adjoint|bdf)|_newton|dae\\b|dae_tol)", code))
+  if (solves && normalizePath(cmdstanr$cmdstan_path()) == cmdstan) {
+    flags <- c(flags, paste0("SUNDIALS_TARGETS=", shared_sundials()))
+  }
+  with_makeflags(flags, upstream_source(code, ...))
 })
+
+# conda-forge's SUNDIALS was built without -fPIC, so a library for R cannot link it. Its files are
+# compiled again, once in a session that needs them.
+shared_sundials <- function() {
+  shared <- file.path(step("plain-folder", tempdir()), "libsundials.so")
+  if (file.exists(shared)) return(shared)
+  sundials <- Sys.glob(file.path(cmdstan, "stan", "lib", "stan_math", "lib", "sundials_*"))
+  tool <- function(name, ...) {
+    processx::run(file.path(root, "bin", paste0("x86_64-conda-linux-gnu-", name)), c(...),
+                  wd = sundials)$stdout
+  }
+  archives <- Sys.glob(file.path(sundials, "lib", "*.a"))
+  objects <- unlist(lapply(archives, function(archive) strsplit(tool("ar", "t", archive), "\n")))
+  sources <- list.files(file.path(sundials, "src"), "[.]c$", recursive = TRUE, full.names = TRUE)
+  tool("gcc", "-shared", "-fPIC", "-O2", "-w", "-DNO_FPRINTF_OUTPUT", "-Iinclude", "-Isrc/sundials",
+       "-include", "stan_sundials_printf_override.hpp", "-o", shared,
+       sources[sub("c$", "o", basename(sources)) %in% objects], "-lm")
+  shared
+}
 
 # cmdstanr asks make for a missing stansummary or diagnose, which are links here.
 upstream_tool <- cmdstanr$check_target_exe

@@ -1,5 +1,6 @@
 """cmdstanr and brms, as the R guide has them."""
 
+import math
 import subprocess
 from pathlib import Path
 
@@ -67,6 +68,12 @@ def test_model_methods(workspace, tmp_path):
             workspace, "methods.R", R_MAKEVARS_USER=tmp_path / "Makevars"
         )
         assert not local.exists()
+
+
+def test_an_exposed_function_can_call_sundials(workspace, tmp_path):
+    (tmp_path / "Makevars").write_text("CXXFLAGS = -O0 -w\nCXX17FLAGS = -O0 -w\n")
+    printed = by_full_path(workspace, "solvers.R", R_MAKEVARS_USER=tmp_path / "Makevars")
+    assert [float(word) for word in printed.split()] == pytest.approx([math.exp(-2), 3], rel=1e-5)
 
 
 def test_the_users_own_r_does_not_leak_in_and_is_left_alone(workspace, tmp_path):
