@@ -1,5 +1,6 @@
 """cmdstanr and brms, as the R guide has them."""
 
+import math
 import subprocess
 from pathlib import Path
 
@@ -41,6 +42,25 @@ def test_the_guides_preamble_is_harmless(workspace):
         assert local.read_text() == "CXXFLAGS += -Wno-unused\n"
 
 
+def test_an_empty_output_file_is_called_corrupt(workspace):
+    (workspace.folder / "Jane's.csv").touch()
+    code = """cat(try(cmdstanr::read_cmdstan_csv("Jane's.csv"), silent = TRUE))"""
+    assert "Supplied CSV file is corrupt!" in by_full_path(workspace, "-e", code)
+
+
+def test_a_deleted_tool_comes_back(workspace):
+    tool = Path(workspace.record.location, "bin/cmdstan/bin/diagnose")
+    target = tool.readlink()
+    tool.unlink()
+    try:
+        fit = 'cmdstanr::cmdstan_model("logistic.stan")$sample("data.json", chains = 1)'
+        assert "treedepth" in by_full_path(workspace, "-e", f"{fit}$cmdstan_diagnose()")
+        assert tool.readlink() == target
+    finally:
+        tool.unlink(missing_ok=True)
+        tool.symlink_to(target)
+
+
 def test_model_methods(workspace, tmp_path):
     (tmp_path / "Makevars").write_text("CXXFLAGS = -O0 -w\nCXX17FLAGS = -O0 -w\n")
     with workspace.make_local() as local:
@@ -48,6 +68,12 @@ def test_model_methods(workspace, tmp_path):
             workspace, "methods.R", R_MAKEVARS_USER=tmp_path / "Makevars"
         )
         assert not local.exists()
+
+
+def test_an_exposed_function_can_call_sundials(workspace, tmp_path):
+    (tmp_path / "Makevars").write_text("CXXFLAGS = -O0 -w\nCXX17FLAGS = -O0 -w\n")
+    printed = by_full_path(workspace, "solvers.R", R_MAKEVARS_USER=tmp_path / "Makevars")
+    assert [float(word) for word in printed.split()] == pytest.approx([math.exp(-2), 3], rel=1e-5)
 
 
 def test_the_users_own_r_does_not_leak_in_and_is_left_alone(workspace, tmp_path):
