@@ -166,6 +166,20 @@ def _scaled(context: Context, call: Expr, *items: Box) -> Box:
     )
 
 
+@_function("tcrossprod", "multiply_lower_tri_self_transpose")
+def _squared(context: Context, call: Expr, item: Item) -> Box:
+    box = _within_a_row(context, call, item)
+
+    def at(index: Index) -> Number:
+        width = box.shape[1]
+        for each in index if call.name != "tcrossprod" else ():
+            width = apply(context, "min", width, each, integer=True)
+        lines = (sums.line(context, box, each, Range(ONE, width)) for each in index)
+        return sums.dot(context, *lines)
+
+    return made_from([box], box.shape[:1] * 2, at)
+
+
 @_function("dot_product", "dot_self")
 def _dot(context: Context, call: Expr, *items: Item) -> Number:
     boxes = [indexing.sent_whole(context, _box(call, each, 1)) for each in items]

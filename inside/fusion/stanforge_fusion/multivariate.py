@@ -162,6 +162,40 @@ class _Row:
             (self._of("PMinus__", self._of("Times__", power, spread)), [y, nu, mu, factor]),
         )
 
+    def _factor(self, given: Box) -> Box:
+        """Of a covariance that differs between rows."""
+        context, builder = self.context, self.context.builder
+        context.require_equal(*given.shape)
+        covariance = sums.computed(context, given)
+        cell, lower = sums.in_cell(context, covariance.shape, False, covariance.var)
+
+        def put(value: Number, *index: Number) -> None:
+            builder.store(cell, context.node(value), sums.address(context, lower.shape, index))
+
+        def rest(i: Number, j: Number) -> Number:
+            known = sums.total(
+                context,
+                [],
+                (arithmetic.shifted(context, j, -1),),
+                lambda k: self._of("Times__", lower.at((i, *k)), lower.at((j, *k))),
+            )
+            return self._of("Minus__", covariance.at((i, j)), known)
+
+        with context.loop(lower.shape[0]) as i:
+            with context.loop(arithmetic.shifted(context, i, -1)) as j:
+                pair = (context.node(covariance.at(each)) for each in ((i, j), (j, i)))
+                builder.check("fabs({0} - {1}) <= 1e-8", *pair)
+                put(self._of("Divide__", rest(i, j), lower.at((j, j))), i, j)
+                put(ZERO, j, i)
+            put(self._of("sqrt", rest(i, i)), i, i)
+        return lower
+
+    def multi_normal_lpdf(self, y: Box, mu: Box, covariance: Box) -> Number:
+        return self.multi_normal_cholesky_lpdf(y, mu, self._factor(covariance))
+
+    def multi_student_t_lpdf(self, y: Box, nu: Number, mu: Box, covariance: Box) -> Number:
+        return self.multi_student_t_cholesky_lpdf(y, nu, mu, self._factor(covariance))
+
 
 # The rank of each argument in one row. With a rank more, it has an element for each row.
 RANKS = {
@@ -178,9 +212,8 @@ RANKS = {
 }
 
 
-def _factor(context: Context, name: str, covariance: Item) -> Box:
-    if not (host := covariance.host):
-        raise DeclinedError(f"{name} has no kernel for a covariance that differs between rows")
+def _on_host(context: Context, covariance: Item, host: Expr) -> Box:
+    """Its Cholesky factor, found once for all the rows."""
     call = Expr("builtin", "cholesky_decompose", (host,), host.type, host.autodiff)
     return context.stored(replace(call, fixed=host.fixed), shape_of(covariance))
 
@@ -197,8 +230,8 @@ def density(context: Context, call: Expr, items: Sequence[Item], propto: bool) -
     }
     if not (by_row or context.sweep):
         raise DeclinedError(f"{name} joins the rows")
-    if name in ("multi_normal_lpdf", "multi_student_t_lpdf"):
-        name, args[-1] = f"{name[:-5]}_cholesky_lpdf", _factor(context, name, items[-1])
+    if name in ("multi_normal_lpdf", "multi_student_t_lpdf") and (host := items[-1].host):
+        name, args[-1] = f"{name[:-5]}_cholesky_lpdf", _on_host(context, items[-1], host)
 
     def row(index: Index) -> Number:
         own = (

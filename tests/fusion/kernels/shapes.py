@@ -215,6 +215,13 @@ WITHIN_A_ROW = {
     "the multivariate Student": _each_row(
         f"A[g[n]] ~ multi_student_t_cholesky(3 + a * x[n], R[h[n]], {_FACTOR});", _multi_student
     ),
+    "a covariance for each row": _each_row(
+        f"A[g[n]] ~ multi_normal(R[h[n]], tcrossprod({_FACTOR}));", _multi_normal
+    ),
+    "a triangle by its transpose": _each_row(
+        "target += sum(multiply_lower_tri_self_transpose([R[g[n]], A[h[n]]']));",
+        lambda g, h, R, A: (R[g, 0] + A[h, 0]) ** 2 + A[h, 1] ** 2,
+    ),
     "an infinity among a function's arguments": _each_row(
         "if (m[n] > 0) target += fmin(u[g[n]], positive_infinity());", lambda m, g, u: m and u[g]
     ),

@@ -217,7 +217,7 @@ def install_cmdstan(*_: object, **__: object) -> bool:
 def mend() -> None:
     compile_stan_file.__doc__ = _upstream_compile.__doc__
     cmdstanpy.compile_stan_file = compilation.compile_stan_file = compile_stan_file
-    cmdstanpy.install_cmdstan = install_cmdstan
+    cmdstanpy.install_cmdstan = cmdstanpy.utils.install_cmdstan = install_cmdstan
     cmdstanpy.CmdStanModel.__init__ = _init
     cmdstanpy.CmdStanModel._exe_file = property(_get_program, _set_program)
     compilation.src_info = src_info
