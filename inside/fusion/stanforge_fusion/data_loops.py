@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from . import tree
-from .items import on_host
+from .items import on_host, unset
 from .scope import Scope, Variable
 from .tree import INT, Expr, Stmt, Type
 
@@ -44,7 +44,9 @@ def _statement(scope: Scope, statement: Stmt) -> Expr:
     exprs = [_fixed(scope.for_host(each)) for each in statement.own_exprs()]
     match kind:
         case "declare" if statement.type == INT:
-            return _step(kind, _local(scope, name, INT), *exprs or [tree.literal(-(2**31))])
+            return _step(
+                kind, _local(scope, name, INT), *exprs or [_fixed(unset(integer=True).host)]
+            )
         case "assign":
             return _step(kind, _fixed(scope.for_host(Expr("variable", name))), *exprs)
         case "for":

@@ -1,6 +1,6 @@
 """Writes the host's expressions as C++. Any that throws is run again as Stan wrote it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .tree import Expr, Type
@@ -76,11 +76,14 @@ class HostCode:
             f"stanforge::by_elements({self.whole(expr)})" if may_be_one_node else self.whole(expr)
         )
 
+    def assignment(self, name: str, indices: Sequence[Expr], value: Expr) -> str:
+        places = "".join(f", {self.index(each)}" for each in indices)
+        return f'stan::model::assign({name}, {self.whole(value)}, ""{places});'
+
     def _step(self, step: Expr) -> str:
         if step.name == "assign":
-            name, *indices, value = step.args
-            places = "".join(f", {self.index(each)}" for each in indices)
-            return f'stan::model::assign({name.name}, {self.whole(value)}, ""{places});'
+            variable, *indices, value = step.args
+            return self.assignment(variable.name, indices, value)
         args = list(map(self.whole, step.args))
         match step.name:
             case "result":

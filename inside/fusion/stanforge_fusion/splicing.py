@@ -92,15 +92,13 @@ class _Splicer:
         if action.sweep:
             return f"fused__.{action.kind}({self._plan.sweeps.index(action.sweep)});"
         assert action.value
-        value, indices = (
-            code.whole(action.value),
-            "".join(f", {code.index(it)}" for it in action.indices),
-        )
+        if action.kind == "assign":
+            return code.assignment(action.name, action.indices, action.value)
+        value = code.whole(action.value)
         return {
             "require": f"fused__.require({value});",
             "bind": f"const auto {action.name} = {value};",
             "target": f"lp_accum__.add({value});",
-            "assign": f'stan::model::assign({action.name}, {value}, ""{indices});',
         }[action.kind]
 
     def replacement(self, site: Site, original: str, names: Mapping[str, str]) -> list[str]:
