@@ -14,7 +14,7 @@ from numpyro import distributions, infer
 
 from stanforge_inside.probes.simulation import bench_data
 
-ROWS, COLUMNS = 250_000, 20
+ROWS, COLUMNS = 250_003, 20
 GRADIENTS = 2000
 
 
@@ -47,28 +47,11 @@ def microseconds_a_gradient(rows: int) -> float:
     return 1e6 * (time.perf_counter() - started) / GRADIENTS
 
 
-def seconds_to_fit(chains: int) -> float:
-    data = simulate(ROWS)
-    started = time.perf_counter()
-    sampler = infer.MCMC(
-        infer.NUTS(model),
-        num_warmup=1000,
-        num_samples=1000,
-        num_chains=chains,
-        chain_method="vectorized",
-        progress_bar=False,
-    )
-    sampler.run(jax.random.key(1), *data)
-    jax.block_until_ready(sampler.get_samples())
-    return time.perf_counter() - started
-
-
 if __name__ == "__main__":
     numpyro.enable_x64()
     found = {
         "device": jax.devices()[0].device_kind,
         "numpyro": numpyro.__version__,
-        "wall_s": {chains: seconds_to_fit(chains) for chains in (4, 1)},
-        "us_per_gradient": {n: microseconds_a_gradient(n) for n in (1000, 25_000, ROWS, 2_500_000)},
+        "us_per_gradient": [microseconds_a_gradient(ROWS) for _ in range(3)],
     }
     print(json.dumps(found))

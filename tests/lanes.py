@@ -18,6 +18,7 @@ _BESIDE_THE_PREFIX = {
     "test_fusion": "fusion",
     "test_fusion_methods": "fusion",
     "test_fusion_generated": "fusion",
+    "test_sharing": "native",
     "test_library": "native",
     "test_repairs": "native",
 }

@@ -33,7 +33,9 @@ def _common(sample: Sample, data: Variables, start: Variables, scale: float = 1)
         "sd_1": scale * simulation.SD_OF_G[:1],
         "z_1": sample.z_of_g[:1],
     }
-    return Case({"N": rows, "prior_only": 0} | groups | data, truth | start)
+    # The grain is brms's choice for four threads.
+    sizes = {"N": rows, "prior_only": 0, "grainsize": max(100, rows // 8)}
+    return Case(sizes | groups | data, truth | start)
 
 
 def crossed(sample: Sample) -> Case:

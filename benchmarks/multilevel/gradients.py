@@ -6,7 +6,6 @@ Each FOLDER holds the programs that programs.R writes, compiled in some environm
 for their models. Those labelled `cpu` are timed side by side, and every other one alone.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from .options import arguments_for, design_of, make_parser
+from .options import arguments_for, design_of, labelled_path, make_parser
 from .report import report
 from .simulation import Design
 from .stan_json import write_inputs
@@ -45,16 +44,9 @@ def measure_numpyro(models: list[str], design: Design) -> bool:
     return subprocess.run(peer, check=False).returncode == 0
 
 
-def _build(text: str) -> tuple[str, Path]:
-    label, _, folder = text.partition("=")
-    if not label or not folder:
-        raise argparse.ArgumentTypeError(f"{text} is not of the form LABEL=FOLDER")
-    return label, Path(folder).resolve()
-
-
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("builds", nargs="*", type=_build, metavar="LABEL=FOLDER")
+    parser.add_argument("builds", nargs="*", type=labelled_path, metavar="LABEL=FOLDER")
     parser.add_argument("--numpyro", action="store_true", help="time NumPyro too, last")
     given = parser.parse_intermixed_args()
     builds, design = dict(given.builds), design_of(given)

@@ -71,22 +71,22 @@ def _scaled(factor: int, terms: int, sizes: Variables) -> tuple[Any, Any]:
     return sd, numpyro.sample(f"z_{factor}", standard)
 
 
-def _gather(effects: Any, levels: Any) -> Any:
+def gather(effects: Any, levels: Any) -> Any:
     return effects.at[levels].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def _predictor(arrays: Variables, sizes: Variables) -> Any:
     """The slopes and `(1 | g)`."""
     sd, z = _scaled(1, 1, sizes)
-    return _slopes(arrays, sizes) + _gather(sd[0] * z[0], arrays["g"])
+    return _slopes(arrays, sizes) + gather(sd[0] * z[0], arrays["g"])
 
 
 def crossed(arrays: Variables, sizes: Variables) -> None:
     (sd_1, z_1), (sd_2, z_2) = _scaled(1, 2, sizes), _scaled(2, 1, sizes)
     cholesky = numpyro.sample("L_1", distributions.LKJCholesky(2, 1.0))
-    of_g = _gather(((sd_1[:, None] * cholesky) @ z_1).T, arrays["g"])
+    of_g = gather(((sd_1[:, None] * cholesky) @ z_1).T, arrays["g"])
     mu = numpyro.sample("Intercept", _student_t()) + _slopes(arrays, sizes)
-    mu += of_g[:, 0] + of_g[:, 1] * arrays["x1"] + _gather(sd_2[0] * z_2[0], arrays["h"])
+    mu += of_g[:, 0] + of_g[:, 1] * arrays["x1"] + gather(sd_2[0] * z_2[0], arrays["h"])
     numpyro.factor("Y", -softplus(-arrays["sign"] * mu).sum())
 
 

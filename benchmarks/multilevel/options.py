@@ -1,15 +1,23 @@
 """The command-line options that choose the models and the design."""
 
 import argparse
+from pathlib import Path
 
 from .cases import CASES
 from .simulation import Design
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text} is not a positive whole number")
     return int(text)
+
+
+def labelled_path(text: str) -> tuple[str, Path]:
+    label, _, path = text.partition("=")
+    if not label or not path:
+        raise argparse.ArgumentTypeError(f"{text} is not of the form LABEL=PATH")
+    return label, Path(path).resolve()
 
 
 def _models(text: str) -> list[str]:
@@ -20,13 +28,13 @@ def _models(text: str) -> list[str]:
 
 
 def make_parser(
-    description: str | None, rows: int = 250_003, models: str = "crossed,zinb,ordinal,student"
+    description: str | None, rows: int = 250_003, models: str = ",".join(CASES)
 ) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--rows", type=_positive, default=rows, help="default: %(default)s")
-    parser.add_argument("--levels", type=_positive, default=1000, help="of g; default: %(default)s")
+    parser.add_argument("--rows", type=positive, default=rows, help="default: %(default)s")
+    parser.add_argument("--levels", type=positive, default=1000, help="of g; default: %(default)s")
     parser.add_argument("--skewed", action="store_true", help="one level holds half of the rows")
     parser.add_argument("--models", type=_models, default=models, help="default: %(default)s")
     return parser

@@ -1,5 +1,5 @@
-# Has brms write the five programs, as NAME.stan, into a folder outside the repository: brms's
-# code is under the GPL.
+# Has brms write the five programs, and crossed with threads, as NAME.stan, into a folder outside
+# the repository: brms's code is under the GPL.
 #
 #     Rscript benchmarks/multilevel/programs.R FOLDER
 
@@ -18,14 +18,17 @@ columns[predictors] <- sin(outer(rows, seq_along(predictors)))
 
 # brms centres the intercept's prior on the outcome. `centre` is its choice for 250,000 rows of
 # this design, and numpyro_models.py has the same numbers.
-write_program <- function(name, family, response, ..., groups = "(1 | g)", centre = 0) {
+write_program <- function(name, family, response, ..., groups = "(1 | g)", centre = 0,
+                          threads = NULL) {
   main <- reformulate(c(predictors, groups), str2lang(response))
   prior <- brms::set_prior(sprintf("student_t(3, %g, 2.5)", centre), class = "Intercept")
-  code <- brms::stancode(brms::bf(main, ...), data = columns, family = family, prior = prior)
+  code <- brms::stancode(brms::bf(main, ...), columns, family, prior = prior, threads = threads)
   writeLines(code, file.path(folder, sprintf("%s.stan", name)))
 }
 
-write_program("crossed", brms::bernoulli(), "yes", groups = c("(1 + x1 | g)", "(1 | h)"))
+both <- c("(1 + x1 | g)", "(1 | h)")
+write_program("crossed", brms::bernoulli(), "yes", groups = both)
+write_program("crossed_threads", brms::bernoulli(), "yes", groups = both, threads = 4)
 write_program("zinb", brms::zero_inflated_negbinomial(), "count", zi ~ x1, centre = -2.3)
 write_program("ordinal", brms::cumulative(), "rank")
 write_program("student", brms::student(), "y | weights(w)", sigma ~ x1, centre = -0.1)

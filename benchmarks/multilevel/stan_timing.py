@@ -40,8 +40,9 @@ def _batches(lines: Iterable[bytes], other_lines: deque[bytes]) -> list[float]:
     return batches[1:]
 
 
-def time_program(program: Path, inputs: Inputs) -> Result:
+def time_program(program: Path, inputs: Inputs, threads: int = 1) -> Result:
     argv = [*command(program, inputs.data, _ENDLESS, f"file={os.devnull}"), f"init={inputs.start}"]
+    argv = [f"num_threads={threads}" if it.startswith("num_threads=") else it for it in argv]
     other_lines: deque[bytes] = deque(maxlen=4)
     with subprocess.Popen(argv, stdout=subprocess.PIPE) as process:
         assert process.stdout

@@ -5,13 +5,12 @@ python -m benchmarks.multilevel.write_data FOLDER
 
 from pathlib import Path
 
-from .cases import CASES
 from .options import design_of, make_parser
 from .stan_json import write_inputs
 
 
 def main() -> None:
-    parser = make_parser(__doc__, models=",".join(CASES))
+    parser = make_parser(__doc__)
     parser.add_argument("folder", type=Path)
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)

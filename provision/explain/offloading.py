@@ -44,11 +44,11 @@ def _listed(args: Iterable[Expr]) -> str:
 
 
 def _on_device(call: Expr, step: Step, data: Collection[str]) -> Iterable[str]:
+    is_prior = call.args[0].autodiff
     if kept := calls.resident(call):
         yield f"stanc sends {call.name} to the device. Copied there once: {_listed(kept)}."
     else:
-        yield f"It goes to the device only if an argument has over {host_limit()} elements."
-    is_prior = call.args[0].autodiff
+        yield f"It goes to the device only if an argument has over {host_limit(is_prior)} elements."
     if not is_prior and (varying := calls.copied(call, data=False)):
         yield f"Parameter values sent on every evaluation: {_listed(varying)}."
     if copied := calls.copied(call, data=True):

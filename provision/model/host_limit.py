@@ -7,7 +7,7 @@ from provision import places
 
 
 @cache
-def host_limit() -> int:
+def host_limit(of_prior: bool = False) -> int:
     constants = (places.INSIDE / "native/stanforge/kernels/constants.cl").read_text()
-    (limit,) = re.findall(r"\bHOST_LIMIT = (\d+)", constants)
-    return int(limit)
+    ((limit, factor),) = re.findall(r"\bHOST_LIMIT = (\d+), PRIOR_FACTOR = (\d+)", constants)
+    return int(limit) * (int(factor) if of_prior else 1)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from . import multivariate, ordinal, terms
+from . import multivariate, ordinal, rules, terms
 from .arithmetic import apply
 from .context import Context
-from .ir import DeclinedError
+from .ir import DeclinedError, Node
 from .items import Box, Item, Number
 from .tree import Expr
 
@@ -50,6 +50,13 @@ _SHAPES = {
 }
 # These take, last, the Odds of a logit that is made from all but the outcome.
 _LOGITS = {"bernoulli_logit_lpmf": "{0}", "neg_binomial_2_log_lpmf": "{0} - {1}.log_value"}
+# These take, last, the log of this argument.
+_SCALES = {"normal_lpdf": 2, "student_t_lpdf": 3}
+
+
+def _log_of(context: Context, scale: Node) -> Node:
+    is_linked = scale.text == rules.REALS["exp", 1].value
+    return scale.args[0] if is_linked else context.builder.shared("double", "log({0})", scale)
 
 
 def _univariate(context: Context, name: str, args: Sequence[Number], propto: bool) -> Number:
@@ -65,7 +72,9 @@ def _univariate(context: Context, name: str, args: Sequence[Number], propto: boo
         passed.append(
             context.builder.shared("Odds", f"odds_of_logit({_LOGITS[name]})", *passed[2:])
         )
-    name += "_prepared" * (name in _SHAPES or name in _LOGITS)
+    if name in _SCALES:
+        passed.append(_log_of(context, nodes[_SCALES[name]]))
+    name += "_prepared" * (name in _SHAPES | _LOGITS | _SCALES)
     return terms.kept(context, terms.from_row(context, name, passed, nodes), args, propto)
 
 

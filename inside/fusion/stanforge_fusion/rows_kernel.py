@@ -35,6 +35,11 @@ class RowsKernel:
         self.arrays += [counts] if counts else []
         return f"{of_type} {name}[{_size(counts)}];"
 
+    def _uniform_statement(self, node: Node) -> str:
+        if node.type != "Shape":
+            return self._writer.statement(node)
+        return f"SHAPE({self._writer.name(node)}, {self._writer.value(node)})"
+
     def _block(self, block: Sequence[Node]) -> Iterator[str]:
         writer = self._writer
         for node in block:
@@ -42,7 +47,7 @@ class RowsKernel:
                 self._uniform.add(node)
             elif node.kind == "let" and all(each in self._uniform for each in node.args):
                 self._uniform.add(node)
-                self._before.append(writer.statement(node))
+                self._before.append(self._uniform_statement(node))
             elif node.kind == "if":
                 sides = list(self._block(node.body)), list(self._block(node.otherwise))
                 yield from braced(f"if ({writer.name(node.args[0])})", *sides)

@@ -21,7 +21,7 @@ def _rule(value: str, *partials: str, needs: str = "", odds: str = "") -> Rule:
     return Rule(value, partials, needs, odds)
 
 
-_QUOTIENT = _rule("{0} / {1}", "1 / {1}", "-{v} / {1}")
+_QUOTIENT = _rule("{0} / {1}", "1 / {1}", "-{v} * (1 / {1})")
 _POWER = _rule("pow({0}, {1})", "power_slope({0}, {1}, {v})", "{0} == 0 ? 0 : {v} * log({0})")
 _ABSOLUTE = _rule("fabs({0})", "({0} > 0) - ({0} < 0)")
 _TIMES_LOG = _rule("{0} == 0 && {1} == 0 ? 0 : {0} * log({1})", "log({1})", "{0} / {1}")

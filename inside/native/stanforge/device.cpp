@@ -5,6 +5,8 @@ namespace {
 
 using stan::math::opencl_context;
 
+constexpr cl_uint NVIDIA = 0x10DE;
+
 constexpr char SHARED_SOURCE[] = {
 #embed "kernels/special.cl" suffix(, )
 #embed "kernels/row.cl" suffix(, )
@@ -31,6 +33,7 @@ Device& Device::current() {
     known.group = is_cpu ? 4 : largest_group(opencl_context.queue()) / 4 * 4;
     known.row_group = is_cpu ? 1 : known.group;
     known.units = is_cpu ? 0 : device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+    known.is_nvidia = device.getInfo<CL_DEVICE_VENDOR_ID>() == NVIDIA;
     known.unused = known.allocate(sizeof(double));
   }
   return known;
@@ -85,9 +88,8 @@ cl::Kernel& Device::kernel(const Source& source) {
   return kernel = cl::Kernel(program(source.body, group, defined), source.kernel);
 }
 
-void Device::enqueue(const cl::Kernel& kernel, long groups, int items, cl::Event* done) const {
-  opencl_context.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * items, items, nullptr,
-                                              done);
+void Device::enqueue(const cl::Kernel& kernel, long groups, int items) const {
+  opencl_context.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * items, items);
 }
 
 Work::~Work() {

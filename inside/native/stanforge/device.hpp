@@ -1,6 +1,7 @@
 #pragma once
 #include <stanforge/argument.hpp>
 #include <stanforge/buffer_pool.hpp>
+#include <stanforge/device_lock.hpp>
 #include <stanforge/exact.hpp>
 #include <stanforge/launch_sizes.hpp>
 #include <stanforge/turns.hpp>
@@ -11,12 +12,23 @@ namespace stanforge {
 
 inline long divide_up(long total, long size) { return (total + size - 1) / size; }
 
+// An environment variable. Empty if it is not set.
+inline std::string_view setting(const char* name) {
+  const char* given = std::getenv(name);
+  return given ? given : "";
+}
+
 // A kernel's source is the densities, sums.cl and `body`, after these definitions.
 struct Source {
   const char* kernel;
   const char* body;
   std::vector<std::pair<const char*, int>> numbers;
   const char* density = "";  // becomes ROW_DENSITY
+};
+
+struct Launch {
+  cl::Kernel kernel;
+  long groups;
 };
 
 // Stan's device, and the programs compiled for it so far.
@@ -34,13 +46,14 @@ class Device {
 
   const cl::Program& program(const std::string& body, int items, const std::string& defined = "");
   cl::Kernel& kernel(const Source& source);
-  void enqueue(const cl::Kernel& kernel, long groups, int items, cl::Event* done = nullptr) const;
+  void enqueue(const cl::Kernel& kernel, long groups, int items) const;
 
   int group;  // work-items in a group
   // The same, for generated kernels. On a CPU it is 1: given more, PoCL 7.1 miscompiles some
   // kernels that have both barriers and private arrays.
   int row_group;
-  int units;          // a GPU's compute units; 0 for a CPU
+  int units;  // a GPU's compute units; 0 for a CPU
+  bool is_nvidia;
   cl::Buffer unused;  // a buffer that a kernel will not touch must still be a buffer
 
  private:
@@ -60,8 +73,10 @@ void set_arguments(cl::Kernel& kernel, const Parameters&... parameters) {
 // finish() covers them all. It must be declared after the host memory that it copies.
 class Work {
  public:
-  Work() = default;
+  Work() { count++; }
   ~Work();
+
+  static inline long count = 0;  // in this process so far
 
   const cl::Buffer& allocate(std::size_t numbers);
   const cl::Buffer& write(const void* host, std::size_t bytes);
@@ -87,6 +102,7 @@ class Work {
   }
   void set(cl::Kernel& kernel, int& index, int number) { kernel.setArg(index++, number); }
 
+  const DeviceLock lock_;
   const Turn turn_;
   std::list<Buffer> buffers_;
   bool finished_ = false;

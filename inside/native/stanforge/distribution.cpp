@@ -53,4 +53,17 @@ std::optional<Result> sum_distribution(const Call& call) {
 template std::optional<double> sum_distribution(const Call&);
 template std::optional<var> sum_distribution(const Call&);
 
+std::optional<var> sum_std_normal(const Eigen::Ref<const Eigen::Matrix<var, -1, 1>>& y,
+                                  bool propto) {
+  const double squares = stan::math::dot_self(y.val());
+  if (!y.size() || std::isnan(squares)) return {};
+  const double constant = propto ? 0 : stan::math::NEG_LOG_SQRT_TWO_PI * y.size();
+  return stan::math::make_callback_var(-squares / 2 + constant,
+                                       [kept = stan::math::to_arena(y)](const auto& result) {
+                                         const double weight = result.adj();
+                                         for (const var& each : kept)
+                                           each.adj() -= weight * each.val();
+                                       });
+}
+
 }  // namespace stanforge

@@ -15,11 +15,6 @@ constexpr long MANY_REPLAYS = 200;
 // The CPU takes about as long over this many columns of a product as over the rest of a row.
 constexpr double COLUMNS_A_ROW = 32;
 
-bool is_wanted() {
-  const char* given = std::getenv("STANFORGE_FUSE");
-  return !given || std::string_view(given) != "0";
-}
-
 // The density, and then its gradient if it has one. It leaves no trace on the tape.
 template <typename T, typename Evaluate>
 Eigen::ArrayXd numbers_of(const Fusion::Evaluation<T>& evaluation, Evaluate evaluate) {
@@ -75,6 +70,7 @@ class Fusion::State {
   template <typename T>
   T run(const Evaluation<T>& evaluation, std::ostream* out) {
     if (!is_wanted_) return evaluation(out);
+    sharing.review();
     std::optional<T> found;
     do {
       has_changed = false;
@@ -116,6 +112,7 @@ class Fusion::State {
 
   const char* functions;
   const std::vector<SweepPlan> plans;
+  Sharing sharing;
   std::vector<Use> uses;
   std::vector<Region> regions;
   Sweep::Inputs inputs;
@@ -205,7 +202,7 @@ class Fusion::State {
     }
   }
 
-  const bool is_wanted_ = is_wanted();
+  const bool is_wanted_ = setting("STANFORGE_FUSE") != "0";
   bool wants_gradient_ = false;
   long fused_ = 0, replays_ = 0;
   std::ostringstream printed_;
@@ -261,6 +258,11 @@ void Fusion::store(int input, std::unique_ptr<Argument> argument, bool is_fixed,
   if (is_fixed && !argument->is_scalar) {
     argument->copy = copy ? copy : &stored.copy;
     try {
+      const DeviceLock lock;
+      if (Sharing::is_wanted()) {
+        stored.digest = std::hash<std::string_view>{}(
+            {static_cast<const char*>(argument->host), argument->bytes()});
+      }
       stored.copy = Device::current().resident(*argument);
     } catch (const cl::Error& error) {
       std::fill(state_->regions.begin(), state_->regions.end(), State::OFF);
@@ -298,7 +300,7 @@ void Fusion::launch(int sweep) {
       for (const SweepPlan::Input& each : plan.inputs) {
         state.inputs.resize(std::max<int>(state.inputs.size(), each.number + 1));
       }
-      use.sweep.emplace(plan, state.functions, state.inputs, use.rows);
+      use.sweep.emplace(plan, state.functions, state.inputs, use.rows, state.sharing);
     }
     use.sweep->launch(state.inputs, state.propto);
     use.is_launched = true;

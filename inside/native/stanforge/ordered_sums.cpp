@@ -23,11 +23,10 @@ int team_for(const std::vector<cl_uint>& counts, const Device& device) {
 
 }  // namespace
 
-OrderedSums::OrderedSums(std::vector<int> places, int totals, bool is_write_only)
-    : totals_(totals) {
-  Device& device = Device::current();
+OrderedSums::OrderedSums(std::vector<int> given, int totals) : parts(given.size()) {
+  const Device& device = Device::current();
   std::vector<cl_uint> counts(totals), starts, next(totals);
-  for (int place : places) {
+  for (int place : given) {
     if (place >= 0) counts[place]++;
   }
   const int team = team_for(counts, device);
@@ -36,34 +35,31 @@ OrderedSums::OrderedSums(std::vector<int> places, int totals, bool is_write_only
   for (int total = 0; total < totals; total++) {
     for (cl_uint done = 0; done < counts[total]; done += longest) {
       starts.push_back(sorted + done);
-      places_.push_back(total);
+      places.push_back(total);
     }
     next[total] = sorted;
     sorted += counts[total];
   }
   starts.push_back(sorted);
 
-  if (long(places.size()) <= std::max(FEW_PARTS, 2 * long(places_.size()))) {
-    places_ = std::move(places);
-    parts_ = mailbox_.emplace(places_.size(), is_write_only).buffer();
-  } else {
-    std::vector<cl_uint> order(sorted);
-    for (std::size_t part = 0; part < places.size(); part++) {
-      if (places[part] >= 0) order[next[places[part]]++] = part;
-    }
-    starts_ = device.filled(starts.data(), starts.size() * sizeof(cl_uint));
-    order_ = device.filled(order.data(), order.size() * sizeof(cl_uint));
-    parts_ = device.allocate(places.size() * sizeof(double));
-    mailbox_.emplace(places_.size(), true);
-    cl::Kernel kernel(device.program(PIECES_SOURCE, device.row_group), "sum_pieces");
-    set_arguments(kernel, int(places_.size()), team, starts_, order_, parts_, mailbox_->buffer());
-    launch_ = {kernel, divide_up(places_.size() * team, device.row_group)};
+  if (parts <= std::max(FEW_PARTS, 2 * long(places.size()))) {
+    places = std::move(given);
+    return;
   }
+  std::vector<cl_uint> order(sorted);
+  for (long part = 0; part < parts; part++) {
+    if (given[part] >= 0) order[next[given[part]]++] = part;
+  }
+  starts_ = device.filled(starts.data(), starts.size() * sizeof(cl_uint));
+  order_ = device.filled(order.data(), order.size() * sizeof(cl_uint));
+  team_ = team;
 }
 
-const Eigen::VectorXd& OrderedSums::wait() {
-  mailbox_->collect(totals_, places_);
-  return totals_;
+Launch OrderedSums::sum_pieces(const cl::Buffer& from, const cl::Buffer& to) const {
+  Device& device = Device::current();
+  cl::Kernel kernel(device.program(PIECES_SOURCE, device.row_group), "sum_pieces");
+  set_arguments(kernel, int(places.size()), team_, starts_, order_, from, to);
+  return {kernel, divide_up(places.size() * team_, device.row_group)};
 }
 
 }  // namespace stanforge

@@ -1,35 +1,29 @@
 #pragma once
-#include <stanforge/mailbox.hpp>
-#include <optional>
+#include <stanforge/device.hpp>
 
 namespace stanforge {
 
-struct Launch {
-  cl::Kernel kernel;
-  long groups;
-};
-
-// Adds numbers on the device into totals on the host, always in the same order.
+// How numbers on the device are added into totals on the host, always in the same order.
 //
-// The numbers are sorted by their total once. Each total's run is cut into bounded pieces, so one
-// level that holds half the rows costs no more than many small ones. The device sums the pieces.
+// The numbers, or parts, are sorted by their total once. Each total's run is cut into bounded
+// pieces, so one level that holds half the rows costs no more than many small ones. The device
+// sums the pieces.
 class OrderedSums {
  public:
-  // places[i] is the total to which parts()[i] belongs, or -1.
-  OrderedSums(std::vector<int> places, int totals, bool is_write_only);
+  // given[i] is the total to which part i belongs, or -1.
+  OrderedSums(std::vector<int> given, int totals);
 
-  const cl::Buffer& parts() const { return parts_; }
-  // To follow the kernels that write the parts. There is none if the host may as well read them
-  // all.
-  const std::optional<Launch>& launch() const { return launch_; }
-  const Eigen::VectorXd& wait();
+  // If not, the parts are few, and the host may as well read them all.
+  bool has_pieces() const { return team_; }
+  // To follow the kernels that write the parts.
+  Launch sum_pieces(const cl::Buffer& from, const cl::Buffer& to) const;
+
+  long parts;
+  std::vector<int> places;  // of what the host reads
 
  private:
-  cl::Buffer parts_, starts_, order_;
-  std::optional<Mailbox> mailbox_;
-  std::vector<int> places_;  // of what is in the mailbox
-  Eigen::VectorXd totals_;
-  std::optional<Launch> launch_;
+  cl::Buffer starts_, order_;
+  int team_ = 0;
 };
 
 }  // namespace stanforge

@@ -23,6 +23,10 @@ std::optional<Result> sum_distribution(const Call& call);
 template <typename Result>
 std::optional<Result> sum_categorical_glm(const Argument* arguments);
 
+// On the CPU. It is the prior of most group effects, and Stan's own passes over them five times.
+std::optional<var> sum_std_normal(const Eigen::Ref<const Eigen::Matrix<var, -1, 1>>& y,
+                                  bool propto);
+
 // How many calls, or fused evaluations, the device has left to the CPU. `verify` watches this.
 inline long declined_calls = 0;
 
@@ -57,12 +61,20 @@ using host_t = std::decay_t<decltype(on_host(std::declval<const T&>()))>;
 
 // Data that is on the device already keeps its call there, whatever its size.
 template <typename T>
-bool wants_device(const T& argument) {
+bool wants_device(const T& argument, long limit) {
   if constexpr (!std::is_same_v<host_t<T>, T>) {
     return true;
   } else {
-    return !stan::is_stan_scalar_v<T> && long(stan::math::size(argument)) > host_limit();
+    return !stan::is_stan_scalar_v<T> && long(stan::math::size(argument)) > limit;
   }
+}
+
+// A prior's elements must all cross to the device and back, and chains that send one cannot share
+// the device.
+template <typename Outcome, typename... Rest>
+bool any_wants_device(const Outcome& outcome, const Rest&... rest) {
+  const long limit = host_limit() * (stan::is_autodiff_v<host_t<Outcome>> ? PRIOR_FACTOR : 1);
+  return (wants_device(outcome, limit) || ... || wants_device(rest, limit));
 }
 
 // What a rule knows of a function.
@@ -101,7 +113,7 @@ stan::return_type_t<host_t<Arguments>...> route(const char* name, Stans stans,
   constexpr bool is_first_order = std::is_same_v<Result, var> || std::is_same_v<Result, double>;
   constexpr bool only_checks = propto && std::is_same_v<Result, double>;
   if constexpr (is_first_order && !only_checks && !Rule::template stays<host_t<Arguments>...>) {
-    if ((wants_device(arguments) || ...)) {
+    if (any_wants_device(arguments...)) {
       const Argument all[] = {Argument(arguments)...};
       try {
         std::optional<Result> found;
@@ -118,6 +130,11 @@ stan::return_type_t<host_t<Arguments>...> route(const char* name, Stans stans,
       }
       declined_calls++;
     }
+  }
+  if constexpr (std::is_same_v<Rule, StdNormal> &&
+                (stan::is_eigen_col_vector<Arguments>::value && ...) &&
+                std::is_same_v<Result, var>) {
+    if (const auto found = sum_std_normal(arguments..., propto)) return *found;
   }
   return stans(on_host(arguments)...);
 }

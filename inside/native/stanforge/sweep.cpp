@@ -8,8 +8,8 @@ namespace {
 constexpr int MOST_SUMS = 64;
 constexpr long MOST_KEPT = 2048;
 constexpr int GPU_SURVEYORS = 1 << 16, CPU_SURVEYORS = 64;
-// The positions of fused_rows's `constants`, and of the first data variable in each kernel.
-constexpr int CONSTANTS_ARGUMENT = 2, SURVEY_DATA = 5, ROWS_DATA = 6;
+// The position of fused_survey's first data variable.
+constexpr int SURVEY_DATA = 5;
 
 std::string define(const std::string& name, long value, int number = -1) {
   const std::string suffix = number < 0 ? "" : "_" + std::to_string(number);
@@ -74,24 +74,30 @@ struct Sweep::Layout {
   std::string macros;
 };
 
-Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs, int rows)
-    : plan_(plan), rows_(rows), offsets_{1} {
+Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs, int rows,
+             Sharing& sharing)
+    : plan_(plan), offsets_{1}, sharing_(sharing) {
+  const DeviceLock lock;
   Device& device = Device::current();
+  CompiledSweep& made = *compiled_;
   std::vector<double> known;
   for (const SweepPlan::Input& each : plan.inputs) {
     const SweepInput& given = inputs[each.number];
+    if (each.is_fixed && each.rank) made.data.push_back(given.copy() ? given.copy : device.unused);
+    made.identity += std::to_string(given.digest) + " ";
     known.push_back(!each.is_fixed ? offsets_.back() : given.values.size() ? given.values[0] : 0);
     for (int d = 0; d < each.rank; d++)
       known.push_back(d < int(given.sizes.size()) ? given.sizes[d] : 0);
     offsets_.push_back(offsets_.back() + (each.is_fixed ? 0 : each.rank ? given.values.size() : 1));
   }
   values_.setZero(offsets_.back());
-  known_ = device.filled(known.data(), known.size() * sizeof(double));
-  sent_ = device.allocate(values_.size() * sizeof(double));
+  made.rows = rows;
+  made.values = values_.size();
+  made.known = device.filled(known.data(), known.size() * sizeof(double));
 
   cl::Kernel surveying(device.program(std::string(functions) + plan.survey, device.row_group),
                        "fused_survey");
-  set_data(surveying, SURVEY_DATA, inputs);
+  made.set_data(surveying, SURVEY_DATA);
   const Counts counts =
       survey(surveying, std::vector(plan.counts + plan.reads.size(), -1), device.unused);
   const Layout layout(plan, offsets_, counts);
@@ -117,38 +123,28 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
     stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes,
                                                          &places[records]);
   }
-  sums_.emplace(std::move(places), values_.size(), layout.slopes == 0);
-  const cl::Program& program =
-      device.program(layout.macros + functions + plan.rows, device.row_group);
-  const auto add = [&](const char* name, long its_groups, int its_chunk, int third) {
-    cl::Kernel kernel(program, name);
-    set_arguments(kernel, rows, its_chunk, third, known_, sent_, sums_->parts());
-    set_data(kernel, ROWS_DATA, inputs);
-    launches_.push_back({kernel, its_groups});
-  };
-  add("fused_rows", groups, chunk, 0);
-  if (width) add("fused_columns", pieces * layout.blocks, column_chunk, groups);
-  if (const std::optional<Launch>& last = sums_->launch()) launches_.push_back(*last);
-}
-
-void Sweep::set_data(cl::Kernel& kernel, int index, const Inputs& inputs) const {
-  for (const SweepPlan::Input& each : plan_.inputs) {
-    const DeviceCopy& copy = inputs[each.number].copy;
-    if (each.is_fixed && each.rank)
-      kernel.setArg(index++, copy() ? copy : Device::current().unused);
-  }
+  made.sums.emplace(std::move(places), values_.size());
+  made.reads_parts = layout.slopes > 0;
+  const std::string source = layout.macros + functions + plan.rows;
+  made.program = device.program(source, device.row_group);
+  made.steps = {{"fused_rows", groups, chunk, 0}};
+  if (width)
+    made.steps.push_back({"fused_columns", pieces * layout.blocks, column_chunk, int(groups)});
+  made.identity += std::to_string(rows) + source;
+  made.identity.append(reinterpret_cast<const char*>(known.data()), known.size() * sizeof(double));
+  number_ = sharing.add(compiled_);
 }
 
 Sweep::Counts Sweep::survey(cl::Kernel& kernel, const std::vector<int>& table,
                             const cl::Buffer& places) const {
   Device& device = Device::current();
-  const long groups =
-      divide_up(std::min(rows_, device.units ? GPU_SURVEYORS : CPU_SURVEYORS), device.row_group);
+  const long groups = divide_up(
+      std::min(compiled_->rows, device.units ? GPU_SURVEYORS : CPU_SURVEYORS), device.row_group);
   Eigen::MatrixXi reports(1 + 2 * plan_.counts, groups * device.row_group);
   const std::size_t bytes = reports.size() * sizeof(int);
   const cl::Buffer given = device.filled(table.data(), table.size() * sizeof(int)),
                    found = device.allocate(bytes);
-  set_arguments(kernel, rows_, known_, given, found, places);
+  set_arguments(kernel, compiled_->rows, compiled_->known, given, found, places);
   device.enqueue(kernel, groups, device.row_group);
   stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, reports.data());
   if (!reports.row(0).all()) {
@@ -169,25 +165,15 @@ void Sweep::launch(const Inputs& inputs, bool propto) {
     if (given.size() == offsets_[at + 1] - offsets_[at])
       values_.segment(offsets_[at], given.size()) = given;
   }
-  turn_.emplace();
   totals_ = nullptr;
-  cl::CommandQueue& queue = stan::math::opencl_context.queue();
-  queue.enqueueWriteBuffer(sent_, CL_FALSE, 0, values_.size() * sizeof(double), values_.data());
-  launches_[0].kernel.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
-  const Device& device = Device::current();
-  const cl::Event before = std::move(last_);
-  for (const Launch& each : launches_) {
-    device.enqueue(each.kernel, each.groups, device.row_group,
-                   &each == &launches_.back() ? &last_ : nullptr);
-  }
-  queue.flush();
-  // PoCL frees finished commands only when it is asked to wait. Meanwhile the device has work.
-  if (before()) before.wait();
+  sharing_.launch(number_, values_.data(), propto);
 }
 
 double Sweep::wait() {
-  if (!totals_) totals_ = &sums_->wait();
-  turn_.reset();
+  if (!totals_) {
+    totals_ = &sharing_.wait(number_);
+    is_finite_ = (*totals_ * 0).sum() == 0;  // allFinite() is not vectorised
+  }
   return (*totals_)[0];
 }
 

@@ -1,5 +1,5 @@
 #pragma once
-#include <stanforge/ordered_sums.hpp>
+#include <stanforge/sharing.hpp>
 #include <stanforge/sweep_plan.hpp>
 #include <optional>
 
@@ -11,6 +11,7 @@ struct SweepInput {
   std::vector<int> sizes;
   Eigen::VectorXd values;              // unless it is a container of data
   DeviceCopy copy;                     // if it is
+  std::size_t digest = 0;              // of that copy, if chains may share the device
   std::unique_ptr<Argument> argument;  // if it is a parameter, in this evaluation
 };
 
@@ -25,12 +26,13 @@ class Sweep {
   using Inputs = std::vector<SweepInput>;
 
   // Surveys the rows and compiles the kernel for what it finds. It may throw Unfusable.
-  Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs, int rows);
+  Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs, int rows,
+        Sharing& sharing);
 
   void launch(const Inputs& inputs, bool propto);
   // The sum over the rows, which is NaN if Stan would have thrown.
   double wait();
-  bool has_finite_gradient() const { return totals_->allFinite(); }
+  bool has_finite_gradient() const { return is_finite_; }
   void connect(const Inputs& inputs, const var& result) const;
 
  private:
@@ -39,20 +41,17 @@ class Sweep {
     std::vector<int> least, most;
   };
 
-  void set_data(cl::Kernel& kernel, int index, const Inputs& inputs) const;
   Counts survey(cl::Kernel& kernel, const std::vector<int>& table, const cl::Buffer& places) const;
 
   const SweepPlan& plan_;
-  int rows_;
   // Each input's place in values_, and so in the totals. Place 0 of those is the density.
   std::vector<int> offsets_;
   Eigen::VectorXd values_;
-  cl::Buffer known_, sent_;
-  std::vector<Launch> launches_;
-  cl::Event last_;
-  std::optional<OrderedSums> sums_;
-  std::optional<Turn> turn_;
+  const std::shared_ptr<CompiledSweep> compiled_ = std::make_shared<CompiledSweep>();
+  Sharing& sharing_;
+  int number_;  // by which sharing_ knows it
   const Eigen::VectorXd* totals_ = nullptr;
+  bool is_finite_ = false;
 };
 
 }  // namespace stanforge

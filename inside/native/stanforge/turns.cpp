@@ -1,10 +1,8 @@
 #include <fcntl.h>
-#include <stan/math.hpp>
-#include <stanforge/turns.hpp>
+#include <stanforge/device.hpp>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <chrono>
 #include <thread>
 
 namespace stanforge {
@@ -20,7 +18,7 @@ constexpr std::int64_t GRACE = 1'000;
 constexpr double LONGEST_PAUSE = 80;
 
 std::int64_t now() {
-  const auto since_boot = std::chrono::steady_clock::now().time_since_epoch();
+  const auto since_boot = Clock::now().time_since_epoch();
   return std::chrono::duration_cast<std::chrono::microseconds>(since_boot).count();
 }
 
@@ -34,15 +32,18 @@ std::string ask(const cl::Device& device, cl_device_info query) {
   return {answer, known ? size : 0};
 }
 
+TurnSchedule& device_schedule() {
+  static TurnSchedule schedule(setting("STANFORGE_TAKE_TURNS") == "0" ? "" : gpu_identity());
+  return schedule;
+}
+
+}  // namespace
+
 // Not its number, since two jobs of a cluster may each know a different GPU as device 0.
 std::string gpu_identity() {
   constexpr cl_device_info UUID = 0x106A, PCI_BUS = 0x4008, PCI_SLOT = 0x4009, PCI_DOMAIN = 0x400A;
   const cl::Device& device = stan::math::opencl_context.device()[0];
-  const char* wanted = std::getenv("STANFORGE_TAKE_TURNS");
-  if (!(device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) ||
-      (wanted && std::string(wanted) == "0")) {
-    return "";
-  }
+  if (!(device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU)) return "";
   std::string identity = ask(device, UUID);
   if (identity.find_first_not_of('\0') == std::string::npos) {
     // PoCL gives only the address, which the MIG slices of one card share.
@@ -52,13 +53,6 @@ std::string gpu_identity() {
   }
   return identity.empty() ? "" : std::to_string(std::hash<std::string>{}(identity));
 }
-
-TurnSchedule& device_schedule() {
-  static TurnSchedule schedule(gpu_identity());
-  return schedule;
-}
-
-}  // namespace
 
 TurnSchedule::TurnSchedule(const std::string& name) {
   if (name.empty()) {
@@ -122,7 +116,14 @@ void TurnSchedule::wait_for_turn() {
   }
 }
 
-Turn::Turn() { device_schedule().enter(); }
-Turn::~Turn() { device_schedule().leave(); }
+Turn::Turn() {
+  const DeviceLock lock;
+  device_schedule().enter();
+}
+
+Turn::~Turn() {
+  const DeviceLock lock;
+  device_schedule().leave();
+}
 
 }  // namespace stanforge

@@ -29,6 +29,9 @@ class TurnSchedule {
   double usual_pause_ = 0;
 };
 
+// The same in every process that uses Stan's GPU. Empty for a CPU, or if the driver does not tell.
+std::string gpu_identity();
+
 // Lives for one use of Stan's device.
 struct Turn {
   Turn();

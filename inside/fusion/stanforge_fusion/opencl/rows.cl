@@ -11,6 +11,13 @@
 #define CHECK(holds) \
   if (!(holds)) sums[0] = NAN
 
+// A Shape costs as much as several rows, so one work-item finds it for its group.
+#define SHAPE(name, value)                        \
+  local Shape name##_found;                       \
+  if (get_local_id(0) == 0) name##_found = value; \
+  barrier(CLK_LOCAL_MEM_FENCE);                   \
+  const Shape name = name##_found;
+
 #define CLEAR(n, input, passes) \
   for (int pass = 0; !HELD_##input && pass < (passes); pass++) SLOPE(n, pass) = 0
 

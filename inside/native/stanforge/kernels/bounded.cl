@@ -137,10 +137,9 @@ static inline Row exponential_lpdf(int terms, double y, double beta) {
 
 // The Weibull (power 1) and the Frechet (power -1).
 static inline Row weibull_of_power(int terms, double y, double alpha, double sigma, double power) {
-  const double t = pow(power > 0 ? y * (1 / sigma) : sigma / y, alpha);
-  const double log_y = log(y), log_sigma = log(sigma), pull = power * (1 - t);
-  Row row = {
-      -t, {(alpha * pull - 1) / y, 1 / alpha + pull * (log_y - log_sigma), -alpha * pull / sigma}};
+  const double log_y = log(y), log_sigma = log(sigma), gap = log_y - log_sigma;
+  const double t = exp(power * alpha * gap), pull = power * (1 - t);
+  Row row = {-t, {(alpha * pull - 1) / y, 1 / alpha + pull * gap, -alpha * pull / sigma}};
   if (keeps(terms, SECOND)) row.density += log(alpha);
   if (keeps(terms, FIRST | SECOND)) row.density += (power * alpha - 1) * log_y;
   if (keeps(terms, SECOND | THIRD)) row.density -= power * alpha * log_sigma;

@@ -3,8 +3,9 @@
 // How an argument reaches a kernel.
 enum { ONE_VALUE, REALS, INTEGERS };
 
-// Up to this many elements, a call stays on the CPU. `explain` reads this line.
-enum { HOST_LIMIT = 2048 };
+// Up to this many elements, a call stays on the CPU, and a prior up to so many times more.
+// `explain` reads this line.
+enum { HOST_LIMIT = 2048, PRIOR_FACTOR = 16 };
 
 // In a generated kernel: the most elements of a row's own array, and passes of its while loop; and
 // how many columns of a wide product are summed at once.

@@ -145,7 +145,7 @@ static inline Row neg_binomial_lpmf(int terms, double n, double alpha, double be
 
 // From the odds held to the mean held.
 static inline Row with_mean_held(int terms, double n, double log_mean, double phi, Row row) {
-  row.by[2] -= row.by[1] / phi;
+  row.by[2] -= row.by[1] * (1 / phi);
   if (!keeps(terms, SECOND)) row.density -= n * log_mean;
   return row;
 }

@@ -1,13 +1,18 @@
 // Densities on the whole line. row.cl has the rules.
 
 // From the density of z = (y - mu) / sigma, and its slope, for arguments in that order.
-static inline Row located(int terms, double z, double sigma, double density, double slope,
-                          double normaliser) {
+static inline Row located_prepared(int terms, double z, double sigma, double density, double slope,
+                                   double normaliser, double log_sigma) {
   const double by_y = slope * (1 / sigma);
   Row row = {density, {by_y, -by_y, -by_y * z - 1 / sigma}};
-  if (keeps(terms, THIRD)) row.density -= log(sigma);
+  if (keeps(terms, THIRD)) row.density -= log_sigma;
   if (keeps(terms, 0)) row.density += normaliser;
   return only_if(sigma > 0, row);
+}
+
+static inline Row located(int terms, double z, double sigma, double density, double slope,
+                          double normaliser) {
+  return located_prepared(terms, z, sigma, density, slope, normaliser, log(sigma));
 }
 
 static inline double standardised(double y, double mu, double sigma) {
@@ -19,9 +24,14 @@ static inline Row std_normal_lpdf(int terms, double y) {
   return row;
 }
 
-static inline Row normal_lpdf(int terms, double y, double mu, double sigma) {
+static inline Row normal_lpdf_prepared(int terms, double y, double mu, double sigma,
+                                       double log_sigma) {
   const double z = standardised(y, mu, sigma);
-  return located(terms, z, sigma, -0.5 * z * z, -z, -log_sqrt_two_pi());
+  return located_prepared(terms, z, sigma, -0.5 * z * z, -z, -log_sqrt_two_pi(), log_sigma);
+}
+
+static inline Row normal_lpdf(int terms, double y, double mu, double sigma) {
+  return normal_lpdf_prepared(terms, y, mu, sigma, log(sigma));
 }
 
 static inline Row cauchy_lpdf(int terms, double y, double mu, double sigma) {
@@ -65,21 +75,23 @@ static inline Shape student_t_shape(double nu, bool is_kept) {
   return shape;
 }
 
-static inline Row student_t_lpdf_prepared(int terms, double y, Shape shape, double mu,
-                                          double sigma) {
+static inline Row student_t_lpdf_prepared(int terms, double y, Shape shape, double mu, double sigma,
+                                          double log_sigma) {
   const double nu = shape.value, per_nu = 1 / nu, per_sigma = 1 / sigma;
-  const double z = (y - mu) * per_sigma, ratio = z * z * per_nu, spread = log1p(ratio);
-  const double by_z = -(1 + per_nu) * z / (1 + ratio), by_log_sigma = -by_z * z - 1;
+  const double z = (y - mu) * per_sigma, ratio = z * z * per_nu, shrunk = 1 / (1 + ratio);
+  const double spread = log1p_given(ratio, shrunk);
+  const double by_z = -(1 + per_nu) * z * shrunk, by_log_sigma = -by_z * z - 1;
   const double by_nu = 0.5 * (by_log_sigma * per_nu - spread) + shape.by_value;
   Row row = {shape.term - 0.5 * (nu + 1) * spread,
              {by_z * per_sigma, by_nu, -by_z * per_sigma, by_log_sigma * per_sigma}};
-  if (keeps(terms, FOURTH)) row.density -= log(sigma);
+  if (keeps(terms, FOURTH)) row.density -= log_sigma;
   if (keeps(terms, 0)) row.density -= 0.5 * log(M_PI);
   return only_if(nu > 0 && can_be_squared(sigma), row);
 }
 
 static inline Row student_t_lpdf(int terms, double y, double nu, double mu, double sigma) {
-  return student_t_lpdf_prepared(terms, y, student_t_shape(nu, keeps(terms, SECOND)), mu, sigma);
+  return student_t_lpdf_prepared(terms, y, student_t_shape(nu, keeps(terms, SECOND)), mu, sigma,
+                                 log(sigma));
 }
 
 // log(2 Phi(t)), and its derivative.

@@ -9,6 +9,12 @@ static inline double log_sqrt_two_pi() { return 0.91893853320467274178; }
 // count * value, where a count of 0 hides a value that is infinite.
 static inline double times(double count, double value) { return count == 0 ? 0 : count * value; }
 
+// log1p(x), for a caller that has 1 / (1 + x). A GPU's own log1p has two branches, and takes both.
+static inline double log1p_given(double x, double reciprocal) {
+  const double sum = 1 + x;
+  return log(sum) + (x - (sum - 1)) * reciprocal;
+}
+
 // lgamma(x), less Stirling's approximation.
 static inline double stirling_error(double x) {
   if (x < ASYMPTOTIC) return lgamma(x) - ((x - 0.5) * log(x) - x + log_sqrt_two_pi());
@@ -78,8 +84,8 @@ static inline Odds odds_of_probability(double p) {
 
 // `small` is the lesser of p / q and q / p.
 static inline Odds odds_of_ratio(bool p_is_greater, double small, double log_small) {
-  const double greater = 1 / (1 + small), lesser = small * greater, log_greater = -log1p(small);
-  const double log_lesser = log_small + log_greater;
+  const double greater = 1 / (1 + small), lesser = small * greater;
+  const double log_greater = -log1p_given(small, greater), log_lesser = log_small + log_greater;
   const Odds odds = {p_is_greater ? greater : lesser, p_is_greater ? lesser : greater,
                      p_is_greater ? log_greater : log_lesser,
                      p_is_greater ? log_lesser : log_greater};

@@ -1,0 +1,1 @@
+"""Whole fits of four chains, in Stan and in NumPyro."""

@@ -1,0 +1,60 @@
+"""Seconds for a whole fit of four chains. Prints a line of JSON for each build.
+
+    PYTHONPATH=inside/python python -m benchmarks.fits DATA nvidia=PROGRAM --numpyro vectorized
+
+DATA is a file that benchmarks.multilevel.write_data or benchmarks.fits.tennis wrote. It needs
+NumPyro even for Stan's fits, so that one estimator gives every effective sample size.
+"""
+
+import argparse
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+from ..multilevel.options import labelled_path, positive
+from . import numpyro_fit, stan_fit
+from .fit import Job, report
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path)
+    parser.add_argument("builds", nargs="*", type=labelled_path, metavar="LABEL=PROGRAM")
+    parser.add_argument(
+        "--project",
+        action="append",
+        default=[],
+        type=labelled_path,
+        metavar="LABEL=PROGRAM",
+        help="time only its gradient, and multiply by the steps of the last fit's longest chain. "
+        "The label `threads` gives it every core",
+    )
+    parser.add_argument(
+        "--numpyro", action="append", default=[], choices=("sequential", "vectorized")
+    )
+    parser.add_argument("--iterations", type=positive, default=1000, help="of each phase")
+    parser.add_argument("--seed", type=positive, default=1)
+    return parser
+
+
+def main() -> None:
+    parser = _parser()
+    given = parser.parse_intermixed_args()
+    if not given.builds and (given.project or not given.numpyro):
+        parser.error("give a LABEL=PROGRAM to fit with")
+    job, gradients = Job(given.data.resolve(), given.iterations, given.seed), 0
+    for label, program in given.builds:
+        result, gradients = stan_fit.fit(program, job)
+        report(job, label, result)
+    for label, program in given.project:
+        report(job, label, stan_fit.project(program, job, gradients, label == "threads"))
+    for method in given.numpyro:
+        # A process of its own starts with nothing compiled, and leaves the GPU as it ends.
+        with ProcessPoolExecutor(1, get_context("spawn")) as apart:
+            report(job, f"numpyro-{method}", apart.submit(numpyro_fit.fit, job, method).result())
+
+
+if __name__ == "__main__":
+    main()
