@@ -34,7 +34,8 @@ class Job:
 def summary(seconds: float, draws: Reals) -> Result:
     """`draws` is by chain, draw and parameter. A Cholesky factor has elements that never vary."""
     varying = draws[:, :, np.ptp(draws, axis=(0, 1)) > 1e-9]
-    least = float(effective_sample_size(varying).min())
+    sizes = effective_sample_size(varying)
+    least = float(sizes[sizes > 0].min())  # draws that alternate strongly come out negative
     return {
         "seconds": round(seconds, 1),
         "least_ess": round(least),

@@ -9,9 +9,11 @@ folder <- arguments[1]
 n <- as.integer(c(arguments[-1], 300)[1])
 set.seed(1)
 
-# One level of g holds about a third of the rows, and several hold one or two.
+# One level of g holds about a third of the rows, and several hold one or two. For a GP, brms takes
+# the distance between all distinct values of u.
 d <- data.frame(
-  x = rnorm(n), z = rnorm(n), u = runif(n), w = runif(n, 0.5, 2), se = runif(n, 0.2, 0.6),
+  x = rnorm(n), z = rnorm(n), u = round(runif(n), 4), w = runif(n, 0.5, 2),
+  se = runif(n, 0.2, 0.6),
   g = sample(20, n, TRUE, 1 / (1:20)^1.2), g2 = sample(20, n, TRUE), h = sample(7, n, TRUE),
   f = factor(sample(letters[1:3], n, TRUE)), dose = sample(0:4, n, TRUE),
   trials = sample(5:15, n, TRUE), time = seq_len(n), side = sample(0:1, n, TRUE)

@@ -7,11 +7,15 @@ import argparse
 import csv
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from stanforge_inside.probes.timing import Chain
 from tests.corpus.comparing import folder_of
 from tests.generated.builds import build
+
+# Two hardware threads may share a core.
+_SIDE_BY_SIDE = max(1, len(os.sched_getaffinity(0)) // 2)
 
 FEATURES = {
     "flat_bernoulli": "no group effects",
@@ -50,9 +54,12 @@ def _program(model: Path) -> Path:
     return source.with_suffix("")
 
 
-def _milliseconds(program: Path, data: Path, fuse: str) -> float:
-    os.environ["STANFORGE_FUSE"] = fuse
-    return Chain(program, data).time(1).median / 1000
+def _microseconds(programs: list[Path], data: list[Path], is_fused: bool) -> list[float]:
+    """Programs start side by side. Stan's own code takes one core, and is timed so too."""
+    os.environ["STANFORGE_FUSE"] = str(int(is_fused))
+    with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
+        chains = list(pool.map(Chain, programs, data))
+        return list((map if is_fused else pool.map)(lambda it: it.time(0.5).median, chains))
 
 
 def main() -> None:
@@ -61,15 +68,15 @@ def main() -> None:
     folder = parser.parse_args().folder.resolve()
     rows = csv.DictReader((folder / "index.tsv").read_text().splitlines(), delimiter="\t")
     index = {folder / f"{row['model']}.stan": row for row in rows}
-    programs = {name: _program(folder / f"{name}.stan") for name in FEATURES}
+    models = [folder / f"{name}.stan" for name in FEATURES]
+    programs, data = list(map(_program, models)), [it.with_suffix(".json") for it in models]
+    times = [_microseconds(programs, data, is_fused) for is_fused in (False, True)]
 
-    print("| feature | model | Stan, ms | fused, ms | gain |\n|---|---|---|---|---|")
-    for name, program in programs.items():
-        stans, fused = (_milliseconds(program, folder / f"{name}.json", each) for each in "01")
-        formula = index[folder / f"{name}.stan"]["formula"].replace("|", r"\|")
-        print(
-            f"| {FEATURES[name]} | `{formula}` | {stans:.1f} | {fused:.2f} | {stans / fused:.1f} |"
-        )
+    print("| feature | model | Stan, ms | fused, µs | gain |\n|---|---|---|---|---|")
+    for model, stans, fused in zip(models, *times, strict=True):
+        formula = index[model]["formula"].replace("|", r"\|")
+        figures = f"{stans / 1000:.1f} | {fused:.0f} | {stans / fused:.0f}"
+        print(f"| {FEATURES[model.stem]} | `{formula}` | {figures} |")
 
     files = {model: folder_of(model) / "verdict" for model in index}
     verdicts = {model: file.read_text() for model, file in files.items() if file.exists()}

@@ -53,6 +53,13 @@ def test_a_kink_or_a_limit_is_stans_and_does_not_throw(run, call):
         assert run(call, point, is_added=0).sum == 0, point
 
 
+def test_inv_logit_is_rounded_as_stans_is_near_one(run):
+    """One unit in the last place would show in log1m(inv_logit(x)), and fail the self-check."""
+    [call] = (it for it in CALLS if it.case is rule_cases.REALS["inv_logit", 1])
+    for x in np.linspace(18, 37, 60).tolist():
+        assert run(call, (x,)).sum == 1 / (1 + math.exp(-x)), x
+
+
 @pytest.mark.parametrize("call", [it for it in CALLS if it.case.refused], ids=str)
 def test_the_sum_is_nan_where_stan_throws(run, call):
     for point in call.case.refused:

@@ -79,7 +79,8 @@ static inline Row student_t_lpdf_prepared(int terms, double y, Shape shape, doub
                                           double log_sigma) {
   const double nu = shape.value, per_nu = 1 / nu, per_sigma = 1 / sigma;
   const double z = (y - mu) * per_sigma, ratio = z * z * per_nu, shrunk = 1 / (1 + ratio);
-  const double spread = log1p_given(ratio, shrunk);
+  // log1p(ratio). A GPU's own has two branches, and takes both.
+  const double spread = log(1 + ratio) + (ratio - ((1 + ratio) - 1)) * shrunk;
   const double by_z = -(1 + per_nu) * z * shrunk, by_log_sigma = -by_z * z - 1;
   const double by_nu = 0.5 * (by_log_sigma * per_nu - spread) + shape.by_value;
   Row row = {shape.term - 0.5 * (nu + 1) * spread,

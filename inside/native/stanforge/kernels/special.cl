@@ -9,12 +9,6 @@ static inline double log_sqrt_two_pi() { return 0.91893853320467274178; }
 // count * value, where a count of 0 hides a value that is infinite.
 static inline double times(double count, double value) { return count == 0 ? 0 : count * value; }
 
-// log1p(x), for a caller that has 1 / (1 + x). A GPU's own log1p has two branches, and takes both.
-static inline double log1p_given(double x, double reciprocal) {
-  const double sum = 1 + x;
-  return log(sum) + (x - (sum - 1)) * reciprocal;
-}
-
 // lgamma(x), less Stirling's approximation.
 static inline double stirling_error(double x) {
   if (x < ASYMPTOTIC) return lgamma(x) - ((x - 0.5) * log(x) - x + log_sqrt_two_pi());
@@ -82,10 +76,24 @@ static inline Odds odds_of_probability(double p) {
   return odds;
 }
 
-// `small` is the lesser of p / q and q / p.
+// 2 atanh(t), for |t| <= 0.172.
+static inline double twice_atanh(double t) {
+  const double s = t * t;
+  const double tail = 2.0 / 11 + s * (2.0 / 13 + s * (2.0 / 15 + s * (2.0 / 17 + s * (2.0 / 19))));
+  return t * (2 + s * (2.0 / 3 + s * (2.0 / 5 + s * (2.0 / 7 + s * (2.0 / 9 + s * tail)))));
+}
+
+// `small` is the lesser of p / q and q / p. Most rows of most models pay for this, so one division
+// gives both p and the t of log(u) = 2 atanh(t), where u is 1 + small or half of that.
 static inline Odds odds_of_ratio(bool p_is_greater, double small, double log_small) {
-  const double greater = 1 / (1 + small), lesser = small * greater;
-  const double log_greater = -log1p_given(small, greater), log_lesser = log_small + log_greater;
+  const bool is_halved = small > M_SQRT2 - 1;
+  const double sum = 1 + small, below = small + (is_halved ? 3 : 2), shared = 1 / (sum * below);
+  const double t = (small - (is_halved ? 1 : 0)) * (sum * shared);
+  const double log_greater = (is_halved ? -M_LN2 : 0) - twice_atanh(t);
+  // Newton's step rounds it as Stan's 1 / sum is rounded, which shows in 1 - inv_logit(x).
+  const double rough = below * shared, greater = fma(rough, fma(-sum, rough, 1.0), rough);
+  const double lesser = small * greater;
+  const double log_lesser = log_small + log_greater;
   const Odds odds = {p_is_greater ? greater : lesser, p_is_greater ? lesser : greater,
                      p_is_greater ? log_greater : log_lesser,
                      p_is_greater ? log_lesser : log_greater};
