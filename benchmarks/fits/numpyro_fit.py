@@ -12,7 +12,7 @@ from jax.nn import softplus
 from numpyro import distributions, infer
 
 from ..multilevel.cases import Variables
-from ..multilevel.numpyro_models import MODELS, gather, prepare
+from ..multilevel.numpyro_models import MODELS, apart, gather, prepare
 from ..multilevel.report import Result
 from .fit import CHAINS, Job, summary
 
@@ -21,7 +21,7 @@ def _tennis(arrays: Variables, sizes: Variables) -> None:
     z = numpyro.sample("z", distributions.Normal().expand([sizes["players"]]))
     skill = numpyro.sample("spread", distributions.HalfNormal()) * z
     gap = gather(skill, arrays["winner"]) - gather(skill, arrays["loser"])
-    numpyro.factor("wins", -softplus(-gap).sum())
+    numpyro.factor("wins", -softplus(-apart(gap)).sum())
 
 
 def _model(job: Job) -> tuple[Callable[[Variables, Variables], None], Variables]:

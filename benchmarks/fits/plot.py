@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 
 _RESULTS = Path(__file__).parents[1] / "results/fits-h200.jsonl"
+_SHOWN = {"model": "crossed", "iterations": 1000}
 _LABELS = {
     "cpu": "Stan, a core for each chain",
     "stock": "Stan's own OpenCL",
@@ -22,7 +23,7 @@ _LONGEST_BAR = 380
 
 def draw() -> str:
     rows = map(json.loads, _RESULTS.read_text().splitlines())
-    fits = {row["build"]: row for row in rows if row["model"] == "crossed"}
+    fits = {row["build"]: row for row in rows if _SHOWN.items() <= row.items()}
     longest = max(fits[build]["seconds"] for build in _LABELS)
     bars = []
     for build, label in _LABELS.items():

@@ -75,6 +75,11 @@ def gather(effects: Any, levels: Any) -> Any:
     return effects.at[levels].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
+def apart(predictor: Any) -> Any:
+    """Without this, XLA can fuse the density into the sums by level, and be many times slower."""
+    return jax.lax.optimization_barrier(predictor)
+
+
 def _predictor(arrays: Variables, sizes: Variables) -> Any:
     """The slopes and `(1 | g)`."""
     sd, z = _scaled(1, 1, sizes)
@@ -117,7 +122,7 @@ def ordinal(arrays: Variables, sizes: Variables) -> None:
 
 
 def student(arrays: Variables, sizes: Variables) -> None:
-    mu = numpyro.sample("Intercept", _student_t(-0.1)) + _predictor(arrays, sizes)
+    mu = numpyro.sample("Intercept", _student_t(-0.1)) + apart(_predictor(arrays, sizes))
     log_sigma = numpyro.sample("Intercept_sigma", _student_t())
     log_sigma += _flat("b_sigma", 1)[0] * arrays["x1"]
     nu = _flat("nu", support=constraints.greater_than(1.0))
@@ -129,7 +134,7 @@ def student(arrays: Variables, sizes: Variables) -> None:
 
 
 def weibull(arrays: Variables, sizes: Variables) -> None:
-    mu = numpyro.sample("Intercept", _student_t(-0.3)) + _predictor(arrays, sizes)
+    mu = numpyro.sample("Intercept", _student_t(-0.3)) + apart(_predictor(arrays, sizes))
     shape = numpyro.sample("shape", distributions.Gamma(0.01, 0.01))
     log_hazard = shape * (arrays["log_y"] - mu + gammaln(1 + 1 / shape))
     rows = jnp.where(arrays["event"], jnp.log(shape) + log_hazard, 0) - jnp.exp(log_hazard)

@@ -56,6 +56,8 @@ std::string Sharing::name() const {
 }
 
 void Sharing::review() {
+  // A fork, as of R's mclapply, must not write in its parent's slots.
+  if (socket_ && getpid() != joined_by_) leave();
   if (sweeps_.empty() || ++evaluations_ < EVALUATIONS_ALONE || Clock::now() < next_review_) return;
   next_review_ = Clock::now() + BETWEEN_REVIEWS;
   // A guest that also used its own context would make the GPU switch in every gradient.
@@ -84,6 +86,7 @@ void Sharing::join() {
     serves_ = true;
   } else {
     socket_ = std::move(meeting.socket);
+    joined_by_ = getpid();
   }
 }
 

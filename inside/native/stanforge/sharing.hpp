@@ -42,6 +42,7 @@ class Sharing {
   std::vector<Call> calls_;
   File socket_;                       // of a guest, or of one that waits to be let in
   std::optional<Exchange> exchange_;  // of a guest
+  pid_t joined_by_ = 0;
   bool serves_ = false;
   std::size_t shared_ = 0;  // how many sweeps there were when it joined
   long evaluations_ = 0, other_work_ = 0;

@@ -86,8 +86,9 @@ def test_the_density_and_its_gradient(kernel_of, name, constants):
     exact.check(kernel_of(name)(given, constants), total, given, parameters)
 
 
-def test_the_von_mises_on_both_sides_of_its_change_of_series(kernel_of):
-    given = drawn("von_mises_lpdf") | {"x2": np.array([1e-9, 12, 19.99, 20.01, 3000])}
+@pytest.mark.parametrize("kappas", [[1e-9, 12, 19.99, 20.01, 3000], [2.5e7] * 5], ids=str)
+def test_the_von_mises_on_both_sides_of_its_change_of_series(kernel_of, kappas):
+    given = drawn("von_mises_lpdf") | {"x2": np.array(kappas)}
 
     def total(x0, x1, x2, **_):
         return mp.fsum(map(TRUE_DENSITIES["von_mises_lpdf"], x0, x1, x2))
