@@ -49,7 +49,7 @@ def main() -> None:
         result, gradients = stan_fit.fit(program, job)
         report(job, label, result)
     for label, program in given.project:
-        report(job, label, stan_fit.project(program, job, gradients, label == "threads"))
+        report(job, label, stan_fit.project(program, job, gradients, label))
     for method in given.numpyro:
         # A process of its own starts with nothing compiled, and leaves the GPU as it ends.
         with ProcessPoolExecutor(1, get_context("spawn")) as apart:

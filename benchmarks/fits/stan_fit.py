@@ -1,7 +1,6 @@
 """Fits with a process for each chain, as cmdstanr and cmdstanpy do."""
 
 import hashlib
-import os
 import statistics
 import subprocess
 import tempfile
@@ -11,6 +10,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+
+from stanforge_inside.probes.timing import threads_for
 
 from ..multilevel.report import Result
 from ..multilevel.simulation import Reals
@@ -49,9 +50,9 @@ def fit(program: Path, job: Job) -> tuple[Result, int]:
     return summary(seconds, found[:, job.iterations :, 1:]) | more, max(gradients)
 
 
-def project(program: Path, job: Job, gradients: int, is_threaded: bool) -> Result:
+def project(program: Path, job: Job, gradients: int, build: str) -> Result:
     """For a build that would take too long: its time for a gradient, with all chains at once."""
-    threads = max(1, len(os.sched_getaffinity(0)) // CHAINS) if is_threaded else 1
+    threads = threads_for(build, CHAINS)
     with ThreadPoolExecutor(CHAINS) as pool:
         timed = list(pool.map(lambda _: time_program(program, job.inputs, threads), range(CHAINS)))
     if failed := [each for each in timed if "failure" in each]:
