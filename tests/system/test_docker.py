@@ -1,7 +1,6 @@
 """What is particular to the Docker back end."""
 
 import io
-import time
 
 import pytest
 
@@ -9,6 +8,7 @@ from provision.backends.docker.base_image import repository
 from provision.environments.opening import open_environment
 from tests.cli import Stanforge
 from tests.system.containers import started
+from tests.waiting import wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("client")]
 
@@ -41,10 +41,8 @@ def test_a_killed_verify_leaves_no_container(stanforge, built, client):
     with stanforge.start("verify", "--env", record.name) as process:
         next(line for line in process.stderr if "Checking the device" in line)
         process.kill()
-    deadline = time.monotonic() + 120
-    while client.containers.list(all=True, sparse=True, filters={"ancestor": record.location}):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
+    its_own = {"ancestor": record.location}
+    wait_for(lambda: not client.containers.list(all=True, sparse=True, filters=its_own), pause=0.2)
 
 
 def test_clean_takes_old_images_and_not_the_users(stanforge, built, client, tmp_path):

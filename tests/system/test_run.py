@@ -8,12 +8,12 @@ import select
 import signal
 import subprocess
 import termios
-import time
 
 import pytest
 import testinfra
 
 from tests.system.working import Workspace
+from tests.waiting import wait_for
 
 
 @pytest.fixture
@@ -140,10 +140,7 @@ def test_no_container_is_left(stanforge, built, client, tmp_path, number):
         assert len(containers(client, workspace)) == 1
         process.send_signal(number)
     assert process.returncode in (128 + number, -number)
-    deadline = time.monotonic() + 60
-    while containers(client, workspace) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert containers(client, workspace) == []
+    wait_for(lambda: not containers(client, workspace), pause=0.1)
 
 
 @pytest.mark.slow

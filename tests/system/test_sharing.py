@@ -13,16 +13,10 @@ import pytest
 
 from tests.system.native import program
 from tests.system.tiny import UNOPTIMISED
+from tests.waiting import wait_for
 
 FOLDER = Path(f"/dev/shm/stanforge-{os.geteuid()}")
 N, G, DRAWS = 301, 5, 300
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def sockets():

@@ -6,13 +6,13 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.system.native import HERE
+from tests.waiting import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -47,13 +47,6 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_for(condition, seconds=600):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.5)
-
-
 @pytest.fixture(scope="module")
 def submit(stanforge, tmp_path_factory):
     """submit(job, ...) runs submit.sh, waits for the queue to empty, and gives the summary."""
@@ -72,12 +65,12 @@ def submit(stanforge, tmp_path_factory):
 
     def run(job, *arguments):
         subprocess.run([job / "submit.sh", *arguments], env=variables, check=True)
-        wait_for(lambda: not ask("squeue", "--noheader"))
+        wait_for(lambda: not ask("squeue", "--noheader"), 600, pause=0.5)
         return (job / "logs/summary.log").read_text()
 
     daemons = [subprocess.Popen([name, "-D"], env=variables) for name in ("slurmctld", "slurmd")]
     try:
-        wait_for(lambda: ask("sinfo", "--noheader", "--format=%T") == "idle", 60)
+        wait_for(lambda: ask("sinfo", "--noheader", "--format=%T") == "idle", pause=0.5)
         yield run
     finally:
         for daemon in daemons:

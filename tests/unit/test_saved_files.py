@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -15,6 +14,7 @@ from provision.recipe.project import find_project
 from stanforge_inside.inputs import r_dump
 from stanforge_inside.inputs.data import plain_data
 from tests.unit.devices.machines import WSL, full
+from tests.waiting import wait_for
 
 ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"]
 
@@ -119,10 +119,7 @@ def test_a_killed_export_leaves_nothing(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, start_new_session=True)
     assert done.returncode == -signal.SIGKILL
-    deadline = time.monotonic() + 20
-    while any(tmp_path.iterdir()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    wait_for(lambda: not any(tmp_path.iterdir()), 20)
 
 
 def test_only_abandoned_staging_is_swept(tmp_path):
