@@ -11,6 +11,12 @@ from tests.system.native import stanc
 
 pytestmark = pytest.mark.slow
 SAMPLE = ("censored_every_way", "approximate_gp_grouped", "dirichlet")
+# Why priors and the checks of thresholds are declined. Any other reason leaves rows to the CPU.
+NOT_OF_ROWS = {
+    "it has no sum over rows",
+    "its outcome is a parameter",
+    "FnCheckOrdered has no kernel",
+}
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +32,26 @@ def corpus(run, tmp_path_factory):
     return folder
 
 
+def is_fused_whole(record, model):
+    plan = analysis.analyse(mir.parse(stanc(record, "--debug-optimized-mir", model)))
+    is_whole = set(plan.declined.values()) <= NOT_OF_ROWS
+    return plan.sweeps and is_whole and not any(each.left_out for each in plan.sweeps)
+
+
+def test_a_model_with_a_declined_cdf_is_not_whole(built, tmp_path):
+    model = tmp_path / "censored.stan"
+    for family, scale, is_whole in (("normal", "1", True), ("skew_normal", "1, 2", False)):
+        model.write_text(
+            "data { int N; vector[N] y, above; } parameters { real mu; } model {"
+            f"y ~ normal(mu, 1); target += {family}_lccdf(above | mu, {scale}); }}"
+        )
+        assert is_fused_whole(built(), model) == is_whole
+
+
 def test_every_row_wise_model_is_fused_whole(built, corpus):
     rows = csv.DictReader((corpus / "index.tsv").read_text().splitlines(), delimiter="\t")
-    row_wise, unfused = [each["model"] for each in rows if each["tier"] != "never"], []
-    for name in row_wise:
-        text = stanc(built(), "--debug-optimized-mir", corpus / f"{name}.stan")
-        sweeps = analysis.analyse(mir.parse(text)).sweeps
-        if not sweeps or any(each.left_out for each in sweeps):
-            unfused.append(name)
+    row_wise = [each["model"] for each in rows if each["tier"] != "never"]
+    unfused = [name for name in row_wise if not is_fused_whole(built(), corpus / f"{name}.stan")]
     assert len(row_wise) > 100
     assert unfused == ["categorical_flat"], "which has a kernel that is written by hand"
 
