@@ -140,7 +140,7 @@ def test_no_container_is_left(stanforge, built, client, tmp_path, number):
         assert len(containers(client, workspace)) == 1
         process.send_signal(number)
     assert process.returncode in (128 + number, -number)
-    wait_for(lambda: not containers(client, workspace), pause=0.1)
+    wait_for(lambda: not containers(client, workspace), 60, pause=0.1)
 
 
 @pytest.mark.slow

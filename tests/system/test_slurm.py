@@ -70,7 +70,7 @@ def submit(stanforge, tmp_path_factory):
 
     daemons = [subprocess.Popen([name, "-D"], env=variables) for name in ("slurmctld", "slurmd")]
     try:
-        wait_for(lambda: ask("sinfo", "--noheader", "--format=%T") == "idle", pause=0.5)
+        wait_for(lambda: ask("sinfo", "--noheader", "--format=%T") == "idle", 60, pause=0.5)
         yield run
     finally:
         for daemon in daemons:
