@@ -3,7 +3,6 @@
 import io
 import json
 import socket
-import time
 from contextlib import suppress
 
 import pytest
@@ -12,6 +11,7 @@ from docker.types import Mount
 from provision.backends.docker import base_image, container, engine, jupyter_ports
 from provision.errors import UnavailableError
 from tests.system.test_slurm import free_port
+from tests.waiting import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -47,6 +47,12 @@ def test_a_build_runs_no_credential_helper(client, base, tmp_path, monkeypatch):
     assert engine.connect().images.build(fileobj=dockerfile)[0].id == base.id
 
 
+def answer_at(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)) as line:
+        return line.recv(5)
+    return b""
+
+
 def test_a_kernel_is_reached_without_the_hosts_network(client, base, tmp_path):
     ports = {f"{name}_port": free_port() for name in ("shell", "iopub", "stdin", "control", "hb")}
     (file := tmp_path / "kernel.json").write_text(json.dumps({"ip": "127.0.0.1"} | ports))
@@ -55,14 +61,6 @@ def test_a_kernel_is_reached_without_the_hosts_network(client, base, tmp_path):
     assert options["network_mode"] == "bridge"
     kernel = client.containers.run(base.id, command, detach=True, **options)
     try:
-        answer, deadline = b"", time.monotonic() + 60
-        while answer != b"alive":
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-            with (
-                suppress(OSError),
-                socket.create_connection(("127.0.0.1", ports["hb_port"])) as line,
-            ):
-                answer = line.recv(5)
+        wait_for(lambda: answer_at(ports["hb_port"]) == b"alive", 60, pause=0.1)
     finally:
         kernel.remove(force=True)
