@@ -76,7 +76,7 @@ class Fusion::State {
       has_changed = false;
       found = attempt(evaluation, out);
     } while (has_changed);
-    if (found && is_checked(evaluation)) {
+    if (found && (!checks_itself_ || is_checked(evaluation))) {
       if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
       fused_++;
       return *found;
@@ -203,6 +203,7 @@ class Fusion::State {
   }
 
   const bool is_wanted_ = setting("STANFORGE_FUSE") != "0";
+  const bool checks_itself_ = setting("STANFORGE_SELF_CHECK") != "0";
   bool wants_gradient_ = false;
   long fused_ = 0, replays_ = 0;
   std::ostringstream printed_;
