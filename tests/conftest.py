@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,14 @@ def _home():
     path.mkdir(exist_ok=True)
     assert path.lstat().st_uid == os.getuid(), f"{path} is someone else's"
     return path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_chains():
+    """Chains meet in this folder. A socket's path must be short, so it is not one of pytest's."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STANFORGE_SHARED_FOLDER", folder)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,8 @@ _BESIDE_THE_PREFIX = {
     "test_same_answers": "answers",
     "test_fusion": "fusion",
     "test_fusion_methods": "fusion",
+    "test_self_check": "fusion",
+    "test_wsl_driver": "fusion",
     "test_fusion_generated": "fusion",
     "test_sharing": "native",
     "test_library": "native",

@@ -1,9 +1,13 @@
-"""Seconds for a whole fit of four chains. Prints a line of JSON for each build.
+"""Seconds from a model's source and a file of data to the draws of four chains, in memory.
 
-    PYTHONPATH=inside/python python -m benchmarks.fits DATA nvidia=PROGRAM --numpyro vectorized
+Nothing is compiled beforehand, on either side. It prints a line of JSON for each build.
 
-DATA is a file that benchmarks.multilevel.write_data or benchmarks.fits.tennis wrote. It needs
-NumPyro even for Stan's fits, so that one estimator gives every effective sample size.
+    PYTHONPATH=inside/python python -m benchmarks.fits DATA nvidia=PREFIX --numpyro vectorized
+
+DATA is a file that benchmarks.multilevel.write_data or benchmarks.fits.tennis wrote, with its
+Stan program beside it. The label `cpu` builds that without OpenCL, and `threads` builds
+MODEL_threads.stan with threads. It needs NumPyro even for Stan's fits, so that one estimator gives
+every effective sample size.
 """
 
 import argparse
@@ -21,15 +25,15 @@ def _parser() -> argparse.ArgumentParser:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path)
-    parser.add_argument("builds", nargs="*", type=labelled_path, metavar="LABEL=PROGRAM")
+    parser.add_argument("builds", nargs="*", type=labelled_path, metavar="LABEL=PREFIX")
     parser.add_argument(
         "--project",
         action="append",
         default=[],
         type=labelled_path,
-        metavar="LABEL=PROGRAM",
-        help="time only its gradient, and multiply by the steps of the last fit's longest chain. "
-        "The label `threads` gives it every core",
+        metavar="LABEL=PREFIX",
+        help="time its compile, and its gradient, which counts for each step of the last fit's "
+        "longest chain",
     )
     parser.add_argument(
         "--numpyro", action="append", default=[], choices=("sequential", "vectorized")
@@ -43,13 +47,13 @@ def main() -> None:
     parser = _parser()
     given = parser.parse_intermixed_args()
     if not given.builds and (given.project or not given.numpyro):
-        parser.error("give a LABEL=PROGRAM to fit with")
+        parser.error("give a LABEL=PREFIX to fit with")
     job, gradients = Job(given.data.resolve(), given.iterations, given.seed), 0
-    for label, program in given.builds:
-        result, gradients = stan_fit.fit(program, job)
+    for label, prefix in given.builds:
+        result, gradients = stan_fit.fit(label, prefix, job)
         report(job, label, result)
-    for label, program in given.project:
-        report(job, label, stan_fit.project(program, job, gradients, label))
+    for label, prefix in given.project:
+        report(job, label, stan_fit.project(label, prefix, job, gradients))
     for method in given.numpyro:
         # A process of its own starts with nothing compiled, and leaves the GPU as it ends.
         with ProcessPoolExecutor(1, get_context("spawn")) as apart:

@@ -34,11 +34,11 @@ def _model(job: Job) -> tuple[Callable[[Variables, Variables], None], Variables]
 
 
 def fit(job: Job, chain_method: str) -> Result:
-    """The time includes XLA's compiling, but not the import, nor putting the data on the device."""
+    """The time includes reading the data, starting the device and compiling, but not the import."""
     numpyro.enable_x64()
     numpyro.enable_validation(False)
-    model, prepared = _model(job)
     started = time.perf_counter()
+    model, prepared = _model(job)
     sampler = infer.MCMC(
         infer.NUTS(lambda arrays: model(arrays, prepared["sizes"])),
         num_warmup=job.iterations,

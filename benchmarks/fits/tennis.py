@@ -1,4 +1,4 @@
-"""Writes tennis.json and tennis.init.json, from a copy of Jeff Sackmann's tennis_atp.
+"""Writes tennis.json, tennis.init.json and tennis.stan, from a copy of Jeff Sackmann's tennis_atp.
 
 That data is under CC BY-NC-SA 4.0, so keep it out of the repository. The matches are chosen as in
 Martin Ingram's benchmark: finished ones in the main rounds of the tour, without the Davis Cup.
@@ -7,6 +7,7 @@ Martin Ingram's benchmark: finished ones in the main rounds of the tour, without
 import argparse
 import csv
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -42,6 +43,7 @@ def main() -> None:
     data = {"matches": len(pairs), "players": len(names), "winner": winner, "loser": loser}
     write_data(data, given.out / "tennis.json")
     write_point({"z": np.zeros(len(names)), "spread": 1}, given.out / "tennis.init.json")
+    shutil.copy(Path(__file__).with_suffix(".stan"), given.out)
     print(f"{len(pairs)} matches of {len(names)} players")
 
 

@@ -10,6 +10,7 @@ from provision.host import Host
 from provision.recipe.targets import Target
 from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.checks import ConformanceChecks
+from provision.verify.device import device_checks
 from provision.verify.interfaces import interface_checks
 from provision.verify.report import Report
 from provision.verify.stan import StanChecks
@@ -28,7 +29,8 @@ def verify_open(
     )
     prober = Prober(environment)
     device, outcomes = check_driver(prober, target, host, rebuild)
-    checks = StanChecks(prober, device.name if device else "", record, rebuild).checks()
+    checks = device_checks(prober, rebuild)
+    checks += StanChecks(prober, device.name if device else "", record, rebuild).checks()
     checks += interface_checks(prober, record, rebuild)
     if full:
         checks += ConformanceChecks(prober, load_suite(), record.stock, rebuild).checks()

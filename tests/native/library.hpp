@@ -3,6 +3,8 @@
 #include <stanforge/categorical_glm.cpp>
 #include <stanforge/device.cpp>
 #include <stanforge/distribution.cpp>
+#include <stanforge/launch.cpp>
+#include <stanforge/meeting.cpp>
 #include <stanforge/turns.cpp>
 #include <set>
 

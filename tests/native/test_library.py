@@ -1,8 +1,6 @@
 """Our C++ library, as it is and under the address and undefined-behaviour sanitisers."""
 
 import os
-import uuid
-from pathlib import Path
 
 from tests.native.building import findings
 
@@ -13,11 +11,9 @@ def test_buffers_are_reused_safely_and_within_a_bound(checks):
     assert found == {"lent_while_shared": 0, "clashes": 0}
 
 
-def test_a_turn_is_respected_but_lapses(checks):
-    name = uuid.uuid4().hex
-    shared = Path(f"/dev/shm/stanforge-{os.geteuid()}-{name}")
-    found = findings(checks, "turns", name, shared)
-    shared.unlink()
+def test_a_turn_is_respected_but_lapses(checks, tmp_path):
+    shared = tmp_path / f"stanforge-{os.geteuid()}-card"
+    found = findings(checks, "turns", "card", shared, STANFORGE_SHARED_FOLDER=str(tmp_path))
     assert found.pop("waited_ms") >= 49
     assert found == {"deadline": 0}, "a process that is mostly on the CPU holds no turn"
 

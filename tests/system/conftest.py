@@ -1,6 +1,24 @@
 import pytest
 
+from tests.system.native import program
+from tests.system.tiny import UNOPTIMISED
+from tests.system.varying import Runner
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_folders(stanforge):
     """Asking for `stanforge` is what points this process at the tests' own."""
+
+
+@pytest.fixture(scope="session")
+def varying(built, tmp_path_factory):
+    """models/varying.stan, built for OpenCL and for the CPU."""
+    return [
+        program(built(), "varying", tmp_path_factory.mktemp("varying"), on, UNOPTIMISED)
+        for on in ("STAN_OPENCL=true", "STAN_OPENCL=false")
+    ]
+
+
+@pytest.fixture
+def runner(built, tmp_path):
+    return Runner(built().location, tmp_path)

@@ -1,4 +1,4 @@
-"""The warning that chains do not fit, on a stub of NVIDIA's driver whose card has 1 GiB."""
+"""A card that is too small, or that fails. It is a stub of NVIDIA's driver, with 1 GiB."""
 
 import os
 import re
@@ -10,7 +10,8 @@ import pytest
 
 from tests.system.native import program, shared_library
 
-FULL = "the GPU's memory is full"
+WAITS = "so this one waits for its turn"
+REFUSED = "the card has no room for this chain"
 # As cmdstanpy and brms do, it hides all that the chain prints.
 HIDING = "import subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True)"
 
@@ -22,51 +23,84 @@ def model(built, tmp_path_factory):
     return program(built("wsl-cuda"), "wide_data", folder, "STAN_OPENCL=true")
 
 
-@pytest.fixture
-def start(model, tmp_path):
-    """start(rows) gives a chain that is sampling, and what it printed before its first draw."""
+def read_on(process):
+    """What it prints until it samples or waits. Left unread, the pipe then holds it still."""
+    printed = ""
+    for line in process.stdout:
+        printed += line
+        if line.startswith("Iteration") or WAITS in line:
+            return printed
+    assert process.wait() == 0, printed
+    return printed
 
-    def chain(rows, card="0", draws=10**9, parent=()):
+
+@pytest.fixture
+def begin(model, tmp_path):
+    def chain(rows, draws=10**9, parent=(), **variables):
         (data := tmp_path / f"{rows}.json").write_text(f'{{"rows": {rows}}}')
         argv = [*parent, model, "sample", "num_warmup=0", f"num_samples={draws}", "adapt"]
         argv += ["engaged=0", "algorithm=hmc", "engine=nuts", "max_depth=1", "data", f"file={data}"]
         argv += ["output", f"file={tmp_path}/draws.csv", "refresh=1"]
-        variables = {"LD_LIBRARY_PATH": model.parent, "CUDA_VISIBLE_DEVICES": card}
+        environ = os.environ | {"LD_LIBRARY_PATH": model.parent, "CUDA_VISIBLE_DEVICES": "0"}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        process = subprocess.Popen(argv, env=os.environ | variables, text=True, **pipes)
+        process = subprocess.Popen(argv, env=environ | variables, text=True, **pipes)
         stack.enter_context(process)
         stack.callback(process.kill)
-        printed = ""
-        for line in process.stdout:  # left unread, the pipe then holds the chain still
-            printed += line
-            if line.startswith("Iteration"):
-                return process, printed
-        assert process.wait() == 0, printed
-        return process, printed
+        return process
 
     with ExitStack() as stack:
         yield chain
 
 
-def test_the_chain_that_fills_the_card_says_so_before_it_samples(start):
-    three = [start(2500) for _ in range(3)]
-    assert not [printed for _, printed in three if FULL in printed]
-    assert FULL not in start(2500, card="1")[1]
+@pytest.fixture
+def sampling(begin):
+    def chain(rows, **variables):
+        process = begin(rows, **variables)
+        printed = read_on(process)
+        assert "Iteration" in printed and "no room" not in printed
+        return process
 
-    fourth, printed = start(2500)
-    needed = re.findall(r"4 chains need at least (\d+) MiB, and it has 1024 MiB", printed)
-    assert len(needed) == 1 and 1024 < int(needed[0]) < 1024 + 4 * 40
-    assert "parallel_chains" in printed
-
-    hidden = start(2500, draws=1, parent=(sys.executable, "-c", HIDING))[1]
-    assert "5 chains need" in hidden and "Iteration" not in hidden
-
-    for process in (fourth, three[0][0]):
-        process.kill()
-        process.wait()
-    assert FULL not in start(2500)[1]
+    return chain
 
 
-def test_it_is_the_data_that_counts(start):
-    assert FULL not in start(20_000)[1] + start(20_000)[1]
-    assert "3 chains need" in start(20_000)[1]
+def test_a_chain_that_would_overfill_the_card_waits_for_its_turn(begin, sampling):
+    three = [sampling(2500) for _ in range(3)]
+    sampling(2500, CUDA_VISIBLE_DEVICES="1")
+
+    fourth = begin(2500)
+    printed = read_on(fourth)
+    held, capacity = map(int, re.search(r"hold (\d+) MiB of (\d+) MiB", printed).groups())
+    assert WAITS in printed and held <= capacity < min(1024, held * 4 / 3)
+
+    three[0].kill()
+    assert "Iteration" in read_on(fourth)
+
+
+def test_it_is_the_data_that_counts_and_the_user_is_told(begin, sampling):
+    two = [sampling(20_000) for _ in range(2)]
+    hidden = begin(20_000, draws=1, parent=(sys.executable, "-c", HIDING))
+    assert WAITS in read_on(hidden)
+    two[0].kill()
+    assert read_on(hidden) == ""
+
+
+def test_chains_that_start_together_all_finish(begin):
+    for process in [begin(40_000, draws=2) for _ in range(3)]:
+        printed = process.communicate(timeout=200)[0]
+        assert process.returncode == 0 and "Elapsed Time" in printed and REFUSED not in printed
+
+
+@pytest.mark.parametrize(("rows", "taken"), [(100_000, "0"), (20_000, "900")])
+def test_a_chain_that_can_never_fit_runs_on_the_cpu(begin, rows, taken):
+    printed = read_on(begin(rows, STUB_TAKEN_MIB=taken))
+    assert printed.count(REFUSED) == 1 and "left rows to Stan's own code" in printed
+    assert "Iteration" in printed
+
+
+@pytest.mark.parametrize("call", ["cuLaunchKernel", "cuEventSynchronize", "cuMemcpyHtoDAsync_v2"])
+def test_pocl_does_not_abort_when_the_card_fails(begin, call):
+    process = begin(2500, draws=2, STUB_REFUSES=call)
+    printed = process.communicate(timeout=200)[0]
+    assert process.returncode == 0, printed
+    assert printed.count(f"the CPU takes over: {call} gave CUDA error 702") == 1
+    assert "OpenCL error -2" in printed and "Elapsed Time" in printed

@@ -15,12 +15,17 @@ from tests.system.native import program
 from tests.system.tiny import UNOPTIMISED
 from tests.waiting import wait_for
 
-FOLDER = Path(f"/dev/shm/stanforge-{os.geteuid()}")
 N, G, DRAWS = 301, 5, 300
+# How often the self-check launches a kernel depends on the time.
+ALONE = pytest.approx(1, abs=0.02)
+
+
+def meeting_folder():
+    return Path(os.environ["STANFORGE_SHARED_FOLDER"], f"stanforge-{os.geteuid()}")
 
 
 def sockets():
-    return set(FOLDER.iterdir()) if FOLDER.exists() else set()
+    return set(meeting_folder().glob("*"))
 
 
 class Chain:
@@ -123,11 +128,19 @@ def test_chains_that_start_together_draw_the_same_and_leave_nothing(start):
 def test_guests_outlast_their_server(start, serve, fate):
     server = serve()
     guests = {number: start(number) for number in (1, 2)}
-    wait_for(lambda: all(each.shares() for each in guests.values()))
+    for guest in guests.values():  # so that neither ends first
+        guest.process.send_signal(signal.SIGSTOP)
+    for guest in guests.values():
+        guest.process.send_signal(signal.SIGCONT)
+        wait_for(guest.shares)
+        guest.process.send_signal(signal.SIGSTOP)
     server.process.send_signal(fate)
+    os.waitid(os.P_PID, server.process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+    for guest in guests.values():
+        guest.process.send_signal(signal.SIGCONT)
     for number, guest in guests.items():
         check_against_lone(start, guest, number)
-    assert len(sockets()) == (fate == signal.SIGSTOP), "the next server clears up after a dead one"
+    assert len(sockets()) == (fate == signal.SIGSTOP), "a dead server's socket is cleared up"
 
 
 def test_a_server_that_wakes_up_spoils_nothing(start, serve):
@@ -170,13 +183,14 @@ def test_a_chain_that_cannot_share_launches_all_its_kernels(start, serve, of_ser
         time.sleep(0.005)
     assert len(seen) == 1 + ("last_y" in of_chain), "only one with other data is a server too"
     options = {name: value for name, value in of_chain.items() if name != "share"}
-    assert check_against_lone(start, chain, 1, **options) == 1
+    assert check_against_lone(start, chain, 1, **options) == ALONE
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
 def test_no_other_user_can_connect(serve):
     serve()
     [socket] = sockets()
+    socket.parents[1].chmod(0o755)  # as /dev/shm is
     connect = "import os, socket, sys; s = socket.socket(socket.AF_UNIX)\n"
     connect += "os.setuid(int(sys.argv[2])); sys.exit(s.connect_ex(sys.argv[1]))"
     errors = [subprocess.call([sys.executable, "-c", connect, socket, it]) for it in ("0", "65534")]
@@ -185,8 +199,8 @@ def test_no_other_user_can_connect(serve):
 
 def test_a_folder_that_others_can_enter_is_not_used(start, serve):
     serve()
-    FOLDER.chmod(0o755)
+    meeting_folder().chmod(0o755)
     try:
-        assert check_against_lone(start, start(1), 1) == 1
+        assert check_against_lone(start, start(1), 1) == ALONE
     finally:
-        FOLDER.chmod(0o700)
+        meeting_folder().chmod(0o700)

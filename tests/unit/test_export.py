@@ -37,7 +37,7 @@ def test_the_sbom_is_valid_and_has_every_licence(export):
     assert licenses["cmdstan"] == [{"expression": "BSD-3-Clause"}]
     assert "NVIDIA" in str(licenses["cuda-nvvm-tools"])
     assert {"r-brms", "pocl-cuda", "clangxx"} < set(licenses)
-    assert "stanforge:change:cuda-erf" in text
+    assert "stanforge:change:cuda-maths" in text
 
 
 @pytest.mark.parametrize(

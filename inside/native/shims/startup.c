@@ -4,8 +4,8 @@
 
 #include "settings.h"
 
-#if WATCHES_MEMORY
-#include "card_memory.h"
+#if IS_REPAIRED
+#include "lost_card.h"
 #endif
 
 __attribute__((constructor(101))) static void use_our_driver(void) {

@@ -61,7 +61,8 @@ GlmSums sum_rows(const Argument& y, const Argument& x, const Argument& alpha,
   coefficients << alpha.values(), beta.values();
 
   Work work;
-  const int chunk = Device::current().chunk(rows, std::max(columns, 16)),
+  const int chunk = Device::current().chunk(rows, std::max(columns, 16), 1,
+                                            classes * (1 + columns / COLUMNS_A_ROW)),
             groups = divide_up(rows, chunk);
   const Product product(rows, classes, with_product ? columns + with_ones : 0);
   const long row_totals = long(groups) * row_sums;

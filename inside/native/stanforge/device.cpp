@@ -6,6 +6,9 @@ namespace {
 using stan::math::opencl_context;
 
 constexpr cl_uint NVIDIA = 0x10DE;
+// The most plain rows for a work-group, since no slice of a launch can be shorter than one group.
+// At 2,000 operations a row, a unit of an RTX 3060 needs 10 ms for them.
+constexpr double MOST_STEPS = 16384;
 
 constexpr char SHARED_SOURCE[] = {
 #embed "kernels/special.cl" suffix(, )
@@ -34,6 +37,9 @@ Device& Device::current() {
     known.row_group = is_cpu ? 1 : known.group;
     known.units = is_cpu ? 0 : device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
     known.is_nvidia = device.getInfo<CL_DEVICE_VENDOR_ID>() == NVIDIA;
+    known.is_pocl =
+        cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>() ==
+        "Portable Computing Language";
     known.unused = known.allocate(sizeof(double));
   }
   return known;
@@ -41,11 +47,12 @@ Device& Device::current() {
 
 // A CPU's rows should stay in its cache. The host reads every group's sums, so a GPU's units get
 // one group each until there is much to read.
-int Device::chunk(int rows, int load, int blocks) const {
+int Device::chunk(int rows, int load, int blocks, double steps) const {
   if (!units) return 512;
   const long waves = std::clamp(long(rows) * load / (256L * group * units), 1L, 8L);
   const long share = divide_up(rows, divide_up(waves * units, blocks));
-  return std::min(divide_up(share, group) * group, 1L << 30);
+  const long most = MOST_STEPS / std::max(steps, load / COLUMNS_A_ROW / blocks);
+  return std::max(1L, std::min(divide_up(share, group), most / group)) * group;
 }
 
 cl::Buffer Device::allocate(std::size_t bytes) const {
@@ -88,8 +95,8 @@ cl::Kernel& Device::kernel(const Source& source) {
   return kernel = cl::Kernel(program(source.body, group, defined), source.kernel);
 }
 
-void Device::enqueue(const cl::Kernel& kernel, long groups, int items) const {
-  opencl_context.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * items, items);
+Launch& Device::launch(const cl::Kernel& kernel, long groups) {
+  return launches_.try_emplace({kernel(), groups}, kernel, groups, group).first->second;
 }
 
 Work::~Work() {

@@ -3,6 +3,7 @@
 #include <stanforge/buffer_pool.hpp>
 #include <stanforge/device_lock.hpp>
 #include <stanforge/exact.hpp>
+#include <stanforge/launch.hpp>
 #include <stanforge/launch_sizes.hpp>
 #include <stanforge/turns.hpp>
 #include <list>
@@ -11,6 +12,9 @@
 namespace stanforge {
 
 inline long divide_up(long total, long size) { return (total + size - 1) / size; }
+
+// The CPU takes about as long over this many columns of a product as over the rest of a row.
+constexpr double COLUMNS_A_ROW = 32;
 
 // An environment variable. Empty if it is not set.
 inline std::string_view setting(const char* name) {
@@ -26,18 +30,14 @@ struct Source {
   const char* density = "";  // becomes ROW_DENSITY
 };
 
-struct Launch {
-  cl::Kernel kernel;
-  long groups;
-};
-
 // Stan's device, and the programs compiled for it so far.
 class Device {
  public:
   static Device& current();
 
-  // Rows for each work-group, when `blocks` groups share each row of `load` numbers.
-  int chunk(int rows, int load, int blocks = 1) const;
+  // Rows for each work-group, when `blocks` groups share each row of `load` numbers. A row with
+  // loops is as much work as `steps` plain ones.
+  int chunk(int rows, int load, int blocks = 1, double steps = 1) const;
 
   // These buffers are for keeping, so they do not come from the pool.
   cl::Buffer allocate(std::size_t bytes) const;
@@ -46,14 +46,14 @@ class Device {
 
   const cl::Program& program(const std::string& body, int items, const std::string& defined = "");
   cl::Kernel& kernel(const Source& source);
-  void enqueue(const cl::Kernel& kernel, long groups, int items) const;
+  Launch& launch(const cl::Kernel& kernel, long groups);
 
   int group;  // work-items in a group
   // The same, for generated kernels. On a CPU it is 1: given more, PoCL 7.1 miscompiles some
   // kernels that have both barriers and private arrays.
   int row_group;
   int units;  // a GPU's compute units; 0 for a CPU
-  bool is_nvidia;
+  bool is_nvidia, is_pocl;
   cl::Buffer unused;  // a buffer that a kernel will not touch must still be a buffer
 
  private:
@@ -61,6 +61,7 @@ class Device {
   std::map<std::string, cl::Program> programs_;
   // Every text is a literal, so its address serves as its name.
   std::map<std::tuple<const char*, const char*, decltype(Source::numbers)>, cl::Kernel> kernels_;
+  std::map<std::pair<cl_kernel, long>, Launch> launches_;
 };
 
 template <typename... Parameters>
@@ -89,7 +90,7 @@ class Work {
     cl::Kernel& kernel = Device::current().kernel(source);
     int index = 0;
     (set(kernel, index, parameters), ...);
-    Device::current().enqueue(kernel, groups, Device::current().group);
+    Device::current().launch(kernel, groups).enqueue(stan::math::opencl_context.queue());
   }
 
   // Waits, and gives the first `numbers` of a buffer.

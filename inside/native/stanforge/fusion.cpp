@@ -1,5 +1,7 @@
 #include <stanforge/fusion.hpp>
 #include <stanforge/routing.hpp>
+#include <stanforge/run.hpp>
+#include <stanforge/self_check.hpp>
 #include <stanforge/sweep.hpp>
 #include <sstream>
 
@@ -12,42 +14,33 @@ struct Replay {};
 // After this many evaluations that Stan could do and a kernel could not, the user is told.
 constexpr long MANY_REPLAYS = 200;
 
-// The CPU takes about as long over this many columns of a product as over the rest of a row.
-constexpr double COLUMNS_A_ROW = 32;
+constexpr char LEFT_TO_STAN[] =
+    "the row compiler has left rows to Stan's own code, which is slower: ";
 
-// The density, and then its gradient if it has one. It leaves no trace on the tape.
+// A SelfCheck::Numbers. It leaves no trace on the tape or in the parameters.
 template <typename T, typename Evaluate>
-Eigen::ArrayXd numbers_of(const Fusion::Evaluation<T>& evaluation, Evaluate evaluate) {
-  if constexpr (std::is_same_v<T, double>) {
-    return Eigen::ArrayXd::Constant(1, evaluate());
-  } else {
-    const Eigen::Map<const Eigen::Matrix<var, -1, 1>> parameters(evaluation.parameters,
-                                                                 evaluation.count);
-    const Eigen::VectorXd before = parameters.adj();
-    stan::math::nested_rev_autodiff tape;
-    var density = evaluate();
-    for (const var& each : parameters) each.adj() = 0;
-    density.grad();
-    Eigen::ArrayXd numbers(1 + evaluation.count);
-    numbers << density.val(), parameters.adj().array();
-    for (long i = 0; i < evaluation.count; i++) parameters[i].adj() = before[i];
-    return numbers;
+Eigen::ArrayXd numbers_at(const Eigen::ArrayXd& point, T* parameters, Evaluate evaluate) {
+  constexpr bool has_gradient = std::is_same_v<T, var>;
+  const std::vector<T> given(parameters, parameters + point.size());
+  const stan::math::nested_rev_autodiff tape;
+  std::copy(point.begin(), point.end(), parameters);
+  Eigen::ArrayXd numbers = Eigen::ArrayXd::Constant(1 + has_gradient * point.size(), NAN);
+  try {
+    T density = evaluate();
+    numbers[0] = stan::math::value_of(density);
+    if constexpr (has_gradient) {
+      density.grad();
+      for (long i = 0; i < point.size(); i++) numbers[1 + i] = parameters[i].adj();
+    }
+  } catch (const Replay&) {
+  } catch (const std::exception&) {
   }
+  std::copy(given.begin(), given.end(), parameters);
+  return numbers;
 }
 
-// Empty if they agree. A sum that nearly cancels is allowed the rounding of its largest terms.
-std::string difference(const Eigen::ArrayXd& found, const Eigen::ArrayXd& stans) {
-  const Eigen::ArrayXd allowed = 1e-7 * stans.abs().max(1.0) + 1e-11 * stans.abs().maxCoeff();
-  for (Eigen::Index i = 0; i < stans.size(); i++) {
-    if (std::abs(found[i] - stans[i]) <= allowed[i]) continue;
-    std::ostringstream text;
-    text.precision(12);
-    text << "its " << (i ? "derivative by parameter " + std::to_string(i) : "log density") << ", "
-         << found[i] << ", differs from Stan's, " << stans[i]
-         << ". Please report that, with the model";
-    return text.str();
-  }
-  return "";
+std::string describe(const cl::Error& error) {
+  return std::string(error.what()) + " gave OpenCL error " + std::to_string(error.err());
 }
 
 }  // namespace
@@ -58,7 +51,7 @@ class Fusion::State {
     long rows = -1;
     std::optional<Sweep> sweep;
     bool is_launched = false, is_deferred = false;
-    unsigned checked = 0;  // a bit for each kind of evaluation
+    std::array<bool, SelfCheck::KINDS> is_checked = {};
   };
 
   State(const char* shared, std::vector<SweepPlan> given)
@@ -76,7 +69,7 @@ class Fusion::State {
       has_changed = false;
       found = attempt(evaluation, out);
     } while (has_changed);
-    if (found && (!checks_itself_ || is_checked(evaluation))) {
+    if (found && passes_check(evaluation, stan::math::value_of(*found))) {
       if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
       fused_++;
       return *found;
@@ -94,7 +87,13 @@ class Fusion::State {
 
   Sweep& wait(int number) {
     Sweep& sweep = *uses[number].sweep;
-    const double sum = sweep.wait();
+    double sum;
+    try {
+      sum = sweep.wait();
+    } catch (const cl::Error& error) {
+      give_up(plans[number].region, describe(error));
+      throw Replay();
+    }
     // Early warm-up often overflows to a density of 0. Stan would agree, and far later.
     const bool is_usable = std::isfinite(sum) && (!wants_gradient_ || sweep.has_finite_gradient());
     if (!is_usable && !(sum == -INFINITY && uses[number].is_deferred)) throw Replay();
@@ -165,30 +164,50 @@ class Fusion::State {
     return {};
   }
 
-  // Each kernel is compared with Stan's code once, at the first point where that is finite.
+  // Whether the answer may be used. Each kernel is compared with Stan's code at the first point
+  // where that is finite, and then whenever the check is due.
   template <typename T>
-  bool is_checked(const Evaluation<T>& evaluation) {
-    const unsigned kind = std::is_same_v<T, double> ? 1 : evaluation.propto ? 2 : 4;
-    std::vector<int> unchecked;
-    for (std::size_t number = 0; number < uses.size(); number++) {
-      if (uses[number].is_launched && !(uses[number].checked & kind)) unchecked.push_back(number);
+  bool passes_check(const Evaluation<T>& evaluation, double density) {
+    const auto is_launched = [](const Use& use) { return use.is_launched; };
+    if (!check_.is_on() || std::none_of(uses.begin(), uses.end(), is_launched)) return true;
+    const SelfCheck::Kind kind = std::is_same_v<T, double> ? SelfCheck::DENSITY
+                                 : evaluation.propto       ? SelfCheck::PROPORTIONAL_GRADIENT
+                                                           : SelfCheck::GRADIENT;
+    const bool is_first = std::any_of(uses.begin(), uses.end(), [&](const Use& use) {
+      return use.is_launched && !use.is_checked[kind];
+    });
+    if (!check_.is_due(kind, density, evaluation.parameters, evaluation.count) && !is_first) {
+      has_given_unchecked_ = true;
+      return true;
     }
-    if (unchecked.empty()) return true;
-    std::string differs;
-    try {
-      const Eigen::ArrayXd stans = numbers_of(evaluation, [&] { return evaluation(nullptr); });
-      if (!stans.allFinite()) return false;
-      differs =
-          difference(numbers_of(evaluation, [&] { return fused(evaluation, nullptr); }), stans);
-    } catch (const std::exception&) {
-      return false;
+    Eigen::ArrayXd point(evaluation.count);
+    for (long i = 0; i < point.size(); i++)
+      point[i] = stan::math::value_of(evaluation.parameters[i]);
+    const SelfCheck::Verdict verdict = check_.compare(
+        kind, is_first, point,
+        [&](const Eigen::ArrayXd& at) {
+          return numbers_at(at, evaluation.parameters, [&] { return fused(evaluation, nullptr); });
+        },
+        [&](const Eigen::ArrayXd& at) {
+          return numbers_at(at, evaluation.parameters, [&] { return evaluation(nullptr); });
+        });
+    if (!verdict.is_decided) return false;
+    for (Use& use : uses) use.is_checked[kind] |= use.is_launched;
+    if (!verdict.difference.empty()) distrust(verdict.difference);
+    return verdict.difference.empty();
+  }
+
+  // An answer that was not compared may have been wrong too, and has steered the algorithm.
+  void distrust(const std::string& difference) {
+    std::fill(regions.begin(), regions.end(), OFF);
+    const std::string reason = difference + ". Please report that, with the model";
+    if (!has_given_unchecked_) return notices_.push_back(reason);
+    if (run::can_restart()) {
+      run::tell_user(LEFT_TO_STAN + reason + ". The run starts again.");
+      run::restart("STANFORGE_FUSE", "0");
     }
-    for (int number : unchecked) uses[number].checked |= kind;
-    if (!differs.empty()) {
-      std::fill(regions.begin(), regions.end(), OFF);
-      notices_.push_back(differs);
-    }
-    return differs.empty();
+    run::fail("the results of this run cannot be trusted: the row compiler has a fault, for " +
+              reason + ".\nRun it again without OpenCL, or with STANFORGE_FUSE=0.");
   }
 
   // Only once Stan has had no complaint of its own.
@@ -197,14 +216,13 @@ class Fusion::State {
       notices_.push_back("most evaluations have an argument on the edge of a function's domain");
     }
     for (const std::string& each : std::exchange(notices_, {})) {
-      std::cerr << "stanforge: the row compiler has left rows to Stan's own code, which is slower: "
-                << each << ".\n";
+      std::cerr << "stanforge: " << LEFT_TO_STAN << each << ".\n";
     }
   }
 
   const bool is_wanted_ = setting("STANFORGE_FUSE") != "0";
-  const bool checks_itself_ = setting("STANFORGE_SELF_CHECK") != "0";
-  bool wants_gradient_ = false;
+  SelfCheck check_;
+  bool wants_gradient_ = false, has_given_unchecked_ = false;
   long fused_ = 0, replays_ = 0;
   std::ostringstream printed_;
   std::vector<std::string> notices_;
@@ -309,8 +327,7 @@ void Fusion::launch(int sweep) {
   } catch (const Unfusable& refusal) {
     state.give_up(plan.region, refusal.reason);
   } catch (const cl::Error& error) {
-    state.give_up(plan.region,
-                  std::string(error.what()) + " gave OpenCL error " + std::to_string(error.err()));
+    state.give_up(plan.region, describe(error));
   } catch (const std::system_error& error) {
     state.give_up(plan.region, error.what());
   }

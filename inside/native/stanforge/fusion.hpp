@@ -116,7 +116,7 @@ class Fusion {
   template <typename T>
   struct Evaluation {
     bool propto;
-    const T* parameters;
+    T* parameters;  // the body reads these
     long count;
     T (*call)(void*, std::ostream*);
     void* body;

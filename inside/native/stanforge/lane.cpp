@@ -5,6 +5,8 @@ namespace {
 
 // The positions of fused_rows's `constants`, and of its first data variable.
 constexpr int CONSTANTS_ARGUMENT = 2, ROWS_DATA = 6;
+// Kernels read up to this many values from the host's memory. Each unit fetches them for itself.
+const int FEW_VALUES = getenv("TUNE_FEW") ? atoi(getenv("TUNE_FEW")) : 512;
 
 }  // namespace
 
@@ -15,9 +17,10 @@ void CompiledSweep::set_data(cl::Kernel& kernel, int first) const {
 Lane::Lane(std::shared_ptr<const CompiledSweep> given, const cl::CommandQueue& queue)
     : sweep(std::move(given)),
       queue_(queue),
-      sent_(Device::current().allocate(sweep->values * sizeof(double))),
-      mailbox_(sweep->sums->places, sweep->values, sweep->sums->has_pieces() || !sweep->reads_parts,
-               queue) {
+      values_(Device::current().is_pocl && sweep->values <= FEW_VALUES ? sweep->values : 0, queue),
+      sent_(values_ ? values_.buffer : Device::current().allocate(sweep->values * sizeof(double))),
+      mailbox_(sweep->sums->places, sweep->values,
+               sweep->sums->has_pieces() ? Mailbox::WRITTEN_ONCE : sweep->use_of_parts, queue) {
   const OrderedSums& sums = *sweep->sums;
   parts_ = sums.has_pieces() ? Device::current().allocate(sums.parts * sizeof(double))
                              : mailbox_.buffer();
@@ -25,7 +28,7 @@ Lane::Lane(std::shared_ptr<const CompiledSweep> given, const cl::CommandQueue& q
     cl::Kernel kernel(sweep->program, step.kernel);
     set_arguments(kernel, sweep->rows, step.chunk, step.third, sweep->known, sent_, parts_);
     sweep->set_data(kernel, ROWS_DATA);
-    launches_.push_back({kernel, step.groups});
+    launches_.emplace_back(kernel, step.groups, Device::current().row_group);
   }
   if (sums.has_pieces()) launches_.push_back(sums.sum_pieces(parts_, mailbox_.buffer()));
 }
@@ -33,17 +36,14 @@ Lane::Lane(std::shared_ptr<const CompiledSweep> given, const cl::CommandQueue& q
 void Lane::launch(const double* values, bool propto) {
   const DeviceLock lock;
   turn_.emplace();
-  queue_.enqueueWriteBuffer(sent_, CL_FALSE, 0, sweep->values * sizeof(double), values);
-  launches_[0].kernel.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
-  const int items = Device::current().row_group;
-  const cl::Event before = std::move(last_);
-  for (const Launch& each : launches_) {
-    queue_.enqueueNDRangeKernel(each.kernel, cl::NullRange, each.groups * items, items, nullptr,
-                                &each == &launches_.back() ? &last_ : nullptr);
+  if (values_) {
+    std::copy_n(values, sweep->values, values_.numbers);
+  } else {
+    queue_.enqueueWriteBuffer(sent_, CL_FALSE, 0, sweep->values * sizeof(double), values);
   }
+  launches_[0].kernel.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
+  for (Launch& each : launches_) each.enqueue(queue_);
   queue_.flush();
-  // PoCL frees finished commands only when it is asked to wait. Meanwhile the device has work.
-  if (before()) before.wait();
   mailbox_.expect();
 }
 

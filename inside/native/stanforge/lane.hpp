@@ -23,7 +23,7 @@ struct CompiledSweep {
   cl::Buffer known;
   std::vector<cl::Buffer> data;
   std::optional<OrderedSums> sums;
-  bool reads_parts;      // whether a kernel reads what another has left there
+  Mailbox::Use use_of_parts;
   std::string identity;  // equal where the source and the data are
 };
 
@@ -42,10 +42,10 @@ class Lane {
 
  private:
   const cl::CommandQueue queue_;
+  const HostMemory values_;  // if they are few
   const cl::Buffer sent_;
   cl::Buffer parts_;
   std::vector<Launch> launches_;
-  cl::Event last_;
   std::optional<Turn> turn_;
   Mailbox mailbox_;
 };

@@ -8,50 +8,18 @@ constexpr std::uint64_t NOT_ARRIVED = 0xFFF4'0000'0000'0001;
 // After this long, the driver's own way of waiting costs little more.
 constexpr std::chrono::microseconds LONGEST_WATCH(2000);
 
-// Null unless the device is one of NVIDIA's. PoCL needs only the standard flag.
-cl::Buffer in_host_memory(std::size_t bytes) {
-  constexpr cl_bitfield LOCATION_HOST = 1;  // of cl_nv_create_buffer
-  using Create = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
-  const cl::Device& device = stan::math::opencl_context.device()[0];
-  if (!Device::current().is_nvidia) return {};
-  const cl_context context = stan::math::opencl_context.context()();
-  const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
-  if (device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_create_buffer") != std::string::npos) {
-    const auto create = reinterpret_cast<Create>(
-        clGetExtensionFunctionAddressForPlatform(platform(), "clCreateBufferNV"));
-    return cl::Buffer(
-        create ? create(context, CL_MEM_READ_WRITE, LOCATION_HOST, bytes, nullptr, nullptr)
-               : nullptr);
-  }
-  return cl::Buffer(
-      clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, nullptr));
-}
-
 }  // namespace
 
-Mailbox::Mailbox(const std::vector<int>& places, int totals, bool is_write_only,
-                 const cl::CommandQueue& queue)
-    : places_(places), queue_(queue), totals_(totals) {
-  const std::size_t bytes = places.size() * sizeof(double);
-  if (is_write_only) buffer_ = in_host_memory(bytes);
-  if (buffer_()) {
-    shared_ = static_cast<std::uint64_t*>(clEnqueueMapBuffer(queue_(), buffer_(), CL_TRUE,
-                                                             CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
-                                                             0, nullptr, nullptr, nullptr));
-  }
-  if (shared_) {
-    std::fill_n(shared_, places.size(), NOT_ARRIVED);
-  } else {
-    buffer_ = Device::current().allocate(bytes);
-  }
-}
-
-Mailbox::~Mailbox() {
-  const DeviceLock lock;
-  if (shared_)
-    clEnqueueUnmapMemObject(queue_(), buffer_(), const_cast<std::uint64_t*>(shared_), 0, nullptr,
-                            nullptr);
-  clFinish(queue_());
+Mailbox::Mailbox(const std::vector<int>& places, int totals, Use use, const cl::CommandQueue& queue)
+    : places_(places),
+      queue_(queue),
+      memory_(use == READ_BACK ? 0 : places.size(), queue),
+      buffer_(memory_ ? memory_.buffer
+                      : Device::current().allocate(places.size() * sizeof(double))),
+      shared_(reinterpret_cast<std::uint64_t*>(memory_.numbers)),
+      is_watched_(memory_ && use == WRITTEN_ONCE && !Device::current().is_pocl),
+      totals_(totals) {
+  if (shared_) empty();
 }
 
 void Mailbox::expect() {
@@ -71,7 +39,13 @@ bool Mailbox::take_arrivals() {
   return true;
 }
 
-bool Mailbox::is_due() { return !shared_ || take_arrivals() || Clock::now() > patience_ends_; }
+void Mailbox::empty() {
+  std::fill_n(const_cast<std::uint64_t*>(shared_), places_.size(), NOT_ARRIVED);
+}
+
+bool Mailbox::is_due() {
+  return !shared_ || !is_watched_ || take_arrivals() || Clock::now() > patience_ends_;
+}
 
 void Mailbox::read() {
   const DeviceLock lock;
@@ -85,17 +59,14 @@ void Mailbox::read() {
 
 const Eigen::VectorXd& Mailbox::collect() {
   spin_until([this] { return is_due(); }, LONGEST_WATCH);
-  if (shared_ && !take_arrivals()) {
-    const DeviceLock lock;
-    queue_.finish();
-    if (!take_arrivals())
-      shared_ = nullptr;  // to unmap it now would overwrite the kernel's numbers
+  if (shared_ && !(is_watched_ && take_arrivals())) {
+    {
+      const DeviceLock lock;
+      queue_.finish();
+    }
+    if (!take_arrivals()) shared_ = nullptr;
   }
-  if (shared_) {
-    std::fill_n(const_cast<std::uint64_t*>(shared_), places_.size(), NOT_ARRIVED);
-  } else {
-    read();
-  }
+  shared_ ? empty() : read();
   return totals_;
 }
 

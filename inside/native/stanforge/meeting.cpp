@@ -11,7 +11,12 @@
 namespace stanforge {
 namespace {
 
-std::string meeting_folder() { return "/dev/shm/stanforge-" + std::to_string(geteuid()) + "/"; }
+std::string shared_stem() {
+  const char* chosen = std::getenv("STANFORGE_SHARED_FOLDER");
+  return (chosen && *chosen ? chosen : "/dev/shm") + ("/stanforge-" + std::to_string(geteuid()));
+}
+
+std::string meeting_folder() { return shared_stem() + "/"; }
 
 File new_socket() { return File(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)); }
 
@@ -19,14 +24,14 @@ File new_socket() { return File(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SO
 template <typename Act>
 int with_address(Act act, const File& socket, const std::string& path) {
   sockaddr_un address = {AF_UNIX, {}};
+  if (path.size() >= sizeof address.sun_path) return ENAMETOOLONG;
   path.copy(address.sun_path, sizeof address.sun_path - 1);
   return act(socket(), reinterpret_cast<sockaddr*>(&address), sizeof address) ? errno : 0;
 }
 
 // Locked, because a socket that does not listen yet looks like one that was left behind.
 File lock_private_folder() {
-  std::string path = meeting_folder();
-  path.pop_back();  // with the slash, a link would be followed
+  const std::string path = shared_stem();  // with a slash, a link would be followed
   mkdir(path.c_str(), 0700);
   File folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   struct stat status;
@@ -55,6 +60,13 @@ struct Envelope {
 
 }  // namespace
 
+File open_shared(const std::string& name) {
+  const std::string path = shared_stem() + "-" + name;
+  File file(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  struct stat status;
+  return fstat(file(), &status) == 0 && status.st_uid == geteuid() ? std::move(file) : File();
+}
+
 Meeting meet(const std::string& name) {
   const File folder = lock_private_folder();
   if (!folder) return {};
@@ -67,6 +79,10 @@ Meeting meet(const std::string& name) {
 }
 
 void withdraw(const std::string& name) { unlink((meeting_folder() + name).c_str()); }
+
+void clear_up() {
+  if (const File folder = lock_private_folder()) remove_sockets_of_the_dead();
+}
 
 bool send_file(const File& socket, const File& file) {
   Envelope envelope;

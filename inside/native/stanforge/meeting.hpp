@@ -28,6 +28,9 @@ class File {
   int descriptor_ = -1;
 };
 
+// A file that this user's processes share. None if it cannot be had, or is another user's.
+File open_shared(const std::string& name);
+
 struct Meeting {
   File socket;  // none if it cannot be had now
   bool is_first = false;
@@ -38,6 +41,8 @@ struct Meeting {
 Meeting meet(const std::string& name);
 // For the first process, before it closes its socket.
 void withdraw(const std::string& name);
+// Removes the sockets of processes that were killed.
+void clear_up();
 
 bool send_file(const File& socket, const File& file);
 File receive_file(const File& socket);

@@ -59,7 +59,7 @@ Launch OrderedSums::sum_pieces(const cl::Buffer& from, const cl::Buffer& to) con
   Device& device = Device::current();
   cl::Kernel kernel(device.program(PIECES_SOURCE, device.row_group), "sum_pieces");
   set_arguments(kernel, int(places.size()), team_, starts_, order_, from, to);
-  return {kernel, divide_up(places.size() * team_, device.row_group)};
+  return {kernel, divide_up(places.size() * team_, device.row_group), device.row_group};
 }
 
 }  // namespace stanforge

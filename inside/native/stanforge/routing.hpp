@@ -30,6 +30,9 @@ std::optional<var> sum_std_normal(const Eigen::Ref<const Eigen::Matrix<var, -1, 
 // How many calls, or fused evaluations, the device has left to the CPU. `verify` watches this.
 inline long declined_calls = 0;
 
+// The card has failed, as when Windows resets it. shims/lost_card.h has told the user.
+inline bool is_card_lost = false;
+
 // Up to this many elements, the CPU is done before a copy has been to the device and back.
 inline long host_limit() {
   static const char* given = std::getenv("STANFORGE_HOST_LIMIT");
@@ -113,7 +116,7 @@ stan::return_type_t<host_t<Arguments>...> route(const char* name, Stans stans,
   constexpr bool is_first_order = std::is_same_v<Result, var> || std::is_same_v<Result, double>;
   constexpr bool only_checks = propto && std::is_same_v<Result, double>;
   if constexpr (is_first_order && !only_checks && !Rule::template stays<host_t<Arguments>...>) {
-    if (any_wants_device(arguments...)) {
+    if (any_wants_device(arguments...) && !is_card_lost) {
       const Argument all[] = {Argument(arguments)...};
       try {
         std::optional<Result> found;
@@ -125,8 +128,11 @@ stan::return_type_t<host_t<Arguments>...> route(const char* name, Stans stans,
         }
         if (found) return *found;
       } catch (const cl::Error& error) {
-        stan::math::check_opencl_error(name, error);
-        throw;
+        is_card_lost = error.err() == CL_DEVICE_NOT_AVAILABLE;
+        if (!is_card_lost) {
+          stan::math::check_opencl_error(name, error);
+          throw;
+        }
       }
       declined_calls++;
     }

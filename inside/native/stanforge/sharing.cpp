@@ -22,10 +22,14 @@ int most_guests() {
   return is_forced() || !is_known ? INT_MAX : CPU_COUNT(&cores) - 2;
 }
 
-// CmdStan never destroys its model, and the thread must end before the driver does.
+// CmdStan never destroys its model, and the thread must end before the driver does. A killed
+// server's socket can outlive its guests' connections, so that they never take its place.
 std::optional<Server>& own_server() {
   static auto& server = *new std::optional<Server>;
-  [[maybe_unused]] static const int status = std::atexit([] { server.reset(); });
+  [[maybe_unused]] static const int status = std::atexit([] {
+    server.reset();
+    clear_up();
+  });
   return server;
 }
 

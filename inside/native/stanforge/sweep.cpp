@@ -1,3 +1,4 @@
+#include <stanforge/card_memory.hpp>
 #include <stanforge/sweep.hpp>
 #include <numeric>
 
@@ -14,6 +15,16 @@ constexpr int SURVEY_DATA = 5;
 std::string define(const std::string& name, long value, int number = -1) {
   const std::string suffix = number < 0 ? "" : "_" + std::to_string(number);
   return "#define " + name + suffix + " " + std::to_string(value) + "\n";
+}
+
+int surveyors(const Device& device) { return device.units ? GPU_SURVEYORS : CPU_SURVEYORS; }
+
+// The survey does not yet know its arrays' sizes, so each is as long as can be.
+long kept_by_survey(std::string_view source) {
+  long kept = 0;
+  for (std::size_t at = 0; (at = source.find("[LONGEST]", at)) != source.npos; at++)
+    kept += LONGEST;
+  return kept;
 }
 
 double product_of(const std::vector<int>& which, const std::vector<int>& counts) {
@@ -95,7 +106,9 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
   made.values = values_.size();
   made.known = device.filled(known.data(), known.size() * sizeof(double));
 
-  cl::Kernel surveying(device.program(std::string(functions) + plan.survey, device.row_group),
+  claim_private_memory(kept_by_survey(plan.survey) * sizeof(double));
+  cl::Kernel surveying(device.program(std::string(functions) + plan.survey, device.row_group,
+                                      define("SURVEYORS", surveyors(device))),
                        "fused_survey");
   made.set_data(surveying, SURVEY_DATA);
   const Counts counts =
@@ -104,9 +117,11 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
   double kept = 0;
   for (const std::vector<int>& array : plan.arrays) kept += product_of(array, counts.most);
   if (kept > MOST_KEPT) throw Unfusable{"the loops within a row are too long"};
+  claim_private_memory(kept * sizeof(double));
   const int width = layout.blocks * WIDE_BLOCK;
   const int column_chunk = device.chunk(rows, width, std::max(1, layout.blocks));
-  const int chunk = device.chunk(rows, std::max(width, 16));
+  const double steps = std::accumulate(counts.most.begin(), counts.most.end(), 1 + kept / 4);
+  const int chunk = device.chunk(rows, std::max(width, 16), 1, steps);
   const long pieces = divide_up(rows, column_chunk);
   const long groups = divide_up(rows, chunk), records = groups * layout.record.size();
   if (records + layout.slopes * rows > INT_MAX)
@@ -124,7 +139,9 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
                                                          &places[records]);
   }
   made.sums.emplace(std::move(places), values_.size());
-  made.reads_parts = layout.slopes > 0;
+  made.use_of_parts = width           ? Mailbox::READ_BACK
+                      : layout.slopes ? Mailbox::WRITTEN
+                                      : Mailbox::WRITTEN_ONCE;
   const std::string source = layout.macros + functions + plan.rows;
   made.program = device.program(source, device.row_group);
   made.steps = {{"fused_rows", groups, chunk, 0}};
@@ -138,14 +155,13 @@ Sweep::Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs,
 Sweep::Counts Sweep::survey(cl::Kernel& kernel, const std::vector<int>& table,
                             const cl::Buffer& places) const {
   Device& device = Device::current();
-  const long groups = divide_up(
-      std::min(compiled_->rows, device.units ? GPU_SURVEYORS : CPU_SURVEYORS), device.row_group);
+  const long groups = divide_up(std::min(compiled_->rows, surveyors(device)), device.row_group);
   Eigen::MatrixXi reports(1 + 2 * plan_.counts, groups * device.row_group);
   const std::size_t bytes = reports.size() * sizeof(int);
   const cl::Buffer given = device.filled(table.data(), table.size() * sizeof(int)),
                    found = device.allocate(bytes);
   set_arguments(kernel, compiled_->rows, compiled_->known, given, found, places);
-  device.enqueue(kernel, groups, device.row_group);
+  Launch(kernel, groups, device.row_group).enqueue(stan::math::opencl_context.queue());
   stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, reports.data());
   if (!reports.row(0).all()) {
     throw Unfusable{"an index can be out of range, or a row has an array or a while loop of over " +

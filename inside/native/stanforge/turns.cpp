@@ -1,8 +1,7 @@
 #include <fcntl.h>
 #include <stanforge/device.hpp>
+#include <stanforge/meeting.hpp>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <thread>
 
 namespace stanforge {
@@ -58,18 +57,11 @@ TurnSchedule::TurnSchedule(const std::string& name) {
   if (name.empty()) {
     return;
   }
-  const std::string path = "/dev/shm/stanforge-" + std::to_string(geteuid()) + "-" + name;
-  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-  if (file < 0) {
-    return;
-  }
-  struct stat status;
-  if (fstat(file, &status) == 0 && status.st_uid == geteuid() &&
-      posix_fallocate(file, 0, sizeof(Shared)) == 0) {
-    void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  const File file = open_shared(name);
+  if (file && posix_fallocate(file(), 0, sizeof(Shared)) == 0) {
+    void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, file(), 0);
     shared_ = memory == MAP_FAILED ? nullptr : static_cast<Shared*>(memory);
   }
-  close(file);
 }
 
 void TurnSchedule::enter() {

@@ -37,6 +37,19 @@ class KernelRun:
 
 
 @dataclass(frozen=True)
+class FunctionError:
+    example: str
+    error: float
+    """Relative. It is 1 where only one of the two results is finite."""
+
+
+@dataclass(frozen=True)
+class Trips:
+    made: int
+    microseconds: float
+
+
+@dataclass(frozen=True)
 class Compiled:
     count: int
     seconds: float

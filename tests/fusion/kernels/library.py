@@ -8,4 +8,5 @@ FOLDER = Path(__file__).resolve().parents[3] / "inside/native/stanforge"
 
 def shared_source(group):
     embedded = re.findall(r'#embed "(.*)"', (FOLDER / "device.cpp").read_text())
-    return f"#define GROUP {group}\n" + "".join((FOLDER / it).read_text() for it in embedded)
+    defined = f"#define GROUP {group}\n#define SURVEYORS {group}\n"
+    return defined + "".join((FOLDER / it).read_text() for it in embedded)

@@ -7,12 +7,24 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SUCCESS = 0, OUT_OF_MEMORY = 2, NOT_FOUND = 500, INVALID_PTX = 218, NOT_SUPPORTED = 801 };
+enum {
+  SUCCESS = 0,
+  OUT_OF_MEMORY = 2,
+  NOT_FOUND = 500,
+  INVALID_PTX = 218,
+  LAUNCH_TIMEOUT = 702,
+  NOT_SUPPORTED = 801
+};
 
 static char handle;
 
+/* STUB_REFUSES names a function that fails as it does once Windows has reset the card. */
+static int status_of(const char* name) {
+  return strcmp(name, getenv("STUB_REFUSES") ?: "") ? SUCCESS : LAUNCH_TIMEOUT;
+}
+
 #define SUCCEEDS(name) \
-  int name() { return SUCCESS; }
+  int name() { return status_of(#name); }
 #define UNSUPPORTED(name) \
   int name() { return NOT_SUPPORTED; }
 #define GIVES(name, type, value) \
@@ -96,7 +108,7 @@ int cuModuleGetFunction(char** function, const char* module, const char* name) {
 
 int cuLaunchKernel(const char* function, unsigned groups_x, unsigned groups_y, unsigned groups_z,
                    unsigned x, unsigned y, unsigned z) {
-  if (!getenv("STUB_RECORDS")) return SUCCESS;
+  if (!getenv("STUB_RECORDS")) return status_of(__func__);
   char path[4096];
   snprintf(path, sizeof path, "%s/launches", getenv("STUB_RECORDS"));
   FILE* log = fopen(path, "a");
@@ -127,7 +139,7 @@ int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes) {
 #define COPIES(name)                                   \
   int name(void* to, const void* from, size_t bytes) { \
     memmove(to, from, bytes);                          \
-    return SUCCESS;                                    \
+    return status_of(#name);                           \
   }
 
 COPIES(cuMemcpy)

@@ -64,15 +64,15 @@
 kernel void fused_rows(uint rows, uint chunk, int constants, global const double* restrict known,
                        global const double* restrict values, global double* restrict parts$data) {
   local double scratch[SCRATCH];
-  global double* slopes = parts + get_num_groups(0) * RECORD;
+  global double* slopes = parts + (long)((rows - 1) / chunk + 1) * RECORD;
   double sums[SUMS];
   EACH(s, SUMS) sums[s] = 0;
   $inputs;
   $before;
-  EACH_ROW(row, get_group_id(0)) {
+  EACH_ROW(row, GROUP_NUMBER) {
     $row;
   }
-  ADD_UP(sums, SUMS, scratch, parts + get_group_id(0) * RECORD)
+  ADD_UP(sums, SUMS, scratch, parts + GROUP_NUMBER * RECORD)
 }
 
 // The derivatives of the products that are too wide to be held. So that the whole GPU has work, a
@@ -84,7 +84,7 @@ kernel void fused_columns(uint rows, uint chunk, int records, global const doubl
                           global double* restrict parts$data) {
   local double scratch[SCRATCH];
   global double* slopes = parts + (long)records * RECORD;
-  const int piece = get_group_id(0) / BLOCKS, left = get_group_id(0) % BLOCKS * WIDE_BLOCK;
+  const int piece = GROUP_NUMBER / BLOCKS, left = GROUP_NUMBER % BLOCKS * WIDE_BLOCK;
   $inputs;
   $columns;
 }

@@ -2,9 +2,10 @@
 // both sides of a branch that a parameter chooses. The compiler fills in each name that begins with
 // a dollar sign.
 //
-// Each work-item reports whether all is well, and the least and the greatest of each count. Run
-// again, with the greatest counts and each read's first row of `places` in `table`, it writes there
-// which of the parameters' values each row reads.
+// The host defines SURVEYORS, the most work-items that it launches. Each reports whether all is
+// well, and the least and the greatest of each count. Run again, with the greatest counts and each
+// read's first row of `places` in `table`, it writes there which of the parameters' values each row
+// reads.
 
 #define PASSES(n, count) (count)
 #define GUARD(holds) \
@@ -21,7 +22,7 @@ kernel void fused_survey(uint rows, global const double* restrict known, global 
   report[0] = 0;
   for (int n = 0; n < $counts; n++) report[1 + 2 * n] = INT_MAX, report[2 + 2 * n] = 0;
   $before;
-  for (uint row = get_global_id(0); row < rows; row += get_global_size(0)) {
+  for (uint row = get_global_id(0); row < rows; row += SURVEYORS) {
     $row;
   }
   report[0] = 1;

@@ -12,7 +12,7 @@ kernel void glm_rows(global const double* restrict x, int columns, uint rows, ui
   double sums[SUMS];
   EACH(s, SUMS) sums[s] = 0;
 
-  EACH_ROW(row, get_group_id(0)) {
+  EACH_ROW(row, GROUP_NUMBER) {
     double eta[CLASSES], slope[CLASSES];
     EACH(c, CLASSES) eta[c] = 0;
 #if COLUMNS
@@ -47,7 +47,7 @@ kernel void glm_rows(global const double* restrict x, int columns, uint rows, ui
     if (gives_slopes)
       EACH(c, CLASSES) slopes[(long)c * rows + row] = slope[c];
   }
-  ADD_UP(sums, SUMS, scratch, totals + get_group_id(0) * SUMS)
+  ADD_UP(sums, SUMS, scratch, totals + GROUP_NUMBER * SUMS)
 }
 
 #elif !defined(CLASSES)
@@ -58,7 +58,7 @@ kernel void glm_many_classes(global const double* restrict x, int columns, uint 
   local double scratch[SCRATCH];
   global const double* beta = coefficients + classes;
   double sums[SUMS] = {0};
-  EACH_ROW(row, get_group_id(0)) {
+  EACH_ROW(row, GROUP_NUMBER) {
     const double y = AT(y, row);
     global double* own = slopes + row;
     double largest = -(double)INFINITY, chosen = NAN, total = 0;
@@ -74,7 +74,7 @@ kernel void glm_many_classes(global const double* restrict x, int columns, uint 
     for (long c = 0; c < classes; c++) own[c * rows] = (y == c + 1) - own[c * rows] / total;
     sums[0] += chosen - largest - log(total);
   }
-  ADD_UP(sums, SUMS, scratch, totals + get_group_id(0) * SUMS)
+  ADD_UP(sums, SUMS, scratch, totals + GROUP_NUMBER * SUMS)
 }
 
 #else
@@ -87,8 +87,8 @@ kernel void glm_columns(global const double* restrict x, int columns, uint rows,
   local double scratch[SCRATCH];
   double sums[SUMS];
   EACH(s, SUMS) sums[s] = 0;
-  const int first_column = get_group_id(0) % blocks * COLUMNS;
-  EACH_ROW(row, get_group_id(0) / blocks) {
+  const int first_column = GROUP_NUMBER % blocks * COLUMNS;
+  EACH_ROW(row, GROUP_NUMBER / blocks) {
     double slope[CLASSES];
     EACH(c, CLASSES) slope[c] = slopes[(long)min(first_class + c, classes - 1) * rows + row];
     EACH(j, COLUMNS) {
@@ -98,6 +98,6 @@ kernel void glm_columns(global const double* restrict x, int columns, uint rows,
       EACH(c, CLASSES) sums[j * CLASSES + c] += slope[c] * value;
     }
   }
-  ADD_UP(sums, SUMS, scratch, totals + skip + get_group_id(0) * SUMS)
+  ADD_UP(sums, SUMS, scratch, totals + skip + GROUP_NUMBER * SUMS)
 }
 #endif

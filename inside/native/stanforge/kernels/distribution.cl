@@ -10,7 +10,7 @@ kernel void density_rows(uint rows, uint chunk, int terms, ARGUMENT(a), ARGUMENT
   local double scratch[SCRATCH];
   double sums[SUMS];
   EACH(s, SUMS) sums[s] = 0;
-  EACH_ROW(row, get_group_id(0)) {
+  EACH_ROW(row, GROUP_NUMBER) {
     const double x[] = {AT(a, row), AT(b, row), AT(c, row), AT(d, row)};
 #if ARITY == 1
     const Row found = ROW_DENSITY(terms, x[0]);
@@ -31,5 +31,5 @@ kernel void density_rows(uint rows, uint chunk, int terms, ARGUMENT(a), ARGUMENT
     GIVE(c, 2);
     GIVE(d, 3);
   }
-  ADD_UP(sums, SUMS, scratch, totals + get_group_id(0) * SUMS)
+  ADD_UP(sums, SUMS, scratch, totals + GROUP_NUMBER * SUMS)
 }

@@ -15,7 +15,7 @@ kernel void sum_pieces(uint pieces, uint team, global const uint* restrict start
   scratch[member * (GROUP / team) + item / team] = sum;
   barrier(CLK_LOCAL_MEM_FENCE);
   // Neighbours write neighbouring sums, which then cross to the host together.
-  const uint teams = GROUP / team, own = get_group_id(0) * teams + item;
+  const uint teams = GROUP / team, own = GROUP_NUMBER * teams + item;
   if (item < teams && own < pieces) {
     double total = 0;
     for (uint other = 0; other < team; other++) total += scratch[other * teams + item];

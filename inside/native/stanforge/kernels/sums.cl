@@ -4,6 +4,9 @@
 
 #define EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
+// A launch may be one slice of the groups, and get_group_id counts from the slice's first.
+#define GROUP_NUMBER ((uint)(get_global_id(0) / GROUP))
+
 #define EACH_ROW(row, piece)                                                                       \
   for (uint row = (piece) * chunk + get_local_id(0), end = min((uint)((piece) + 1) * chunk, rows); \
        row < end; row += GROUP)

@@ -1,11 +1,12 @@
 """Facts about the OpenCL loader and the device at 0:0."""
 
+import timeit
 from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
 
-from ..answers import Device, KernelRun
+from ..answers import Device, KernelRun, Trips
 from .agreement import worst_error
 
 
@@ -44,3 +45,21 @@ def kernel() -> KernelRun:
     found = np.empty_like(x)
     cl.enqueue_copy(queue, found, values)
     return KernelRun(len(x), worst_error(found, np.logaddexp(0, x)))
+
+
+def trips(count: int) -> Trips:
+    """Times a kernel that does next to nothing, from its launch to the end of the wait for it."""
+    context = cl.Context([first_device()])
+    queue = cl.CommandQueue(context)
+    made = np.zeros(1, np.int32)
+    counter = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=made)
+    counting = cl.Program(context, Path("count.cl").read_text()).build(cache_dir=False).count
+    counting.set_args(counter)
+
+    def trip() -> None:
+        cl.enqueue_nd_range_kernel(queue, counting, (1,), (1,))
+        queue.finish()
+
+    seconds = timeit.repeat(trip, number=1, repeat=count)
+    cl.enqueue_copy(queue, made, counter)
+    return Trips(int(made[0]), 1e6 * float(np.median(seconds)))
