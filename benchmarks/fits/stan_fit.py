@@ -22,7 +22,6 @@ from ..multilevel.simulation import Reals
 from ..multilevel.stan_timing import time_program
 from .fit import CHAINS, Job, summary
 
-
 _SWITCHES = {"cpu": "STAN_OPENCL=false", "threads": "STAN_THREADS=true"}
 
 
@@ -45,7 +44,9 @@ def _sample(program: Path, job: Job, output: Path) -> None:
     inputs = "data", f"file={job.data}", "random", f"seed={job.seed}", f"id={output.stem}"
     argv = [str(program), "sample", *lengths, *inputs, "output", f"file={output}"]
     caches = {name: f"{program.parent}/{name}" for name in ("POCL_CACHE_DIR", "CUDA_CACHE_PATH")}
-    done = subprocess.run(argv, env=os.environ | caches, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        argv, env=os.environ | caches, capture_output=True, text=True, check=False
+    )
     if done.returncode or "stanforge:" in done.stderr:
         raise SystemExit(f"{program} failed, or was not fused:\n{done.stderr[-2000:]}")
 

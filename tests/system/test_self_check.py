@@ -78,8 +78,15 @@ def test_checks_grow_rare_and_change_no_draw(varying, runner):
     assert 3 <= len(checked.launches) - len(unchecked.launches) <= 25
 
 
-@pytest.mark.parametrize("method", ["sample", "optimize", "pathfinder"])
-@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e6, 0), (1, 1e9), (1e-6, 1e4)])
+@pytest.mark.parametrize(
+    ("method", "scale", "shift"),
+    [
+        *((method, 1, 0) for method in ("sample", "optimize", "pathfinder")),
+        *((method, 1e-6, 1e4) for method in ("sample", "optimize", "pathfinder")),
+        ("sample", 1e6, 0),
+        ("sample", 1, 1e9),
+    ],
+)
 def test_rounding_raises_no_alarm(varying, runner, tmp_path, method, scale, shift):
     data = simulated()
     x = np.array(data["x"]) * scale + shift

@@ -49,7 +49,7 @@ def evaluate(varying, runner, stand_in, tmp_path):
         (301, 4, "launch wait"),
         (301, 100, "launch wait"),
         (9001, 100, "launch launch wait"),
-        (9001, 1000, "write launch launch wait"),
+        (9001, 1100, "write launch launch wait"),
     ],
     ids=["few parameters", "few rows", "sums by level", "many parameters"],
 )

@@ -22,6 +22,20 @@ constexpr char SHARED_SOURCE[] = {
 #embed "kernels/sums.cl" suffix(, )
     0};
 
+// To ask for a copy takes about 5 microseconds under Linux, however busy the card is.
+bool calls_are_slow(const cl::Buffer& scratch) {
+  static const double any = 0;
+  const cl_command_queue queue = opencl_context.queue()();
+  Clock::duration least = Clock::duration::max();
+  for (int call = 0; call < 8; call++) {
+    const Clock::time_point began = Clock::now();
+    clEnqueueWriteBuffer(queue, scratch(), CL_FALSE, 0, sizeof any, &any, 0, nullptr, nullptr);
+    least = std::min(least, Clock::now() - began);
+  }
+  clFinish(queue);
+  return least > std::chrono::microseconds(35);
+}
+
 }  // namespace
 
 Device& Device::current() {
@@ -41,6 +55,7 @@ Device& Device::current() {
         cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>() ==
         "Portable Computing Language";
     known.unused = known.allocate(sizeof(double));
+    known.has_slow_calls = !is_cpu && calls_are_slow(known.unused);
   }
   return known;
 }

@@ -54,6 +54,9 @@ class Device {
   int row_group;
   int units;  // a GPU's compute units; 0 for a CPU
   bool is_nvidia, is_pocl;
+  // Each call to the driver takes tens of microseconds, as is reported of WSL2. This changes how
+  // the work is sent, and never a number.
+  bool has_slow_calls;
   cl::Buffer unused;  // a buffer that a kernel will not touch must still be a buffer
 
  private:

@@ -5,8 +5,13 @@ namespace {
 
 // The positions of fused_rows's `constants`, and of its first data variable.
 constexpr int CONSTANTS_ARGUMENT = 2, ROWS_DATA = 6;
-// Kernels read up to this many values from the host's memory. Each unit fetches them for itself.
-const int FEW_VALUES = getenv("TUNE_FEW") ? atoi(getenv("TUNE_FEW")) : 512;
+
+// Whether the kernels should read the values from the host's memory, which saves a call. Each unit
+// fetches them for itself: an H200 takes 20 microseconds longer for 10 values, and 35 for 500.
+bool reads_in_place(int values) {
+  const Device& device = Device::current();
+  return device.is_pocl && (!device.units || (device.has_slow_calls && values <= 1024));
+}
 
 }  // namespace
 
@@ -17,7 +22,7 @@ void CompiledSweep::set_data(cl::Kernel& kernel, int first) const {
 Lane::Lane(std::shared_ptr<const CompiledSweep> given, const cl::CommandQueue& queue)
     : sweep(std::move(given)),
       queue_(queue),
-      values_(Device::current().is_pocl && sweep->values <= FEW_VALUES ? sweep->values : 0, queue),
+      values_(reads_in_place(sweep->values) ? sweep->values : 0, queue),
       sent_(values_ ? values_.buffer : Device::current().allocate(sweep->values * sizeof(double))),
       mailbox_(sweep->sums->places, sweep->values,
                sweep->sums->has_pieces() ? Mailbox::WRITTEN_ONCE : sweep->use_of_parts, queue) {

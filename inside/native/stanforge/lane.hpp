@@ -42,7 +42,7 @@ class Lane {
 
  private:
   const cl::CommandQueue queue_;
-  const HostMemory values_;  // if they are few
+  const HostMemory values_;  // unless they are copied
   const cl::Buffer sent_;
   cl::Buffer parts_;
   std::vector<Launch> launches_;

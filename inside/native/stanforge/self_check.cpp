@@ -86,7 +86,7 @@ SelfCheck::SelfCheck() {
 
 bool SelfCheck::is_scheduled(const History& history) const {
   if (is_milestone_ || setting_ == "all") return true;
-  if (history.count < history.next) return false;
+  if (history.count < history.next || setting_ == "milestones") return false;
   Clock::duration wanted = spent_checking + history.cost;
   for (const History& each : histories_) wanted += MILESTONES * each.cost;
   return wanted <= CHECKS_SHARE * (Clock::now() - process_began);

@@ -37,9 +37,11 @@ std::optional<Server>& own_server() {
 
 bool Sharing::is_wanted() {
   const DeviceLock lock;
+  const Device& device = Device::current();
+  // Slow calls are best made by all the chains at once.
   static const bool wanted =
-      is_forced() || (setting("STANFORGE_SHARE_DEVICE") != "0" && Device::current().is_nvidia &&
-                      !gpu_identity().empty());
+      is_forced() || (setting("STANFORGE_SHARE_DEVICE") != "0" && device.is_nvidia &&
+                      !device.has_slow_calls && !gpu_identity().empty());
   return wanted;
 }
 

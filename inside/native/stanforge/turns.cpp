@@ -31,8 +31,11 @@ std::string ask(const cl::Device& device, cl_device_info query) {
   return {answer, known ? size : 0};
 }
 
+// With slow calls, the GPU would stand idle for most of a turn.
 TurnSchedule& device_schedule() {
-  static TurnSchedule schedule(setting("STANFORGE_TAKE_TURNS") == "0" ? "" : gpu_identity());
+  static TurnSchedule schedule(
+      setting("STANFORGE_TAKE_TURNS") == "0" || Device::current().has_slow_calls ? ""
+                                                                                 : gpu_identity());
   return schedule;
 }
 
