@@ -1,77 +1,58 @@
-"""Invoke, mended: exit statuses, plain errors, and tasks on one line that agree."""
+"""Invoke, mended: exit statuses, plain errors, and no option that is taken and ignored."""
 
+import errno
 import signal
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 import invoke
 from invoke.exceptions import ParseError
+from invoke.parser.parser import Parser
 from requests import RequestException
 
 from provision import output
-from provision.commands import namespace
-from provision.commands.working import command_after_dashes
+from provision.commands import core_options, line, memory, namespace
 from provision.environments.records import Record
 from provision.errors import RequestError, StanforgeError, suggest
 
-_CORE_OPTIONS = {"help", "version", "list", "complete", "print-completion-script"}
 
-
-def agree(calls: list[invoke.Call]) -> None:
-    """In `build verify --target T`, Invoke would give the option to verify alone."""
-    build = next((call for call in calls if call.called_as == "build"), None)
-    if build is None:
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
         return
-    for call in calls[calls.index(build) + 1 :]:
-        if call.called_as == "build":
-            agree(calls[calls.index(call) :])
-            return
-        if "env" not in call.kwargs or "target" not in call.kwargs:
-            continue
-        for option in ("target", "stock"):
-            ours, theirs = build.kwargs.get(option), call.kwargs.get(option)
-            if call.kwargs["env"] or (ours and theirs and ours != theirs):
-                raise RequestError(
-                    f"`build` and `{call.called_as}` name different environments.",
-                    "Give --target once and leave out --env, or run them as two commands.",
-                )
-            build.kwargs[option] = ours or theirs
+    except StanforgeError as error:
+        failure = error
+    except RequestException as error:  # the docker SDK's APIError is one
+        remedy = "Check that `docker info` works, and try again."
+        failure = StanforgeError(f"Docker failed: {error}", remedy)
+    except BrokenPipeError:
+        sys.exit(128 + signal.SIGPIPE)
+    except MemoryError as error:
+        traceback.clear_frames(error.__traceback__)  # they hold the data
+        failure = memory.shortage()
+    except OSError as error:
+        failure = StanforgeError(str(error), "Check the path, its permissions and the free space.")
+        if error.errno == errno.ENOMEM:
+            failure = memory.shortage()
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):  # as when there is no room for its stack
+            raise
+        failure = memory.shortage()
+    except KeyboardInterrupt:
+        _stop(signal.SIGINT, None)
+    output.error(str(failure))
+    sys.exit(failure.exit_status)
 
 
-def require_run_last(calls: list[invoke.Call], argv: list[str]) -> None:
-    """Checked before any task starts. Invoke reads `run clean` as two tasks."""
-    names = [call.called_as for call in calls]
-    if "run" in names:
-        command_after_dashes(argv)
-    elif "--" in argv:
-        raise RequestError("Only run takes `--`.", "Run `stanforge run -- COMMAND`.")
-    if working := {"run", "shell"} & {*names[:-1]}:
-        raise RequestError(
-            f"Nothing can follow {working.pop()}, and '{names[-1]}' does.",
-            "Run them as two commands.",
-        )
-
-
-def require_values(argv: list[str]) -> None:
-    """Invoke lets an option that can be repeated go without a value."""
-    own = argv[: argv.index("--")] if "--" in argv else argv
-    for word, following in zip(own, [*own[1:], "--"], strict=True):
-        if word in ("--with", "--add", "--mount") and following.startswith("--"):
-            raise RequestError(f"{word} needs a value.", "Give it one, or leave it out.")
-
-
-def name_the_model(words: list[str]) -> list[str]:
-    """`explain MODEL` is `explain --model MODEL`. Invoke has no argument that may be left out."""
-    options = {each.name for each in namespace["explain"].get_arguments() if each.takes_value}
-    for at in range(words.index("explain") + 1, len(words)) if "explain" in words else ():
-        if words[at] in namespace.task_names:
-            break
-        is_value = words[at - 1].removeprefix("--").replace("-", "_") in options
-        if not (words[at].startswith("--") or words[at] == "-h" or is_value):
-            return [*words[:at], "--model", *words[at:]]
-    return words
+def _stop(number: int, _frame: FrameType | None) -> NoReturn:
+    output.error("Stopped. To finish, run the command again.")
+    sys.exit(128 + number)
 
 
 class Executor(invoke.Executor):
@@ -82,88 +63,101 @@ class Executor(invoke.Executor):
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) == signal.SIG_DFL:  # nohup has its own
                 signal.signal(number, _stop)
-        try:
+        with _plain_errors():
+            self._refuse_core_options()
             self._execute_in_turn(self.normalize(tasks))
-        except StanforgeError as error:
-            output.error(str(error))
-            sys.exit(error.exit_status)
-        except RequestException as error:  # the docker SDK's APIError is one
-            output.error(f"Docker failed: {error}\nCheck that `docker info` works, and try again.")
-            sys.exit(1)
-        except BrokenPipeError:
-            sys.exit(128 + signal.SIGPIPE)
-        except OSError as error:
-            output.error(f"{error}\nCheck the path, its permissions and the free space.")
-            sys.exit(1)
-        except KeyboardInterrupt:
-            _stop(signal.SIGINT, None)
         return {}
 
+    def _refuse_core_options(self) -> None:
+        """Invoke has merged those that follow a task with those before it, too late to obey."""
+        parser = Parser(self.collection.to_contexts(), invoke.Program().initial_context)
+        core_options.refuse(parser.parse_argv(self.core.unparsed)[0], ())
+        core_options.refuse(self.core[0], core_options.FINDING_TASKS)
+        core_options.refuse_dry_settings(self.config)
+
     def _execute_in_turn(self, calls: list[invoke.Call]) -> None:
-        require_values(sys.argv)
-        require_run_last(calls, sys.argv)
-        agree(calls)
+        line.require_values(calls, sys.argv)
+        line.require_run_last(calls, sys.argv)
+        line.agree(calls)
         built = None
         for call in calls:
-            if built and "env" in call.kwargs and "target" in call.kwargs:
+            if built and line.uses_environment(call):
                 call.kwargs["env"] = built.name
             result = super().execute((str(call.called_as), call.kwargs))[call.task]
             if isinstance(result, Record):
                 built = result
 
 
-def _stop(number: int, _frame: FrameType | None) -> None:
-    output.error("Stopped. Environments that were already built are untouched.")
-    sys.exit(128 + number)
-
-
 class Program(invoke.Program):
+    def core_args(self) -> list[invoke.Argument]:
+        """Invoke would meet a word in the place of a number with a traceback."""
+        arguments = super().core_args()
+        for argument in arguments:
+            argument.kind = str if argument.kind is int else argument.kind
+        return arguments
+
     def print_columns(self, tuples: Any) -> None:
-        """Leaves out of the help those options of Invoke's that no task here obeys."""
-        hidden = {f"--{argument.name}" for argument in self.core_args()}
-        hidden -= {f"--{name}" for name in _CORE_OPTIONS}
+        hidden = core_options.hidden_flags()
         super().print_columns(
             [row for row in tuples if not hidden & set(row[0].replace("=", " ").split())]
         )
 
-    def parse_core(self, argv: list[str] | None) -> None:
-        try:
-            super().parse_core(argv)
-        except ParseError as error:
-            raise self._usage(error) from error
+    def create_config(self) -> None:
+        with core_options.reading_settings():
+            super().create_config()
+
+    def update_config(self, merge: bool = True) -> None:
+        with core_options.reading_settings():
+            super().update_config(merge)
+
+    def parse_core_args(self) -> None:
+        with self._explaining_usage():
+            super().parse_core_args()
+        core_options.refuse(self.core[0], self._obeyed())
 
     def parse_tasks(self) -> None:
-        self.core.unparsed = name_the_model(self.core.unparsed)
-        try:
+        self.core.unparsed = line.name_the_model(self.core.unparsed)
+        with self._explaining_usage():
             super().parse_tasks()
-        except ParseError as error:
-            raise self._usage(error) from error
+        core_options.refuse(self.core[0], self._obeyed())
 
     def parse_cleanup(self) -> None:
-        try:
+        with self._explaining_usage():
             super().parse_cleanup()
+
+    def execute(self) -> None:
+        """Invoke's would take another executor from the user's settings."""
+        Executor(self.collection, self.config, self.core).execute(*self.tasks)
+
+    def _obeyed(self) -> tuple[str, ...]:
+        return (*core_options.SHOWN, *["list-format"] * bool(self.args.list.value))
+
+    @contextmanager
+    def _explaining_usage(self) -> Iterator[None]:
+        try:
+            yield
         except ParseError as error:
             raise self._usage(error) from error
 
-    def _usage(self, error: ParseError) -> invoke.Exit:
+    def _usage(self, error: ParseError) -> RequestError:
         context = error.context
-        command = context.name if context and context.name else None
-        message = f"{error}\nRun `stanforge {command + ' ' if command else ''}--help`."
-        if str(error).startswith("No idea what"):
-            word = str(error).split("'")[1]
-            known = context.flags if context and word.startswith("-") else namespace.task_names
-            message = f"'{word}' is not a command or an option here.\n{suggest(word, known)}"
-            if "run" in self.argv and "--" not in self.argv and not word.startswith("-"):
-                message = f"run needs `--` before the command.\nRun `stanforge run -- {word} ...`."
-        output.error(message)
-        return invoke.Exit(code=RequestError.exit_status)
+        if not str(error).startswith("No idea what"):
+            command = f"{context.name} " if context and context.name else ""
+            return RequestError(str(error), f"Run `stanforge {command}--help`.")
+        word = str(error).split("'")[1]
+        if word == "--dry-run":
+            return core_options.refusal(word)
+        if "run" in self.argv and "--" not in self.argv and not word.startswith("-"):
+            remedy = f"Run `stanforge run -- {word} ...`."
+            return RequestError("run needs `--` before the command.", remedy)
+        known = context.flags if context and word.startswith("-") else namespace.task_names
+        offered = {*known} - core_options.hidden_flags() or {"--help"}
+        return RequestError(f"'{word}' is not a command or an option here.", suggest(word, offered))
 
 
 def main() -> None:
-    Program(
-        name="stanforge",
-        binary="stanforge",
-        version=version("stanforge"),
-        namespace=namespace,
-        executor_class=Executor,
-    ).run()
+    program = Program(
+        name="stanforge", binary="stanforge", version=version("stanforge"), namespace=namespace
+    )
+    with _plain_errors():
+        program.run()

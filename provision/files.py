@@ -1,8 +1,10 @@
 """Writing and locking files so that a killed or concurrent process sees no half-made state."""
 
 import fcntl
+import glob
 import os
 import shutil
+import signal
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +23,27 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partials(path: Path) -> None:
+    """Removes what a kill has left of replacing this file."""
+    for partial in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}.partial"):
+        partial.unlink()
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C and the other requests to stop wait for the end of a short run of changes."""
+    waiting: list[int] = []
+    stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    handlers = {it: signal.signal(it, lambda number, _: waiting.append(number)) for it in stopping}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for each in waiting:
+            signal.raise_signal(each)
 
 
 def write_text(path: Path, text: str) -> None:

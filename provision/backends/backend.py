@@ -20,18 +20,21 @@ Command = Callable[[str], list[str]]
 
 @dataclass(frozen=True)
 class BuildOptions:
-    """The options of `build` that say where to build, as the user gave them."""
+    """The options of `build` that say where and how to build, as the user gave them."""
 
     backend: str | None = None
     prefix: str | None = None
     base: str | None = None
     tag: str | None = None
+    restore: bool = False
 
 
 @dataclass(frozen=True)
 class Built:
     name: str
     location: str
+    runtime: str
+    """The name of its folder in the back end's root."""
     changed: bool
     """Whether there was anything to do."""
 
@@ -44,8 +47,13 @@ class Backend(ABC):
         """Whether its environments see the host's GPU. Raises StanforgeError if it is down."""
 
     @abstractmethod
-    def build(self, recipe: Recipe, host: Host, options: BuildOptions) -> Built:
-        """A failure leaves the last good build in place."""
+    def building(
+        self, recipe: Recipe, host: Host, options: BuildOptions
+    ) -> AbstractContextManager[Built]:
+        """Yields a whole build that has the user's files, and publishes it as the block ends.
+
+        Until then the last good build stays in place, and the lock of the root is held.
+        """
 
     @abstractmethod
     def build_options(self, location: str) -> str:

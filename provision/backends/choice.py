@@ -45,8 +45,6 @@ def _requested(options: BuildOptions) -> str | None:
     named = options.backend
     if named is not None and named not in BACKENDS:
         raise RequestError(f"There is no back end '{named}'.", suggest(named, BACKENDS))
-    if options.prefix == "":
-        raise RequestError("--prefix is empty.", "Give it a folder.")
     implied = (named, options.prefix and "prefix", (options.base or options.tag) and "docker")
     names = set(filter(None, implied))
     if len(names) > 1:

@@ -26,6 +26,8 @@ class CleanReport:
     in_use: list[Path] = field(default_factory=list)
     users_files: list[Path] = field(default_factory=list)
     """What was kept only because it is the user's."""
+    stranded: dict[str, str] = field(default_factory=dict)
+    """The environments whose projects are gone, each with the project's folder."""
 
     def spare_or_remove(self, path: Path, request: CleanRequest) -> None:
         if request.users_files:

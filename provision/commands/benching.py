@@ -14,7 +14,7 @@ from provision.commands.options import (
     ENVIRONMENT_HELP,
     JSON_HELP,
     chosen_environment,
-    require_values,
+    refuse_unused,
     task,
     whole_number,
 )
@@ -76,7 +76,8 @@ def bench(
     json: bool = False,
 ) -> None:
     """Time a model on the CPU and on the device, and say which to use."""
-    require_values(model=model, data=data, plot=plot)
+    if not model:
+        refuse_unused("With no --model, bench", include_paths=include_paths)
     seconds = _seconds(budget)
     count = 0 if iterations is None else whole_number("iterations", iterations, 10**6)
     picture = _plot_path(plot or "sweep.svg") if sweep or plot else None

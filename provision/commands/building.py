@@ -6,15 +6,15 @@ from invoke import Context
 
 from provision import output
 from provision.backends.backend import BuildOptions
-from provision.commands.options import JSON_HELP, require_values, task
+from provision.commands.options import JSON_HELP, task
 from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, chosen_recipe, chosen_target
-from provision.environments import building, cleaning, listing, records
+from provision.environments import agreement, building, cleaning, listing, projects, records
 from provision.errors import RequestError
 from provision.export import staging
 from provision.host import Host
 from provision.recipe import relock
 from provision.recipe.extras import Extras
-from provision.recipe.project import Project, create_project, find_project
+from provision.recipe.project import Project, create_project
 
 _RECIPE_HELP = {
     **EXTRAS_HELP,
@@ -32,7 +32,10 @@ _RECIPE_HELP = {
         "prefix": "The folder for the prefix back end: new, empty, or one that stanforge made.",
         "base": "The Docker image to start from, by tag or digest.",
         "tag": "A further name for the Docker image.",
-        "locked": "Refuse to solve: fail if the project's lock is missing or out of date.",
+        "locked": "Refuse to solve. Fail if the project's lock is missing or out of date, or if "
+        "what is installed differs from the lock.",
+        "restore": "Bring back the locked packages that pip or R has replaced, removed or hidden.",
+        "adopt": "In a project that has moved: go on with the environment of this name.",
     },
 )
 def build(
@@ -48,17 +51,21 @@ def build(
     icd: str | None = None,
     tag: str | None = None,
     locked: bool = False,
+    restore: bool = False,
+    adopt: str | None = None,
 ) -> records.Record:
     """Build an environment in which Stan runs through OpenCL."""
-    require_values(icd=icd, tag=tag)
     host = Host.here()
     host.require_supported()
     extras = Extras.named(with_ or (), add or (), add_pypi or ())
+    if adopt:
+        projects.adopt(Path.cwd(), records.select(name=adopt))
     if locked:
         target = _locked_target(target, host, extras)
     recipe = chosen_recipe(target, stock, host, extras, icd)
-    record, changed = building.build(recipe, host, BuildOptions(backend, prefix, base, tag))
-    output.note(f"{record.name} is {'built' if changed else 'up to date'}: {record.location}")
+    options = BuildOptions(backend, prefix, base, tag, restore)
+    record, changed = building.build(recipe, host, options)
+    agreement.report(record, recipe.runtime.lock, changed, strict=locked)
     if changed and recipe.target.notice:
         output.note(recipe.target.notice)
     return record
@@ -66,7 +73,7 @@ def build(
 
 def _locked_target(name: str | None, host: Host, extras: Extras) -> str:
     """The target to build, once it is known that a lock which others share has its packages."""
-    project = find_project(Path.cwd())
+    project = projects.containing(Path.cwd())
     target = chosen_target(project.target if project and name is None else name, host)
     if project:
         project.require_current_lock(target)
@@ -128,11 +135,12 @@ def render(
     output.note(f"Wrote {recipe.name} to {folder}.")
 
 
-@task(help={"target": "Only this folder of images/: a target, a toolchain or an add-on."})
+@task(help={"target": "Only this target; outside a project, also a toolchain or an add-on."})
 def lock(_: Context, target: str | None = None) -> None:
     """Pin the newest packages that fit: a project's, or elsewhere those of images/."""
-    if project := find_project(Path.cwd()):
-        project.relock(chosen_target(target or project.target, Host.here()), keep=False)
+    if project := projects.containing(Path.cwd()):
+        chosen = chosen_target(target or project.target, Host.here())
+        project.relock(chosen, keep=bool(target), renew=True)
         return
     for name, request in relock.requests(target).items():
         with output.step(f"Solving {name}"):

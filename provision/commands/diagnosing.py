@@ -10,7 +10,6 @@ from provision.commands.options import (
     ENVIRONMENT_HELP,
     JSON_HELP,
     chosen_environment,
-    require_values,
     task,
 )
 from provision.doctor import diagnosis, formats, forum_post
@@ -42,7 +41,6 @@ def devices(
     json: bool = False,
 ) -> None:
     """List the OpenCL devices with their opencl_ids, and say which to use."""
-    require_values(clinfo=clinfo, target=target, env=env)
     if clinfo and (target or env or stock):
         raise RequestError("--clinfo and an environment are two sources.", "Give one of them.")
     record = chosen_environment(target, env, stock) if target or env or stock else None
@@ -66,7 +64,6 @@ def doctor(
     json: bool = False,
 ) -> None:
     """Say why Stan does not use the GPU, and how to mend it. Changes nothing."""
-    require_values(clinfo=clinfo, error=error, report=report)
     report_to_stdout = report in (True, "-")
     if clinfo == error == "-":
         raise RequestError("Only one option can read stdin.", "Give --clinfo a file.")

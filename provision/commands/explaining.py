@@ -7,7 +7,7 @@ from provision.commands.options import (
     ENVIRONMENT_HELP,
     JSON_HELP,
     chosen_environment,
-    require_values,
+    refuse_unused,
     task,
 )
 from provision.errors import RequestError
@@ -36,7 +36,6 @@ def explain(
     json: bool = False,
 ) -> None:
     """Say which statements of a model go to the device, or whether a fit used it."""
-    require_values(model=model, fit=fit)
     if bool(model) == bool(fit):
         raise RequestError(
             "explain needs a model or a fit, and takes one at a time.",
@@ -44,6 +43,7 @@ def explain(
         )
     width = output.text_width()
     if fit:
+        refuse_unused("--fit", include_paths=include_paths, target=target, env=env, stock=stock)
         used = read_fit(fit)
         output.say_either(json, formats.fit_as_json(used), formats.fit_as_text(used, width))
     else:

@@ -6,16 +6,15 @@ from pathlib import Path
 from invoke import Context
 
 from provision import output
-from provision.commands.options import require_values, task, whole_number
+from provision.commands.options import refuse_unused, task, whole_number
 from provision.commands.recipes import EXTRAS_HELP, REPEATABLE, locked_recipe, project_target
-from provision.environments import records
+from provision.environments import projects, records
 from provision.errors import RequestError, suggest
 from provision.export import apptainer, bundle, checking, devcontainer, github, sbom, slurm, wsl
 from provision.export.destination import Destination
 from provision.host import Host
 from provision.model.workload import Workload
 from provision.recipe.extras import Extras
-from provision.recipe.project import find_project
 from provision.recipe.render import Recipe
 
 # Each format's usual path, in which a final slash means a folder, and what to do next.
@@ -29,7 +28,8 @@ _FORMATS = {
     "slurm": ("stan-job/", "On the cluster, run its submit.sh."),
 }
 _USUAL_TARGET = {"wsl": "wsl-cuda", "github": "pocl-cpu"}
-_OWN_OPTIONS = {"slurm": {"model", "data", "include-paths", "chains"}, "github": {"model", "data"}}
+# These two hold no packages: they run in an environment that is built where they go.
+_OWN_OPTIONS = {"slurm": {"model", "data", "include_paths", "chains"}, "github": {"model", "data"}}
 _WRITERS = {"wsl": wsl, "apptainer": apptainer, "devcontainer": devcontainer, "sbom": sbom}
 
 
@@ -38,17 +38,17 @@ def _recipe(kind: str, target: str | None, env: str | None, extras: Extras) -> R
     if kind == "github" and target not in (None, "pocl-cpu"):
         raise RequestError("GitHub's runners have no GPU.", "Leave out --target.")
     record = records.select(target, env) if env else None
-    project = find_project(Path.cwd())
+    project = projects.containing(Path.cwd())
     if not (record or project):
         with suppress(RequestError):
             record = records.select(target)
     if record and record.stock:
         raise RequestError("A stock environment is only a baseline.", "Name another with --env.")
-    if record and extras == Extras():
+    if record and (env or extras == Extras()):
         if not record.project:
-            extras = Extras.named(record.addons, record.added)
+            project, extras = None, extras.on_top_of(record.addons, record.added)
         elif Path(record.project) != Path.cwd():  # only its own lock has its pins
-            project = find_project(Path(record.project))
+            project = projects.containing(Path(record.project))
             if not project:
                 raise RequestError(
                     f"The project in {record.project} is gone.", "Run export in its new folder."
@@ -71,7 +71,8 @@ def _recipe(kind: str, target: str | None, env: str | None, extras: Extras) -> R
         "out": "Where to write it. Each format has a default.",
         "force": "Replace what an earlier export wrote there.",
         "target": "By default, that of the environment built last.",
-        "env": "Take the target and the added packages from the environment with this name.",
+        "env": "Take the packages from the environment with this name, and the target too, "
+        "except for wsl and github.",
         **EXTRAS_HELP,
         "model": "For slurm and github: a Stan program.",
         "data": "For slurm and github: its data.",
@@ -95,14 +96,14 @@ def export(
     chains: str | None = None,
 ) -> None:
     """Write the environment in a form for another machine, a cluster or an editor."""
-    require_values(out=out, target=target, env=env, model=model, data=data, chains=chains)
     if format not in _FORMATS:
         problem = f"There is no format '{format}'." if format else "export needs --format."
         raise RequestError(problem, suggest(format or "", _FORMATS))
-    given = {"model": model, "data": data, "include-paths": include_paths, "chains": chains}
-    for name, value in given.items():
-        if value is not None and name not in _OWN_OPTIONS.get(format, ()):
-            raise RequestError(f"--format {format} has no use for --{name}.", "Leave it out.")
+    given = {"model": model, "data": data, "include_paths": include_paths, "chains": chains}
+    packages = {"with_": with_, "add": add, "add_pypi": add_pypi}
+    used = _OWN_OPTIONS.get(format, packages)
+    unused = {name: value for name, value in {**given, **packages}.items() if name not in used}
+    refuse_unused(f"--format {format}", **unused)
     if format == "slurm" and not model:
         raise RequestError("--format slurm needs a model.", "Add `--model FILE.stan --data FILE`.")
     count = whole_number("chains", chains or "4", slurm.MOST_CHAINS)
@@ -123,7 +124,8 @@ def export(
         elif format == "github":
             github.write(recipe, path, model, data)
         elif workload:
-            slurm.write(recipe, path, workload, count)
+            outlook = slurm.write(recipe, path, workload, count, destination.path)
+            then = f"{then}\n{outlook}"
         else:
             _WRITERS[format].write(recipe, path)
     output.note(f"Wrote {destination.path}, for {recipe.name}. {then}")

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import invoke
+from invoke.parser.context import to_flag
 
 from provision import output
-from provision.environments import records
+from provision.environments import projects, records
 from provision.environments.records import Record
 from provision.errors import RequestError
-from provision.recipe.project import find_project
 
 JSON_HELP = {"json": "Print only JSON on stdout."}
 ENVIRONMENT_HELP = {
@@ -25,11 +25,11 @@ def task(**options: Any) -> Callable[[Callable[..., Any]], invoke.Task[Any]]:
     return lambda body: invoke.Task(body, auto_shortflags=False, **options)
 
 
-def require_values(**options: object) -> None:
-    """An unset shell variable must not stand for the default."""
+def refuse_unused(use: str, **options: object) -> None:
+    """Refuses those of the options that were given. `use` is the case that would ignore them."""
     for name, value in options.items():
-        if isinstance(value, str) and not value.strip():
-            raise RequestError(f"--{name} is empty.", "Give it a value, or leave it out.")
+        if value:
+            raise RequestError(f"{use} has no use for {to_flag(name)}.", "Leave it out.")
 
 
 def whole_number(name: str, text: str, most: int) -> int:
@@ -39,6 +39,6 @@ def whole_number(name: str, text: str, most: int) -> int:
 
 
 def chosen_environment(target: str | None, env: str | None, stock: bool) -> Record:
-    record = records.select(target, env, stock, None if env else find_project(Path.cwd()))
+    record = records.select(target, env, stock, None if env else projects.containing(Path.cwd()))
     output.note(f"Using {record.name} ({record.location}).")
     return record

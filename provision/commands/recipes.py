@@ -4,9 +4,10 @@ from pathlib import Path
 
 from provision import output
 from provision.devices.host_driver import with_driver
+from provision.environments import projects
 from provision.host import Host
 from provision.recipe.extras import Extras
-from provision.recipe.project import Project, find_project
+from provision.recipe.project import Project
 from provision.recipe.render import Recipe, make_recipe
 from provision.recipe.targets import Target, default_target, load_target, load_toolchain
 
@@ -47,6 +48,6 @@ def chosen_recipe(
     name: str | None, stock: bool, host: Host, extras: Extras, icd: str | None = None
 ) -> Recipe:
     """For this folder, and with this machine's driver."""
-    project = find_project(Path.cwd())
+    project = projects.containing(Path.cwd())
     target = with_driver(project_target(name, host, extras, project), icd)
     return locked_recipe(target, stock, extras, project)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from invoke import Context
 
 from provision import output
-from provision.commands.options import ENVIRONMENT_HELP, chosen_environment, task
+from provision.commands.options import ENVIRONMENT_HELP, chosen_environment, refuse_unused, task
 from provision.environments import jupyter, running
 from provision.errors import RequestError
 
@@ -68,6 +68,8 @@ def kernel(
     remove: bool = False,
 ) -> None:
     """Register the environment's Python, and its R, as Jupyter kernels."""
+    if remove:
+        refuse_unused("--remove", device=device)
     record = chosen_environment(target, env, stock)
     if remove:
         lines = [f"Removed {folder}" for folder in jupyter.unregister(record)]

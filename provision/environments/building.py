@@ -3,12 +3,11 @@
 import time
 from dataclasses import replace
 
-from provision import files, output
-from provision.backends.backend import BuildOptions
+from provision import output
+from provision.backends.backend import BackendName, BuildOptions, Built
 from provision.backends.choice import backend_for
-from provision.backends.parts import user_packages
-from provision.backends.parts.installed import MARK
-from provision.environments import records
+from provision.backends.parts import drift, user_packages
+from provision.environments import projects, records
 from provision.environments.records import Record
 from provision.host import Host
 from provision.recipe.extras import spec_name
@@ -18,13 +17,30 @@ from provision.recipe.render import Recipe
 def build(recipe: Recipe, host: Host, options: BuildOptions) -> tuple[Record, bool]:
     """Returns the environment, and whether there was anything to do."""
     backend = backend_for(recipe, host, options)
-    built = backend.build(recipe, host, options)
+    with backend.building(recipe, host, options) as built:
+        record = _record(recipe, backend.name, built)
+        if "r" in record.addons:
+            roots = {record.root, *(each.root for each in records.all_records())}
+            user_packages.rescue(record.root, recipe.name, roots)
+            user_packages.follow(record.root, recipe.name, recipe.runtime.lock)
+            if options.restore:
+                drift.set_aside(record.root, recipe.name, recipe.runtime.lock)
+        if recipe.project:
+            projects.remember(recipe.project)
+        else:
+            _note_dropped(record)
+        records.announce(record, built.runtime)
+    records.save(record)
+    return record, built.changed
+
+
+def _record(recipe: Recipe, backend: BackendName, built: Built) -> Record:
     project = recipe.project
-    record = Record(
+    return Record(
         name=built.name,
         target=recipe.target.name,
         stock=recipe.stock,
-        backend=backend.name,
+        backend=backend,
         location=built.location,
         built_at=time.time(),
         addons=recipe.extras.addon_names,
@@ -34,14 +50,6 @@ def build(recipe: Recipe, host: Host, options: BuildOptions) -> tuple[Record, bo
         chosen_device=recipe.target.driver.device,
         on_cpu=recipe.target.device == "CPU",
     )
-    if not project:
-        _note_dropped(record)
-    records.save(record)
-    if "r" in record.addons:
-        with files.locked(record.root / MARK):
-            user_packages.rescue(record.root, recipe.name, {e.root for e in records.all_records()})
-            user_packages.follow(record.root, recipe.name, recipe.runtime.lock)
-    return record, built.changed
 
 
 def _note_dropped(record: Record) -> None:

@@ -7,7 +7,8 @@ from provision.backends.backend import Backend
 from provision.backends.choice import BACKENDS, backend_named
 from provision.backends.cleanup import CleanReport, CleanRequest
 from provision.backends.parts import user_packages
-from provision.environments import jupyter, records
+from provision.backends.parts.installed import MARK
+from provision.environments import jupyter, projects, records
 from provision.environments.records import Record
 from provision.errors import UnavailableError
 from provision.recipe import packages
@@ -20,6 +21,8 @@ def clean(
     known = records.all_records()
     doomed = known if everything else [environment] if environment else []
     report, request = CleanReport(), CleanRequest((), everything, users_files)
+    if folder and not (folder / MARK).exists():
+        output.note(f"stanforge has built nothing in {folder}, so that is left as it is.")
     backends = [each for each in map(backend_named, BACKENDS) if _ready(each, known)]
 
     roots = {places.default_prefix().resolve(), *(record.root for record in known)}
@@ -33,6 +36,7 @@ def clean(
         if record.backend in (backend.name for backend in backends):
             report.removed += map(str, jupyter.unregister(record))
             records.forget(record)
+    report.stranded = {record.name: record.project for record in projects.stranded()}
 
     with files.locked(scratch.cache_lock()):
         _clean_caches(request, report)
@@ -47,6 +51,11 @@ def describe(report: CleanReport) -> str:
     ]
     lines = lines or ["Nothing to remove."]
     lines += [f"Kept {each}: a running session uses it." for each in report.in_use]
+    lines += [
+        f"Kept {name}, whose project is no longer in {folder}. If that has moved, run "
+        f"`stanforge build` there. If not, run `stanforge clean --env {name}`."
+        for name, folder in report.stranded.items()
+    ]
     if report.users_files:
         lines += ["Kept, because they are yours:", *(f"  {each}" for each in report.users_files)]
         lines += ["Delete them yourself, or give `stanforge clean` the option --delete-my-files."]

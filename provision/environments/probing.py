@@ -1,6 +1,7 @@
 """Running the probes of stanforge_inside with an environment's own Python."""
 
 import json
+import re
 import shutil
 from typing import TypeVar
 
@@ -14,6 +15,11 @@ T = TypeVar("T")
 # own, under a name that Python has not loaded as it started.
 _COPY = "stanforge_from_host"
 _SHOWN_LINES = 4
+# What Python, Stan, clang and libc say when the host is out of memory. pyopencl has a
+# MemoryError of its own, which names the OpenCL call.
+_OUT_OF_MEMORY = re.compile(
+    r"(?m)^MemoryError: (?!cl)|std::bad_alloc|LLVM ERROR: out of memory|Cannot allocate memory"
+)
 
 
 class ProbeError(Exception):
@@ -57,7 +63,10 @@ class Prober:
         if result.status == TIMED_OUT:
             raise ProbeError(f"no answer in {seconds:.0f} s")
         if refusal.exists():
-            raise RefusedError(stored.from_json(str, refusal.read_text()))
+            complaint = stored.from_json(str, refusal.read_text())
+            raise MemoryError if _OUT_OF_MEMORY.search(complaint) else RefusedError(complaint)
         if result.status or not answer.exists():
+            if _OUT_OF_MEMORY.search(result.stdout + result.stderr):
+                raise MemoryError
             raise ProbeError(_gist(result.stdout + result.stderr) or f"exit status {result.status}")
         return answer.read_text()

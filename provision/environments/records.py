@@ -1,8 +1,11 @@
 """The list of built environments: one JSON file each, in the user's state folder."""
 
+import glob
 import json
 import shlex
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -52,6 +55,17 @@ class Record:
         return backend_named(self.backend).published_name(self.location)
 
     @property
+    def is_carried(self) -> bool:
+        """Whether it came in an export, with this copy of stanforge."""
+        return self in _exported()
+
+    @property
+    def restore_command(self) -> str:
+        """What to type to have the locked packages again."""
+        where = backend_named(self.backend).build_options(self.location)
+        return f"{self.build_command} {where} --restore"
+
+    @property
     def build_command(self) -> str:
         """What to type to build it again."""
         words = ["stanforge", "build", "--target", self.target, *["--stock"] * self.stock]
@@ -73,13 +87,36 @@ def _folder() -> Path:
     return places.state() / "environments"
 
 
+def _text(record: Record) -> str:
+    return json.dumps({"format": FORMAT, **asdict(record)}, indent=2)
+
+
+def announce(record: Record, runtime: str) -> None:
+    """The record holds from the moment that this runtime is published, whatever is then killed."""
+    files.write_text(_folder() / f"{record.name}.{runtime}.next", _text(record))
+
+
 def save(record: Record) -> None:
-    with files.replacing(_folder() / f"{record.name}.json") as partial:
-        partial.write_text(json.dumps({"format": FORMAT, **asdict(record)}, indent=2))
+    files.write_text(_folder() / f"{record.name}.json", _text(record))
+    _withdraw(record)
 
 
 def forget(record: Record) -> None:
+    _withdraw(record)
     (_folder() / f"{record.name}.json").unlink(missing_ok=True)
+
+
+def _withdraw(record: Record) -> None:
+    for path in _folder().glob(f"{glob.escape(record.name)}.runtime-*.next"):
+        path.unlink(missing_ok=True)
+
+
+def _announced() -> Iterator[Record]:
+    for path in _folder().glob("*.next"):
+        with suppress(FileNotFoundError):  # its build has just ended
+            record = _read(path)
+            if path.stem.endswith(f".{(record.root / record.published_name).resolve().name}"):
+                yield record
 
 
 def _read(path: Path) -> Record:
@@ -118,8 +155,9 @@ def _exported() -> list[Record]:
 
 def all_records() -> list[Record]:
     """The one built last comes first, after any that this copy of stanforge came with."""
-    built = sorted(map(_read, _folder().glob("*.json")), key=lambda record: -record.built_at)
-    return _exported() + built
+    announced = list(_announced())
+    built = {record.name: record for record in (*map(_read, _folder().glob("*.json")), *announced)}
+    return _exported() + sorted(built.values(), key=lambda record: -record.built_at)
 
 
 def select(
@@ -147,7 +185,7 @@ def select(
     for record in records:
         if record.stock != stock or target not in (None, record.target):
             continue
-        if project is None or record in _exported():
+        if project is None or record.is_carried:
             return record
         if record.project == str(project.folder):
             if record.project_state != project.state(record.target):

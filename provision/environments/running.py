@@ -15,8 +15,6 @@ def run(
     record: Record, command: Sequence[str] | None, device: str | None, mounts: Sequence[str] = ()
 ) -> int:
     """With no command, a shell. This process may become the command."""
-    if device is not None and not device.strip():
-        raise RequestError("--device is empty.", "Give it a number, or part of a GPU's name.")
     folder = Path.cwd()
     shared = [_existing(name) for name in mounts]
     if not os.access(folder, os.W_OK):

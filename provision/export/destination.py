@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from provision import files
 from provision.errors import RequestError
 from provision.export import first_release, manifest, staging
 from provision.export.manifest import Entry
@@ -129,13 +130,14 @@ class Destination:
         stale = {name for name in stale if (self.path / name).resolve() not in inputs}
         written = new - same
         _list(self._manifest, earlier | written, made)  # so that a killed export can run again
-        for name in stale:
-            _remove(self.path, name)
-        for name in changing:
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (made / name).replace(self.path / name)
-        kept = {entry for entry in earlier if entry.name not in stale | changing}
-        _list(self._manifest, kept | written, self.path)
+        with files.uninterrupted():
+            for name in stale:
+                _remove(self.path, name)
+            for name in sorted(changing):
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+                (made / name).replace(self.path / name)
+            kept = {entry for entry in earlier if entry.name not in stale | changing}
+            _list(self._manifest, kept | written, self.path)
 
 
 def _entries(folder: Path) -> set[Entry]:

@@ -48,5 +48,6 @@ def filling(folder: Path) -> Iterator[Path]:
         (made := scratch / "made").mkdir()
         yield made
         path.mkdir(parents=True, exist_ok=True)
-        for entry in list(made.iterdir()):
-            entry.rename(path / entry.name)
+        with files.uninterrupted():
+            for entry in list(made.iterdir()):
+                entry.rename(path / entry.name)

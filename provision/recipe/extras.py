@@ -61,6 +61,12 @@ class Extras:
         names = {name.strip().lower() for name in (*addons, *implied)}
         return cls(tuple(map(load_addon, sorted(names))), added)
 
+    def on_top_of(self, addons: Iterable[str], added: Iterable[str]) -> "Extras":
+        """Where both name a package, these say which versions."""
+        named = set(map(spec_name, self.added))
+        kept = [spec for spec in added if spec_name(spec) not in named]
+        return Extras.named([*addons, *self.addon_names], [*kept, *self.added])
+
     @property
     def addon_names(self) -> tuple[str, ...]:
         return tuple(addon.name for addon in self.addons)

@@ -16,6 +16,7 @@ from provision.recipe.locks import Lock, check_entries, differences, digest
 from provision.recipe.targets import Target, load_target, target_names
 
 FILE_NAME = "stanforge.toml"
+LOCK_NAME = "stanforge.lock"
 FORMAT = 1
 
 
@@ -40,6 +41,8 @@ class Project:
     folder: Path
     target: str | None
     extras: Extras
+    known_as: str = ""
+    """The label that its environments have, once that has been looked up."""
 
     @property
     def path(self) -> Path:
@@ -47,13 +50,12 @@ class Project:
 
     @property
     def lock_path(self) -> Path:
-        return self.path.with_suffix(".lock")
+        return self.folder / LOCK_NAME
 
     @property
     def label(self) -> str:
         """Tells its environments from other projects', in a form that suits an image's name."""
-        words = re.findall("[a-z0-9]+", self.folder.name.lower()[:24])
-        return "-".join([*words, digest(ascii(str(self.folder)))[:6]])
+        return self.known_as or label_for(self.folder)
 
     def require(self, extras: Extras) -> None:
         """Options cannot add to a project: a colleague would not get what they add."""
@@ -98,15 +100,19 @@ class Project:
             )
         return found
 
-    def relock(self, wanted: Target, *, keep: bool) -> Lock:
-        """Locks every target, because a colleague's machine may need another."""
+    def relock(self, wanted: Target, *, keep: bool, renew: bool = False) -> Lock:
+        """Locks every target, because a colleague's machine may need another.
+
+        With `keep`, pins stay where they can. `renew` leaves those of `wanted` out of that.
+        """
         if not os.access(self.folder, os.W_OK):
             raise RequestError(
                 f"{self.lock_path} has to be written, and its folder is read-only.",
                 "Copy the project to a folder of your own, and run `stanforge build` there.",
             )
         earlier = self._locked().targets if keep else {}
-        locks = {wanted.name: self.extras.solve(wanted, earlier.get(wanted.name))}
+        pinned = None if renew else earlier.get(wanted.name)
+        locks = {wanted.name: self.extras.solve(wanted, pinned)}
         for name in sorted({*target_names()} - {wanted.name}):
             target, found = load_target(name), earlier.get(name)
             try:
@@ -134,6 +140,12 @@ class Project:
         for lock in written.targets.values():
             check_entries(lock, self.lock_path, afresh)
         return written
+
+
+def label_for(folder: Path, attempt: int = 0) -> str:
+    """A later attempt is for a folder whose label a project has taken with it."""
+    words = re.findall("[a-z0-9]+", folder.name.lower()[:24])
+    return "-".join([*words, digest(ascii(str(folder)) + "+" * attempt)[:6]])
 
 
 def find_project(start: Path) -> Project | None:

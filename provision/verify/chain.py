@@ -1,5 +1,7 @@
 """The chain of checks, from the host's driver to a sampled posterior."""
 
+from itertools import takewhile
+
 from provision.backends.environment import Environment
 from provision.devices.checks import run_checks
 from provision.devices.driver_checks import check_driver
@@ -12,6 +14,7 @@ from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.checks import ConformanceChecks
 from provision.verify.device import device_checks
 from provision.verify.interfaces import interface_checks
+from provision.verify.lock import lock_check
 from provision.verify.report import Report
 from provision.verify.stan import StanChecks
 
@@ -29,6 +32,9 @@ def verify_open(
     )
     prober = Prober(environment)
     device, outcomes = check_driver(prober, target, host, rebuild)
+    # It comes before the first check that needs a package, because it may be the cause.
+    access = dict(takewhile(lambda item: item[0] != "loader", outcomes.items()))
+    outcomes = run_checks([lock_check(environment, record, rebuild)], access) | outcomes
     checks = device_checks(prober, rebuild)
     checks += StanChecks(prober, device.name if device else "", record, rebuild).checks()
     checks += interface_checks(prober, record, rebuild)

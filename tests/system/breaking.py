@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from provision.backends.prefix.backend import install
+from provision.backends.prefix.backend import installing
 from provision.environments import records
 from provision.recipe.render import make_recipe
 from provision.recipe.targets import load_target, load_toolchain
@@ -30,7 +30,8 @@ def runtime_copy(record, **changes):
     runtime = replace(recipe.runtime, files={**recipe.runtime.files, "copy": b""})
     folder = Path(record.location).parent
     shutil.rmtree(folder / runtime.name, ignore_errors=True)  # left by a killed test
-    location, _ = install(replace(recipe, name="copy", runtime=runtime), folder)
+    with installing(replace(recipe, name="copy", runtime=runtime), folder, "copy") as built:
+        location = built.location
     try:
         yield replace(record, name="copy", location=location)
     finally:

@@ -1,5 +1,6 @@
 """Packages from PyPI, with the real resolver and an index on this machine."""
 
+import re
 import shutil
 import subprocess
 import threading
@@ -128,6 +129,12 @@ def test_a_colleague_builds_from_the_lock(stanforge, cli, index, built, tmp_path
     record = records.all_records()[0]
     try:
         assert stanforge("run", "--", "tool", cwd=tmp_path).stdout == "1\n"
+        stanforge("run", "--", "pip", "uninstall", "--yes", "tool", "numpy", cwd=tmp_path)
+        said = offline("build", "--locked", "--backend", "prefix", cwd=tmp_path, status=1).stderr
+        assert re.findall(r"(\w+) \S+ has been removed", said) == ["numpy", "tool"]
+        checks = stanforge.json("verify", cwd=tmp_path, status=1)["checks"]
+        cause = next(check for check in checks if check["status"] == "fail")
+        assert (cause["name"], cause["remedy"] in said) == ("lock", True)
     finally:
         records.forget(record)
         shutil.rmtree(Path(record.location).resolve())

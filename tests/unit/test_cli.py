@@ -4,9 +4,9 @@ import sys
 import invoke
 import pytest
 
-from provision import cli
 from provision.backends.docker import engine
 from provision.commands import namespace
+from provision.commands.line import agree
 from provision.environments import records
 from provision.errors import RequestError
 from tests.cli import CHECKOUT, Stanforge
@@ -28,7 +28,7 @@ def calls(line):
 )
 def test_build_takes_its_target_from_what_follows(line, target, stock):
     parsed = calls(line)
-    cli.agree(parsed)
+    agree(parsed)
     build = next(call.kwargs for call in parsed if call.called_as == "build")
     assert (build["target"], bool(build["stock"])) == (target, stock)
 
@@ -38,7 +38,7 @@ def test_build_takes_its_target_from_what_follows(line, target, stock):
 )
 def test_building_one_and_verifying_another_is_refused(line):
     with pytest.raises(RequestError, match="different environments"):
-        cli.agree(calls(line))
+        agree(calls(line))
 
 
 @pytest.mark.parametrize(

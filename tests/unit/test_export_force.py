@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import tarfile
 import tempfile
 import time
@@ -17,6 +18,7 @@ from provision.commands import exporting
 from provision.errors import RequestError
 from provision.export import apptainer, bundle, stanforge_copy, wsl
 from provision.export.destination import Destination
+from tests.unit.stopping import Snapshot, stopped_at_each_change
 
 OLD = Path(__file__).with_name("exports-0.1.0")
 FILES = {
@@ -81,7 +83,7 @@ def test_a_users_file_in_the_way_stops_the_export(kind, name):
 
 @pytest.mark.parametrize(("kind", "name"), FILES.items())
 def test_a_file_is_replaced_until_it_is_edited(kind, name):
-    export(kind, with_=["r"])
+    export(kind, **({"model": "m.stan"} if kind == "github" else {"with_": ["r"]}))
     Path(name).write_bytes(Path(name).read_bytes().replace(b"\n", b"\r\n"))
     export(kind)
     assert b"\r" not in Path(name).read_bytes()
@@ -109,7 +111,45 @@ def test_the_users_model_folder_and_results_survive():
     assert {name: Path(name).read_text() for name in mine} == mine
     assert "CHAINS=3" in Path("submit.sh").read_text()
     put("settings.json", Path("settings.json").read_text().replace('"seed": ', '"seed": 1'))
-    assert_refused("slurm", "In the way: settings.json", model="m.stan", out=".")
+    assert_refused("slurm", "In the way: settings.json", model="m.stan", out=".", target="nvidia")
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_job_keeps_its_seed_and_says_what_runs_again(capsys, edited):
+    export("slurm", model="m.stan")
+    path = Path("stan-job/settings.json")
+    if edited:
+        mine = json.loads(path.read_text()) | {"seed": 7, "arguments": ["num_samples=5"]}
+        path.write_text(json.dumps(mine), encoding="utf-8-sig")
+    settings = path.read_bytes()
+    export("slurm", model="m.stan", chains="8")
+    said = capsys.readouterr().err
+    assert f"keeps the seed {json.loads(settings)['seed']} " in said
+    assert "Of its 8 chains, those that have finished do not run again" in said
+    put("d.json", '{"n": 1}')
+    export("slurm", model="m.stan", data="d.json")
+    assert "changed is the data, so all 4 chains run anew" in capsys.readouterr().err
+    assert path.read_bytes() == settings
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_export_loses_nothing_and_can_be_run_again(stanforge, number):
+    export("slurm", model="m.stan")
+    put("stan-job/results/chain-1.csv")
+    old, saved = snapshot("stan-job"), Snapshot(Path("stan-job").absolute())
+    put("m.stan", "model { }")
+    put("d.R", "n <- 1")
+    line = ["export", "--format=slurm", "--model=m.stan", "--data=d.R", "--target=pocl-cpu"]
+    stanforge.in_process(*line, "--force")
+    new = snapshot("stan-job")
+    assert json.loads(new["settings.json"])["seed"] == json.loads(old["settings.json"])["seed"]
+    for _ in stopped_at_each_change(stanforge, [*line, "--force"], number, saved):
+        if number == signal.SIGINT:
+            found = snapshot("stan-job")
+            shown = [name for name in {*old, *new} if not name.startswith(".")]
+            assert any(all(found.get(it) == each.get(it) for it in shown) for each in (old, new))
+        stanforge.in_process(*line, "--force")
+        assert all(Path("stan-job", it).read_bytes() == text for it, text in new.items() if text)
 
 
 def test_an_input_is_never_overwritten_or_adopted():

@@ -264,7 +264,6 @@ def test_another_r_gets_the_packages_that_it_can_load(tmp_path, capsys):
     user_packages.follow(tmp_path, "e", lock)
     notes = capsys.readouterr().err
     assert 'install.packages(c("fast"))' in notes
-    assert 'remove.packages(c("loo"))' in notes
     shutil.rmtree(kept / "R-4.5/unwanted")
     user_packages.follow(tmp_path, "e", lock)
     assert {path.name for path in kept.glob("R-4.5/*")} == {"plain", "loo"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from provision.cli import name_the_model
+from provision.commands.line import name_the_model
 
 
 @pytest.mark.parametrize(

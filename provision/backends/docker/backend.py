@@ -1,8 +1,8 @@
 """The Docker back end. A location is the tag of an image."""
 
 import tempfile
-from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -53,14 +53,18 @@ class DockerBackend(Backend):
         else:
             raise engine.no_gpu(client.info())
 
-    def build(self, recipe: Recipe, host: Host, options: BuildOptions) -> Built:
-        client = self._client
-        location, changed = image.build(client, recipe, base_image.obtain(client, options.base))
-        built = client.images.get(location)
-        kept_files.publish(client, built)
-        if options.tag:
-            built.tag(*parse_repository_tag(options.tag))
-        return Built(f"{recipe.name}-docker", location, changed)
+    @contextmanager
+    def building(self, recipe: Recipe, host: Host, options: BuildOptions) -> Iterator[Built]:
+        client, location = self._client, f"{base_image.repository(recipe.name)}:latest"
+        with (
+            image.building(client, recipe, base_image.obtain(client, options.base)) as built,
+            kept_files.publishing(client, built),
+        ):
+            last = base_image.find(client, location)
+            changed = not last or last.id != built.id
+            yield Built(f"{recipe.name}-docker", location, recipe.runtime.name, changed)
+            for tag in filter(None, (location, options.tag)):
+                built.tag(*parse_repository_tag(tag))
 
     def build_options(self, location: str) -> str:
         return "--backend docker"

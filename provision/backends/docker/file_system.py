@@ -17,10 +17,10 @@ def of_base() -> AbstractContextManager[tarfile.TarFile]:
 
 
 def of_recipe(recipe: Recipe) -> AbstractContextManager[tarfile.TarFile]:
-    """Builds the image first."""
+    """Builds the image first. The environment of that name stays as it is."""
     client = engine.connect()
-    tag, _ = image.build(client, recipe, base_image.obtain(client, None))
-    return _stream(client, tag)
+    with image.building(client, recipe, base_image.obtain(client, None)) as built:
+        return _stream(client, str(built.id))
 
 
 @contextmanager

@@ -2,8 +2,8 @@
 
 import re
 import uuid
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import docker
@@ -31,8 +31,9 @@ def _tag(name: str, recipe: Recipe, part: Part, below: str) -> str:
     return f"{repository(name)}:{part.name.partition('-')[2]}-{around[:6]}"
 
 
-def build(client: docker.DockerClient, recipe: Recipe, base: Image) -> tuple[str, bool]:
-    """Returns the published tag, and whether there was anything to do."""
+@contextmanager
+def building(client: docker.DockerClient, recipe: Recipe, base: Image) -> Iterator[Image]:
+    """Yields the image, which is not yet `latest`. Within the block, `clean` cannot remove it."""
     base_id = str(base.id)
     toolchain = _tag("toolchain", recipe, recipe.toolchain, base_id)
     runtime = _tag(recipe.name, recipe, recipe.runtime, toolchain.rpartition(":")[2])
@@ -46,9 +47,7 @@ def build(client: docker.DockerClient, recipe: Recipe, base: Image) -> tuple[str
                 with open_log(recipe.name) as log:
                     for tag, part in missing.items():
                         _build_part(client, recipe, part, folder, tag, arguments, log)
-        # Until here, `latest` is the last good build.
-        client.images.get(runtime).tag(repository(recipe.name), "latest")
-    return f"{repository(recipe.name)}:latest", bool(missing)
+        yield client.images.get(runtime)
 
 
 def _build_part(

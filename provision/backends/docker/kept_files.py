@@ -6,6 +6,8 @@ The host keeps them in a folder laid out like a prefix, whose runtimes hold only
 import json
 import tarfile
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import docker
@@ -15,7 +17,7 @@ from docker.types import Mount
 from provision import files, places
 from provision.backends.cleanup import CleanReport, CleanRequest
 from provision.backends.docker.base_image import repository
-from provision.backends.parts import handover, retiring, user_packages
+from provision.backends.parts import retiring, user_packages
 from provision.backends.parts.installed import (
     ABOUT,
     CMDSTAN,
@@ -26,6 +28,7 @@ from provision.backends.parts.installed import (
     parts_in,
     stamp,
 )
+from provision.backends.parts.publishing import publishing as publishing_part
 
 INSIDE = Path("/opt/stanforge")
 _RUNTIME_LABEL = "org.stanforge.runtime"
@@ -42,8 +45,8 @@ def mounts(client: docker.DockerClient, image: Image) -> list[Mount]:
     """The folders to share with a container that runs a user's command."""
     root, runtime = places.docker_files(), _runtime(image)
     if not runtime.whole or (root / runtime.environment).resolve() != runtime.path.resolve():
-        publish(client, image)
-        runtime = _runtime(image)
+        with publishing(client, image):
+            runtime = _runtime(image)
     library = user_packages.folder(root, runtime.environment)
     library.mkdir(parents=True, exist_ok=True)
     shared = {user_packages.folder(INSIDE, runtime.environment): library}
@@ -61,7 +64,8 @@ def mounts(client: docker.DockerClient, image: Image) -> list[Mount]:
     ]
 
 
-def publish(client: docker.DockerClient, image: Image) -> None:
+@contextmanager
+def publishing(client: docker.DockerClient, image: Image) -> Iterator[None]:
     """Gives the image's CmdStan a folder on the host, with the files saved in earlier ones."""
     root = places.docker_files()
     with files.locked(root / MARK):
@@ -70,9 +74,8 @@ def publish(client: docker.DockerClient, image: Image) -> None:
         runtime = _remember(image)
         if not runtime.whole:
             _unpack_cmdstan(client, image, runtime)
-        with files.replacing(root / runtime.environment) as partial:
-            partial.symlink_to(runtime.path.name)
-        handover.receive(_runtime(image))
+        with publishing_part(_runtime(image), runtime.environment):
+            yield
 
 
 def remember_images(client: docker.DockerClient) -> None:
@@ -126,10 +129,9 @@ def _unpack_cmdstan(client: docker.DockerClient, image: Image, runtime: Installe
         finally:
             container.remove(v=True)
         file.seek(0)
-        with (
-            tarfile.open(fileobj=file) as archive,
-            tempfile.TemporaryDirectory(dir=runtime.path.parent) as scratch,
-        ):
+        scratch = Path(f"{runtime.path}.partial")  # after a kill, `clean` knows this name
+        files.remove(scratch)
+        with tarfile.open(fileobj=file) as archive:
             archive.extraction_filter = getattr(tarfile, "tar_filter", None)
             archive.extractall(Path(scratch, "bin"))
             names = [f"bin/{member.name}" for member in archive if not member.isdir()]
@@ -139,4 +141,5 @@ def _unpack_cmdstan(client: docker.DockerClient, image: Image, runtime: Installe
                 if not (target.exists() or target.is_symlink()):
                     target.parent.mkdir(parents=True, exist_ok=True)
                     Path(scratch, name).rename(target)
+    files.remove(scratch)
     (runtime.path / RETIRED).rename(runtime.path / COMPLETE)

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,13 +18,18 @@ RETIRED = "share/stanforge/retired"
 MANIFEST = "share/stanforge/manifest"
 HANDED_OVER = "share/stanforge/handed-over.json"
 ABOUT = "share/stanforge/recipe/environment.json"
+LOCK = "share/stanforge/recipe/lock.toml"
+IN_TRANSIT = "share/stanforge/in-transit.json"
 CMDSTAN = "bin/cmdstan"
-PART_NAME = re.compile(r"(toolchain|runtime)-[0-9a-f]{12}(\.partial|\.retired-\w+)?")
+MAKE_LOCAL = f"{CMDSTAN}/make/local"
+PART_NAME = re.compile(r"(toolchain|runtime)-[0-9a-f]{12}(\.partial|\.building|\.retired-\w+)?")
 
-_BOOKKEEPING = (COMPLETE, RETIRED, MANIFEST, HANDED_OVER, ABOUT)
-# What Python, fontconfig and stock CmdStan write by themselves, and can write again.
+_BOOKKEEPING = (COMPLETE, RETIRED, MANIFEST, HANDED_OVER, ABOUT, IN_TRANSIT)
+# What Python, fontconfig and stock CmdStan write by themselves, and can write again, and what
+# a kill leaves of files.replacing.
 _DERIVED = re.compile(
     r"(.*/)?__pycache__(/[^/]*\.pyc)?|var/cache/fontconfig/.*"
+    r"|(.*/)?\.[^/]*\.[0-9a-f]{8}\.partial"
     r"|bin/cmdstan/(bin|src|stan)/.*\.([oda]|[gp]ch(/.*)?)"
     r"|bin/cmdstan/bin/(stanc|stansummary|diagnose|print)"
 )
@@ -52,7 +57,8 @@ class Installed:
 
     @property
     def whole(self) -> bool:
-        return (self.path / COMPLETE).exists()
+        """install.sh lists a part's files after its script has marked it complete."""
+        return (self.path / COMPLETE).exists() and not Path(f"{self.path}.building").exists()
 
     @property
     def retired(self) -> bool:
@@ -71,7 +77,7 @@ class Installed:
     def _about(self) -> dict[str, str]:
         try:
             return dict(json.loads((self.path / ABOUT).read_text()))
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             return {}
 
     @property
@@ -87,6 +93,8 @@ class Installed:
     def shipped(self) -> dict[str, Stamp]:
         """What the install left, from the list that install.sh makes."""
         if not (self.path / MANIFEST).exists():
+            if not os.access((self.path / MANIFEST).parent, os.W_OK):
+                return self._reconstruct_manifest()
             self.write_manifest(self._reconstruct_manifest())
         entries = os.fsdecode((self.path / MANIFEST).read_bytes()).split("\0")[:-1]
         rows = (entry.split(" ", 2) for entry in entries)
@@ -97,6 +105,11 @@ class Installed:
         with files.replacing(self.path / MANIFEST) as partial:
             partial.write_bytes(os.fsencode(text))
 
+    def in_transit(self) -> set[tuple[str, int]]:
+        """The names and times of the files of a package that a kill has left half replaced."""
+        path = self.path / IN_TRANSIT
+        return set(map(tuple, json.loads(path.read_text()))) if path.exists() else set()
+
     def forwarding_target(self, name: str) -> str:
         """Where a retired runtime's bin/python leads: to that of the published one."""
         return f"../../{self.environment}/{name}"
@@ -105,9 +118,12 @@ class Installed:
         """Our files, and those that the user has added or changed. An empty folder counts."""
         ours: list[str] = []
         theirs: list[str] = []
+        pieces = self.in_transit()
+        emptied = folders_above(name for name, _ in pieces)
         for name, status in _leaves(str(self.path)):
             if name not in _BOOKKEEPING:
-                (ours if self.is_ours(name, status) else theirs).append(name)
+                is_piece = (name, status.st_mtime_ns) in pieces or name in emptied
+                (ours if is_piece or self.is_ours(name, status) else theirs).append(name)
         return ours, theirs
 
     def is_ours(self, name: str, status: os.stat_result) -> bool:
@@ -127,8 +143,7 @@ class Installed:
 
     @cached_property
     def _shipped_folders(self) -> set[str]:
-        direct = {name.rpartition("/")[0] for name in self.shipped}
-        return {*self.shipped, *direct, *(str(up) for each in direct for up in Path(each).parents)}
+        return {*self.shipped, *folders_above(self.shipped)}
 
     def _reconstruct_manifest(self) -> dict[str, Stamp]:
         """stanforge 0.1.0 made no list. Nothing newer than the mark can be from the install."""
@@ -152,6 +167,11 @@ class Installed:
         original = self.path / CMDSTAN / "toolchain" / name
         copied = self.is_runtime and name.startswith(f"{CMDSTAN}/") and original.exists()
         return copied and (original.is_symlink() or filecmp.cmp(original, self.path / name))
+
+
+def folders_above(names: Iterable[str]) -> set[str]:
+    direct = {name.rpartition("/")[0] for name in names} - {""}
+    return direct | {str(up) for each in direct for up in Path(each).parents[:-1]}
 
 
 def parts_in(root: Path) -> list[Installed]:

@@ -97,9 +97,15 @@ def _retire(part: Installed, twins: Sequence[Installed], report: CleanReport) ->
         if libraries.fullmatch(name):
             _share(part.path / name, [twin.path / name for twin in twins])
         elif _INTERPRETERS.fullmatch(name):
-            (part.path / name).unlink()
-            if part.is_runtime:
-                (part.path / name).symlink_to(part.forwarding_target(name))
+            _forward(part, name)
+
+
+def _forward(part: Installed, name: str) -> None:
+    if part.is_runtime:
+        with files.replacing(part.path / name) as partial:
+            partial.symlink_to(part.forwarding_target(name))
+    else:
+        (part.path / name).unlink()
 
 
 def _remove(part: Installed, asked: CleanRequest | None, report: CleanReport) -> None:
@@ -110,6 +116,7 @@ def _remove(part: Installed, asked: CleanRequest | None, report: CleanReport) ->
         for path in part.summarise(theirs):
             report.spare_or_remove(path, asked)
     if not theirs or (asked and asked.users_files):
+        (part.path / RETIRED).unlink()  # what a kill leaves of it is then half-made
         shutil.rmtree(part.path)
         report.removed.append(str(part.path))
     elif ours:

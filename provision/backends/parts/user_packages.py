@@ -20,6 +20,14 @@ def folder(root: Path, environment: str) -> Path:
     return root / "libraries" / environment
 
 
+def has_r(lock: Lock) -> bool:
+    return any(package.name == "r-base" for package in lock.packages)
+
+
+def r_library(root: Path, environment: str, lock: Lock) -> Path:
+    return folder(root, environment) / _library_name(lock.package("r-base").version)
+
+
 def can_rescue(root: Path) -> bool:
     return os.access(root / MARK, os.W_OK)
 
@@ -33,32 +41,27 @@ def rescue(root: Path, environment: str, all_roots: Collection[Path]) -> None:
     for library in _cached(in_docker=root == places.docker_files()):
         unclaimed = not owners.get(library.name) and not (library / _COPIED).exists()
         if unclaimed or owners.get(library.name) == environment:
-            for package in _packages(library):
+            for package in packages_in(library):
                 _copy_once(package, folder(root, environment) / _built_for(package))
 
 
 def follow(root: Path, environment: str, lock: Lock) -> None:
     """R's minor versions have a library each, because compiled code is tied to one."""
-    current = folder(root, environment) / _library_name(lock.package("r-base").version)
+    current = r_library(root, environment, lock)
     compiled = set()
     for library in sorted(set(current.parent.glob("R-*")) - {current}):
-        for package in _packages(library):
+        for package in packages_in(library):
             if (package / "libs").exists():
                 compiled.add(package.name)
             else:
                 _copy_once(package, current)
 
     locked = {package.name for package in lock.packages}
-    present = {package.name for package in _packages(current)}
+    present = {package.name for package in packages_in(current)}
     if missing := [name for name in compiled - present if f"r-{name.lower()}" not in locked]:
         output.note(
             "Some packages that you installed were compiled for another version of R. "
             f"To have them in this one, run in R: install.packages({_vector(missing)})"
-        )
-    if hiding := [name for name in present if f"r-{name.lower()}" in locked]:
-        output.note(
-            "Some packages that you installed hide this build's own versions. "
-            f"To use the build's, run in R: remove.packages({_vector(hiding)})"
         )
 
 
@@ -76,7 +79,7 @@ def clean_cache(request: CleanRequest, report: CleanReport) -> None:
     """A library from 0.1.0 goes once all that it holds has been copied."""
     for library in (*_cached(in_docker=False), *_cached(in_docker=True)):
         copied = {entry for entries in _copied(library).values() for entry in entries}
-        safe = {package for package in _packages(library) if _entry(package) in copied}
+        safe = {package for package in packages_in(library) if _entry(package) in copied}
         if set(library.iterdir()) <= {*safe, library / _COPIED}:
             files.remove(library)
         else:
@@ -88,7 +91,7 @@ def _cached(in_docker: bool) -> list[Path]:
     return sorted(cache.glob("r-libraries/runtime-*"))
 
 
-def _packages(library: Path) -> Iterator[Path]:
+def packages_in(library: Path) -> Iterator[Path]:
     return (description.parent for description in sorted(library.glob("[!.]*/DESCRIPTION")))
 
 
@@ -97,8 +100,13 @@ def _library_name(r_version: str) -> str:
 
 
 def _built_for(package: Path) -> str:
-    found = re.search(r"^Built: R ([\d.]+)", (package / "DESCRIPTION").read_text("latin-1"), re.M)
-    return _library_name(found[1] if found else "unknown")
+    return _library_name(described(package, r"Built: R ([\d.]+)"))
+
+
+def described(package: Path, line: str) -> str:
+    """The group of this pattern, in the package's DESCRIPTION."""
+    found = re.search(f"^{line}", (package / "DESCRIPTION").read_text("latin-1"), re.M)
+    return found[1] if found else "unknown"
 
 
 def _installed_at(package: Path) -> int:
@@ -124,8 +132,13 @@ def _copy_once(package: Path, library: Path) -> None:
         partial = library / f".{package.name}.partial"
         files.remove(partial)
         shutil.copytree(package, partial, symlinks=True, copy_function=files.link_or_copy)
-        files.remove(target)
-        partial.rename(target)
+        replaced = library / f".{package.name}.replaced"
+        files.remove(replaced)
+        with files.uninterrupted():
+            if os.path.lexists(target):  # half of it would load, and then fail
+                target.rename(replaced)
+            partial.rename(target)
+        files.remove(replaced)
     copied[str(library)].append(_entry(package))
     files.write_text(package.parent / _COPIED, json.dumps(copied))
 

@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from provision import files, places
 from provision.backends.backend import Backend, BuildOptions, Built, Command
 from provision.backends.cleanup import CleanReport, CleanRequest
 from provision.backends.environment import Environment
-from provision.backends.parts import handover, retiring, user_packages
+from provision.backends.parts import drift, handover, retiring, user_packages
 from provision.backends.parts.installed import COMPLETE, MARK, Installed, parts_in
+from provision.backends.parts.publishing import publishing
 from provision.backends.prefix import sessions
 from provision.backends.prefix.environment import PrefixEnvironment
 from provision.build_log import open_log
@@ -23,6 +25,7 @@ from provision.recipe.render import Recipe
 from provision.scratch import scratch_folder
 
 _LONGEST_PATH = 160  # conda packages leave 255 bytes for the path of the whole part
+_GENERATION = "generation"
 
 
 class PrefixBackend(Backend):
@@ -31,12 +34,14 @@ class PrefixBackend(Backend):
     def reaches_gpu(self, host: Host) -> bool:
         return host.kind != "no-gpu"
 
-    def build(self, recipe: Recipe, host: Host, options: BuildOptions) -> Built:
+    def building(
+        self, recipe: Recipe, host: Host, options: BuildOptions
+    ) -> AbstractContextManager[Built]:
         host.require_glibc()
         default = places.default_prefix().resolve()
         root = Path(options.prefix).expanduser().resolve() if options.prefix else default
         suffix = "" if root == default else f"-{digest(str(root))[:6]}"
-        return Built(f"{recipe.name}-prefix{suffix}", *install(recipe, root))
+        return installing(recipe, root, f"{recipe.name}-prefix{suffix}", options.restore)
 
     def build_options(self, location: str) -> str:
         return f"--prefix {self.root(location)}"
@@ -98,20 +103,36 @@ def _check_folder(folder: Path) -> None:
         raise RequestError(f"{folder} is not empty, and stanforge did not make it.", another)
 
 
-def install(recipe: Recipe, folder: Path) -> tuple[str, bool]:
-    """Returns the published path, and whether there was anything to do."""
+@contextmanager
+def installing(recipe: Recipe, folder: Path, name: str, restore: bool = False) -> Iterator[Built]:
     _check_folder(folder)
     published = folder / recipe.name
     if published.exists() and not published.is_symlink():
         raise RequestError(f"{published} is in the way.", "Move it, or use another --prefix.")
     with files.locked(folder / MARK) as lock:
-        parts = (recipe.toolchain, recipe.runtime)
-        missing = [part for part in parts if not (folder / part.name / COMPLETE).exists()]
-        if not missing and published.resolve() == folder / recipe.runtime.name:
-            return str(published), False
-        with scratch_folder() as source:
-            recipe.write(source, missing)
-            with open_log(recipe.name) as log:
-                run_logged(["sh", str(source / "install.sh"), str(folder)], log, pass_fds=[lock])
-        handover.receive(Installed(folder / recipe.runtime.name))
-    return str(published), True
+        recipe = _generation_to_use(recipe, published, restore)
+        runtime, parts = Installed(folder / recipe.runtime.name), (recipe.toolchain, recipe.runtime)
+        missing = [part for part in parts if not Installed(folder / part.name).whole]
+        changed = bool(missing) or published.resolve() != runtime.path
+        if changed:
+            with scratch_folder() as source:
+                recipe.write(source, missing)
+                argv = ["sh", str(source / "install.sh"), str(folder), "--no-publish"]
+                with open_log(recipe.name) as log:
+                    run_logged(argv, log, pass_fds=[lock])
+        is_done = not changed and handover.is_finished(runtime)
+        with nullcontext() if is_done else publishing(runtime, recipe.name):
+            yield Built(name, str(published), runtime.path.name, changed)
+
+
+def _generation_to_use(recipe: Recipe, published: Path, restore: bool) -> Recipe:
+    """A runtime is restored by building it anew under another name, so that it works meanwhile."""
+    counter = published / "share/stanforge/recipe" / _GENERATION
+    generation = int(counter.read_text()) if counter.exists() else 0
+    while True:
+        counted = {_GENERATION: b"%d\n" % generation} if generation else {}
+        part = replace(recipe.runtime, files={**recipe.runtime.files, **counted})
+        runtime = Installed(published.parent / part.name)
+        if not (restore and runtime.whole and drift.in_runtime(runtime, part.lock)):
+            return replace(recipe, runtime=part)
+        generation += 1
