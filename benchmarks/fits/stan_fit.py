@@ -43,10 +43,8 @@ def _sample(program: Path, job: Job, output: Path) -> None:
     lengths = f"num_warmup={job.iterations}", f"num_samples={job.iterations}", "save_warmup=1"
     inputs = "data", f"file={job.data}", "random", f"seed={job.seed}", f"id={output.stem}"
     argv = [str(program), "sample", *lengths, *inputs, "output", f"file={output}"]
-    caches = {name: f"{program.parent}/{name}" for name in ("POCL_CACHE_DIR", "CUDA_CACHE_PATH")}
-    done = subprocess.run(
-        argv, env=os.environ | caches, capture_output=True, text=True, check=False
-    )
+    empty = {name: f"{program.parent}/{name}" for name in ("POCL_CACHE_DIR", "CUDA_CACHE_PATH")}
+    done = subprocess.run(argv, env=os.environ | empty, capture_output=True, text=True, check=False)
     if done.returncode or "stanforge:" in done.stderr:
         raise SystemExit(f"{program} failed, or was not fused:\n{done.stderr[-2000:]}")
 

@@ -25,7 +25,7 @@ def judge_trips(found: Trips) -> Outcome:
 
 def device_checks(prober: Prober, rebuild: str) -> list[Check]:
     def functions() -> Outcome:
-        return judge_functions(prober.ask(list[FunctionError], "arithmetic.functions"))
+        return judge_functions(prober.ask(list[FunctionError], "opencl.functions"))
 
     def trips() -> Outcome:
         return judge_trips(prober.ask(Trips, "opencl.trips", _TRIPS))

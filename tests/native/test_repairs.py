@@ -14,7 +14,7 @@ CHECKED = re.findall(r"^CHECK\((\w+)\)", (HERE / "repairs.hpp").read_text(), re.
 # These mend what is not Stan Math's headers, or what shows only with a precompiled header.
 CHECKED_ELSEWHERE = {
     "chains-in-turn": "system/test_stan_changes.py::test_chains_as_threads_fail_without_turns",
-    "cuda-maths": "system/test_cuda_compiles.py::test_erf_compiles_with_our_change_and_not_without",
+    "cuda-maths": "system/test_cuda_compiles.py::test_erf_and_fmod_need_our_change",
     "run-milestones": "system/test_self_check.py::test_a_chain_is_checked_at_the_end",
     "kernel-strings": "native/test_repairs.py::test_precompiled_kernels_lose_their_source_without",
 }

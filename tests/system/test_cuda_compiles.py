@@ -7,6 +7,7 @@ from tests.system.breaking import runtime_copy
 from tests.system.native import HERE
 
 ERF = "\n__kernel void f(__global double *x) { x[0] = erf(x[0]) + erfc(x[1]); }"
+FMOD = "\n__kernel void f(__global double *x) { x[0] = fmod(x[0], x[1]); }"
 
 
 def compile_to_ptx(record, stub, files):
@@ -14,11 +15,22 @@ def compile_to_ptx(record, stub, files):
     return subprocess.run(argv, env=os.environ | stub, capture_output=True, text=True)
 
 
-def test_erf_compiles_with_our_change_and_not_without(built, stub, tmp_path):
+def rounds_a_quotient(record, stub, folder):
+    """Whether fmod's PTX truncates a double, as x - trunc(x / y) * y does."""
+    folder.mkdir()
+    (folder / "fmod").write_text(FMOD)
+    compile_to_ptx(record, stub | {"STUB_RECORDS": str(folder)}, [folder / "fmod"])
+    [module] = folder.glob("*.ptx")
+    return "cvt.rzi.f64.f64" in module.read_text()
+
+
+def test_erf_and_fmod_need_our_change(built, stub, tmp_path):
+    assert not rounds_a_quotient(built("wsl-cuda"), stub, tmp_path / "changed")
     (tmp_path / "erf").write_text(ERF)
     done = compile_to_ptx(built("wsl-cuda"), stub, [tmp_path / "erf"])
     assert done.returncode == 0, done.stderr
     with runtime_copy(built("wsl-cuda"), changes=()) as unchanged:
+        assert rounds_a_quotient(unchanged, stub, tmp_path / "unchanged")
         done = compile_to_ptx(unchanged, stub, [tmp_path / "erf"])
     assert "unresolved: .extern .func" in done.stderr
     assert "erf" in done.stderr.partition("unresolved")[2].splitlines()[0]

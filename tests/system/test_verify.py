@@ -27,7 +27,7 @@ def test_a_sound_environment_passes_whatever_the_shell_exports(stanforge, built,
     report = stanforge.with_variables(**exported).json("verify", "--env", name)
     assert (report["target"], report["status"]) == ("pocl-cpu", "pass")
     assert report["device"]["type"] == "CPU"
-    assert {*CHAIN, "multilevel", "linear-algebra"} <= statuses(report).keys()
+    assert {*CHAIN, "functions", "trip", "multilevel", "linear-algebra"} <= statuses(report).keys()
 
 
 @pytest.mark.parametrize(

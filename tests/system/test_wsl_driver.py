@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from tests.system.native import shared_library
+from tests.system.native import program, shared_library
+from tests.system.tiny import UNOPTIMISED
 from tests.system.varying import GRADIENT, simulated
 
 GRADIENTS = 40
@@ -76,3 +77,15 @@ def test_after_a_reset_the_cpu_takes_over(evaluate):
     found, calls = evaluate(301, 4, WSL_RESET=25)
     assert found.stderr.count("clFinish gave OpenCL error -2") == 1
     assert 5 < [call.name for call in calls].count("launch") < 25
+
+
+def test_a_rows_arrays_count_against_the_cards_memory(built, runner, stand_in, tmp_path):
+    """CUDA would keep 3 MB of them for each unit."""
+    model = program(built(), "long_rows", tmp_path, "STAN_OPENCL=true", UNOPTIMISED)
+    few, many = (
+        runner(model, GRADIENT, points=[[0.3]], LD_PRELOAD=stand_in, WSL_UNITS=units)
+        for units in (2, 10**6)
+    )
+    assert not few.stderr
+    assert "the card has no room for this chain" in many.stderr
+    assert many.columns["lp__"] == pytest.approx(few.columns["lp__"], rel=1e-12)

@@ -28,7 +28,7 @@ static inline double normal_area(double x) {
 static inline double normal_height(double x) { return exp(-0.5 * x * x - log_sqrt_two_pi()); }
 
 static inline double any_digamma(double x) {
-  return x > 0 ? digamma(x) : digamma(1 - x) - M_PI / tanpi(x);
+  return x > 0 ? digamma(x) : digamma(1 - x) - M_PI / tan(M_PI * (x - rint(x)));
 }
 
 static inline double log_beta(double a, double b) {

@@ -2,12 +2,15 @@
 
 import timeit
 from pathlib import Path
+from string import Template
 
 import numpy as np
 import pyopencl as cl
+from numpy.typing import NDArray
 
-from ..answers import Device, KernelRun, Trips
+from ..answers import Device, FunctionError, KernelRun, Trips
 from .agreement import worst_error
+from .arithmetic import FUNCTIONS, POINTS, arguments, worst_result
 
 
 def loader() -> str:
@@ -35,25 +38,41 @@ def device() -> Device | None:
     return Device(found.name.strip(), kind, fp64, found.version)
 
 
-def kernel() -> KernelRun:
+def _built(source: str) -> tuple[cl.CommandQueue, cl.Program]:
     context = cl.Context([first_device()])
-    queue = cl.CommandQueue(context)
+    return cl.CommandQueue(context), cl.Program(context, source).build(cache_dir=False)
+
+
+def _holding(queue: cl.CommandQueue, numbers: NDArray[np.generic]) -> cl.Buffer:
+    return cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=numbers)
+
+
+def kernel() -> KernelRun:
+    queue, program = _built(Path("softplus.cl").read_text())
     x = np.linspace(-20, 20, 4096)
-    values = cl.Buffer(context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=x)
-    program = cl.Program(context, Path("softplus.cl").read_text()).build(cache_dir=False)
+    values = _holding(queue, x)
     program.softplus(queue, x.shape, (64,), values)
     found = np.empty_like(x)
     cl.enqueue_copy(queue, found, values)
     return KernelRun(len(x), worst_error(found, np.logaddexp(0, x)))
 
 
+def functions() -> list[FunctionError]:
+    calls = [f"GIVE({name}({', '.join('xyz'[:count])}));" for name, count in FUNCTIONS.items()]
+    source = Template(Path("functions.cl").read_text()).substitute(calls="\n".join(calls))
+    queue, program = _built(source)
+    found = np.zeros((len(FUNCTIONS), POINTS))
+    given, results = _holding(queue, arguments()), _holding(queue, found)
+    program.functions(queue, (POINTS,), (1,), given, results)
+    cl.enqueue_copy(queue, found, results)
+    return list(map(worst_result, FUNCTIONS, found))
+
+
 def trips(count: int) -> Trips:
     """Times a kernel that does next to nothing, from its launch to the end of the wait for it."""
-    context = cl.Context([first_device()])
-    queue = cl.CommandQueue(context)
+    queue, program = _built(Path("count.cl").read_text())
     made = np.zeros(1, np.int32)
-    counter = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=made)
-    counting = cl.Program(context, Path("count.cl").read_text()).build(cache_dir=False).count
+    counting, counter = program.count, _holding(queue, made)
     counting.set_args(counter)
 
     def trip() -> None:

@@ -1,4 +1,4 @@
-// arithmetic.py fills in a GIVE for each function, which writes one row of the results.
+// opencl.py fills in a GIVE for each function, which writes one row of the results.
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define GIVE(value) results[count * row++ + point] = value
