@@ -82,7 +82,8 @@ def test_a_header_saved_during_a_compile_is_not_stored_as_the_old_one(project, t
     root = Path(project.record.location)
     inner, out = project.folder / "nested/inner.hpp", tmp_path / "out.o"
     (tmp_path / "source.cpp").write_text("const char* value() { return VALUE; }")
-    (tmp_path / "empty.hpp").touch()
+    for name in ("empty.hpp", "sources"):
+        (tmp_path / name).touch()
     clang = (root / "bin/cmdstan/toolchain").resolve() / "bin/clang++"
     subprocess.run([clang, "empty.hpp", "-o", "model_header.pch"], cwd=tmp_path, check=True)
     wrapper = tmp_path / "compiler"

@@ -1,5 +1,7 @@
 """The toolchain's precompile script, with the real compiler and a Stan of three lines."""
 
+import os
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,9 +11,9 @@ import pytest
 from tests.system.damage import DAMAGES, damage
 
 SOURCES = {
-    "stan/src/stan/model/model_header.hpp": "#include <cstddef>\n#include <mine.hpp>",
-    "src/cmdstan/main.cpp": "const char* value() { return VALUE; }",
-    "stan/lib/stan_math/stanforge/device.cpp": "int device;",
+    "stan/src/stan/model/model_header.hpp": "#include <cstddef>\n#include <mine.hpp> // 0",
+    "src/cmdstan/main.cpp": "const char* value() { return VALUE; } // 0",
+    "stan/lib/stan_math/stanforge/device.cpp": "int device; // 0",
 }
 
 
@@ -62,6 +64,23 @@ def test_one_of_four_builds_replaces_a_damaged_file(precompile, name, how):
         results = sorted(pool.map(precompile, range(4)))
     assert results == [(folder, False)] * 3 + [(folder, True)]
     assert (folder / name).read_bytes() != damaged
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_an_edit_to_stan_is_seen_until_it_is_undone(precompile, tmp_path, name):
+    """The edit keeps the file's size and time."""
+    made, _ = precompile()
+    shipped = shutil.copytree(made, tmp_path / "toolchain/precompiled" / made.name)
+    assert precompile() == (shipped, False)
+    source = tmp_path / "toolchain/bin/cmdstan" / name
+    before = source.stat()
+    for ending in ("// 1", "// 2"):
+        source.write_text(SOURCES[name].replace("// 0", ending))
+        os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert precompile() == (made, True)
+        assert precompile() == (made, False)
+    source.write_text(SOURCES[name])
+    assert precompile() == (shipped, False)
 
 
 def test_an_edit_to_a_header_of_the_users_is_seen(precompile, header):

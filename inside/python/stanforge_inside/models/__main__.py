@@ -22,10 +22,13 @@ def compile_object(
     Path(out).with_suffix(".json").write_text(json.dumps(headers))
 
 
-def record(work: str, source: str, user_header: str, switches: str, *stanc_flags: str) -> None:
+def record(
+    work: str, precompiled: str, source: str, user_header: str, switches: str, *stanc_flags: str
+) -> None:
     folder = Path(os.environ["STANFORGE_RECORD"])
-    headers = json.loads(Path(work, "model.json").read_text())
-    text = records.write(Path(source), headers, user_header, switches.split(), stanc_flags)
+    text = records.write(
+        Path(work), Path(precompiled), Path(source), user_header, switches.split(), stanc_flags
+    )
     (folder / "record.json").write_text(f"{text}\n")
     (folder / "record.hpp").write_bytes(Path(work, "model.hpp").read_bytes())
 

@@ -81,7 +81,8 @@ def compile_stan_file(
         shutil.copyfile(source, f"{program}.stan")
         arguments = _make_arguments(options, source, f"{program.name}.stan")
         forcing = ["-B"] if force else []
-        made = records.make(*forcing, *arguments, str(program), STANFORGE_RECORD=str(folder))
+        variables = os.environ | {"STANFORGE_RECORD": str(folder)}
+        made = records.make(*forcing, *arguments, str(program), variables=variables)
         if made.returncode:
             if usual.exists():  # upstream asks stanc first then, and raises that call's error
                 src_info(str(source), options)

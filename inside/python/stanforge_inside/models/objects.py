@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import subprocess
 import time
 from collections.abc import Sequence
@@ -10,10 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import names, places
+from . import names, places, sources
 
 _DAYS_KEPT = 30
-_TOOLCHAIN = (places.CMDSTAN / "toolchain").resolve()
 
 
 @dataclass(frozen=True)
@@ -26,22 +24,16 @@ class Header:
     def read(cls, path: Path) -> "Header":
         try:
             changed = path.stat().st_ctime_ns
-            return cls(path, path.read_bytes(), changed)
+            return cls(Path(sources.original(str(path))), path.read_bytes(), changed)
         except OSError:  # gone, or misspelt by clang: no two readings agree, so nothing is stored
             return cls(path, b"", time.time_ns())
 
 
-def _run(command: Sequence[str], source: bytes, listing: Path) -> list[Header]:
-    """Runs the compiler. Returns the user's files that it read, as they are now."""
+def _run(command: Sequence[str], source: bytes, listing: Path, precompiled: Path) -> list[Header]:
+    """Runs the compiler. Returns what it read that a user may have written, as that is now."""
     listed = ["-MD", "-MF", str(listing), "-MT", "model", "-x", "c++", "-"]
     subprocess.run([*command, *listed], input=source, check=True)
-    words = re.findall(rb"(?:\\ |[^ \n])+", listing.read_bytes().replace(b"\\\n", b" "))[1:]
-    paths = (Path(os.fsdecode(re.sub(rb"\\([ #])|\$(\$)", rb"\1\2", word))) for word in words)
-    return [
-        Header.read(path.absolute())
-        for path in paths
-        if not path.resolve().is_relative_to(_TOOLCHAIN)
-    ]
+    return [Header.read(path) for path in sources.beyond(precompiled, sources.listed(listing))]
 
 
 def _key(precompiled: Path, flags: Sequence[str], source: bytes, headers: list[Header]) -> str:
@@ -49,7 +41,7 @@ def _key(precompiled: Path, flags: Sequence[str], source: bytes, headers: list[H
     sums = precompiled / "sums"
     inputs: list[object] = [precompiled.name, sums.exists() and sums.read_bytes(), source]
     folder = f"{headers[0].path.parent}/" if headers else ""
-    inputs += [flag.removeprefix(folder) for flag in flags]
+    inputs += [sources.original(flag).removeprefix(folder) for flag in flags]
     for header in headers:
         knows_its_place = b"__FILE__" in header.content
         inputs += [str(header.path).removeprefix("" if knows_its_place else folder), header.content]
@@ -90,21 +82,22 @@ def build(
         names.includable(flag) if before == "-include" else flag
         for before, flag in zip(["", *compiler], compiler, strict=False)
     ]
-    command = [*flags, "-include-pch", str(precompiled / "model_header.pch")]
+    command = [*flags, "-include-pch", str(precompiled / "model_header.pch"), *sources.overlay()]
     listing = out.with_suffix(".d")
 
     # Which headers are read depends on Stan's macros. Only parsing takes those from the
     # precompiled header: the preprocessor alone would read all of Stan again.
     headers = []
     if any(flag.startswith(("-include", "--include", "-imacros")) for flag in flags):
-        headers = _run([*command, "-w", "-fsyntax-only"], b"", listing)
+        headers = _run([*command, "-w", "-fsyntax-only"], b"", listing, precompiled)
     entry = cache / f"{_key(precompiled, flags, source, headers)}.o"
     if not force and (code := _fetch(entry)):
         out.write_bytes(code)
         return headers
 
     name = "".join(f"\\{byte:03o}" for byte in os.fsencode(shown_as))
-    read = _run([*command, "-c", "-o", str(out)], f'#line 1 "{name}"\n'.encode() + source, listing)
+    named = f'#line 1 "{name}"\n'.encode() + source
+    read = _run([*command, "-c", "-o", str(out)], named, listing, precompiled)
     if read == headers:  # else one was saved meanwhile, and the key may not be this code's
         _store(entry, out.read_bytes())
     return read

@@ -11,6 +11,7 @@ from .. import runtime
 
 ROOT = Path(runtime.ROOT)
 CMDSTAN = ROOT / "bin/cmdstan"
+TOOLCHAIN = (CMDSTAN / "toolchain").resolve()
 STANC = ROOT / "lib/stanforge/stanc"
 
 

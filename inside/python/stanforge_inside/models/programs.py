@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from . import places, records
+from . import places, records, replaying
 
 _DAYS_KEPT = 90
 
@@ -68,4 +68,4 @@ def restore(kept: Path, record: str) -> Path:
         return kept
     print(f"Building the program of the saved model {kept.name} again.", file=sys.stderr)
     with records.workshop() as folder:
-        return keep(records.replay(record, folder), kept.name)
+        return keep(replaying.replay(record, folder), kept.name)

@@ -3,17 +3,18 @@
 It is JSON, which later releases must still read. A file's bytes are held as Latin-1.
 """
 
+import hashlib
 import json
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..inputs.text import decode
-from . import names, places
+from . import names, places, sources
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,36 @@ class Record:
     user_header: str
     variables: str  # those of make's command line, in the form of MAKEFLAGS
     switches: list[str]
+    # The first records have only the fields above.
+    settings: list[tuple[str, str, str]] | None = None
+    """Those of make/local and of the shell, each as make's origin, a name and a value."""
+    cmdstan: str = ""
+    precompiled: list[str] = field(default_factory=list)
+    """Which of the headers are part of the precompiled one."""
+    edits: dict[str, str] = field(default_factory=dict)
+    """Checksums of the files of Stan's that differ from the toolchain's."""
+    unsaved: dict[str, str] = field(default_factory=dict)
+    """Checksums of what else was read: static libraries, and headers in CmdStan's folders."""
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _linked(work: Path, precompiled: Path) -> list[Path]:
+    """The user's objects and archives. A shared library is no part of the program."""
+    ours = (work.resolve(), precompiled.resolve(), places.ROOT, places.TOOLCHAIN)
+    return [
+        path
+        for path in map(Path, sources.listed(work / "linked"))
+        if path.suffix in (".a", ".o") and not any(map(path.resolve().is_relative_to, ours))
+    ]
 
 
 def write(
+    work: Path,
+    precompiled: Path,
     source: Path,
-    headers: Mapping[str, str],
     user_header: str,
     switches: Sequence[str],
     stanc_flags: Sequence[str],
@@ -39,13 +65,24 @@ def write(
         inline = ["--auto-format", "--canonicalize=includes"]
         argv = [str(places.STANC), *stanc_flags, *inline, str(source)]
         code = subprocess.run(argv, capture_output=True, check=True).stdout
+    headers: dict[str, str] = {}
+    for read in work.glob("*.json"):  # the model's, and CMDSTAN_MAIN's
+        headers |= json.loads(read.read_text())
+    shipped = {name for name in headers if Path(name).resolve().is_relative_to(places.TOOLCHAIN)}
+    unsaved = [*map(Path, shipped), *_linked(work, precompiled)]
+    words = os.fsdecode((work / "settings").read_bytes()).split("\0")
     record = Record(
         name=source.stem,
         code=code.decode("latin-1"),
-        headers=dict(headers),
+        headers={name: text for name, text in headers.items() if name not in shipped},
         user_header=user_header and str(Path(names.includable(user_header)).absolute()),
         variables=f" {os.environ.get('MAKEFLAGS', '')}".partition(" -- ")[2],
         switches=list(switches),
+        settings=list(zip(words[::3], words[1::3], words[2::3], strict=False)),
+        cmdstan=str(places.CMDSTAN),
+        precompiled=sources.users_in(precompiled),
+        edits=sources.edits_in(precompiled),
+        unsaved={str(path.resolve()): _digest(path) for path in unsaved},
     )
     return json.dumps(asdict(record))
 
@@ -62,36 +99,14 @@ def workshop() -> Iterator[Path]:
         yield Path(path)
 
 
-def make(*arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
+def make(*arguments: str, variables: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         [os.environ.get("MAKE", "make"), "-s", *arguments],
         cwd=places.CMDSTAN,
-        env=os.environ | variables,
+        env=variables,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
     )
-
-
-def replay(text: str, folder: Path) -> Path:
-    """Builds the program in `folder`, whatever has become of the user's files."""
-    record = Record(**json.loads(text))
-    program = folder / "model" / record.name
-
-    def copy_of(path: str) -> Path:
-        return folder / "headers" / os.path.normpath(path).lstrip("/")
-
-    files = {copy_of(path): content for path, content in record.headers.items()}
-    for path, content in {Path(f"{program}.stan"): record.code, **files}.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content, "latin-1")
-    # In lower case, a switch outranks every other way of setting it.
-    arguments = [switch.lower() for switch in record.switches]
-    if record.user_header in record.headers:
-        arguments.append(f"USER_HEADER={names.for_make(str(copy_of(record.user_header)))}")
-    made = make(*arguments, str(program), MAKEFLAGS=f"-- {record.variables}")
-    if made.returncode:
-        raise ValueError(f"The saved model could not be compiled again. Console:\n{made.stdout}")
-    return program
