@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs a command among the files of a machine that the tests do not have. Start it under `unshare`.
-# Usage: layouts.sh LAYOUT EMPTY-FOLDER STUB-LIBCUDA COMMAND...
+# Usage: layouts.sh LAYOUT EMPTY-FOLDER STUB COMMAND...
 set -eu
 layout=$1 own=$2 stub=$3
 shift 3
@@ -16,8 +16,10 @@ touch "$own/dev/dxg"
 
 drivers=wsl/drivers/nv_dispi.inf_amd64_0
 mkdir -p "$own/lib/$drivers" "$own/lib/wsl/lib" "$own/lib/x86_64-linux-gnu"
-cp "$stub" "$own/lib/$drivers/libcuda.so.1.1"
+[ -d "$stub" ] || cp "$stub" "$own/lib/$drivers/libcuda.so.1.1"
 case $layout in
+# STUB is not a libcuda, but a folder of all that is to be added to /usr/lib.
+given) cp -R "$stub/." "$own/lib/" ;;
 # WSL2 itself, and a container to which a plain engine gives all of /usr/lib/wsl.
 plain) cp "$stub" "$own/lib/wsl/lib/libcuda.so.1" ;;
 # A container under Docker Desktop, or under NVIDIA's toolkit.

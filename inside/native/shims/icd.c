@@ -1,7 +1,6 @@
 /* What the .icd file names in place of PoCL. It is linked to PoCL, where the loader finds the
  * entry points, and sets PoCL's variables first, so that nothing needs activation. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "cache.h"
 #include "seals.h"
 #include "settings.h"
+#include "windows_driver.h"
 
 __attribute__((constructor)) static void configure_pocl(void) {
   unsetenv("POCL_DEVICES");                   /* can hide our device */
@@ -29,7 +29,5 @@ __attribute__((constructor)) static void configure_pocl(void) {
     fprintf(stderr, "stanforge: %s cannot be checked. If a kernel fails to load, delete it.\n",
             cache);
 
-  /* Under WSL2 only Windows's libcuda works. Once loaded, no Linux one or stub can shadow it. */
-  if (RUNS_UNDER_WSL && access("/dev/dxg", F_OK) == 0)
-    dlopen("/usr/lib/wsl/lib/libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
+  if (RUNS_UNDER_WSL && access("/dev/dxg", F_OK) == 0) load_windows_driver();
 }

@@ -3,7 +3,7 @@
 import ctypes
 from pathlib import Path
 
-_WSL_LIBCUDA = "/usr/lib/wsl/lib/libcuda.so.1"
+from .runtime import ROOT
 
 
 class NoGpuError(Exception):
@@ -13,10 +13,11 @@ class NoGpuError(Exception):
 class Driver:
     def __init__(self, opencl_library: str) -> None:
         """Raises OSError if a library of the host's does not load."""
-        # Docker Desktop and NVIDIA's toolkit give a container /dev/dxg, but put libcuda elsewhere.
-        from_windows = Path("/dev/dxg").exists() and Path(_WSL_LIBCUDA).exists()
-        self._cuda = ctypes.CDLL(_WSL_LIBCUDA if from_windows else "libcuda.so.1")
-        if "/" not in opencl_library:  # the host's, and so perhaps not there
+        from_host = "/" not in opencl_library
+        if not from_host and Path("/dev/dxg").exists():
+            ctypes.CDLL(f"{ROOT}/lib/stanforge/icd.so")  # it loads Windows's libraries first
+        self._cuda = ctypes.CDLL("libcuda.so.1")
+        if from_host:  # and so perhaps not there
             ctypes.CDLL(opencl_library)
 
     def gpu_names(self) -> list[str]:
