@@ -36,6 +36,8 @@ class Facts:
     has_wsl_folder: bool = False
     libcuda: str | None = None
     """The file that the dynamic linker would load, with links followed."""
+    driver_compilers: tuple[str, ...] = ()
+    """The same, for each library that NVIDIA's driver loads by name to build a kernel."""
     kernel_driver: str | None = None
     """The version of NVIDIA's kernel module."""
     exports: tuple[Export, ...] = ()

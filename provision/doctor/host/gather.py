@@ -21,6 +21,10 @@ from provision.host_files import entries, kind_of, text_of
 from provision.recipe.render import REDIRECTING_VARIABLES
 
 _ENGINE_SECONDS = 0.7
+_DRIVER_COMPILERS = (
+    *("libnvidia-ptxjitcompiler.so.1", "libnvidia-gpucomp.so"),
+    *("libnvidia-nvvm.so.4", "libnvidia-nvvm70.so.4"),
+)
 _PCI_VENDORS = {"0x10de": "NVIDIA", "0x1002": "AMD", "0x8086": "Intel"}
 _PCI_GPU_CLASSES = ("0x03", "0x12")  # display controllers, and accelerators such as Instinct
 
@@ -78,6 +82,11 @@ def environments() -> tuple[str, ...]:
     return ()
 
 
+def _loaded_as(name: str, variables: Mapping[str, str]) -> str | None:
+    found = host_loader.locate(name, variables)
+    return str(found[0].resolve()) if found else None
+
+
 def facts() -> Facts:
     host, variables = Host.here(), dict(os.environ)
     engine_answer = _ask_engine(host)
@@ -86,7 +95,7 @@ def facts() -> Facts:
     with ThreadPoolExecutor(1) as pool:
         second = pool.submit(_devices, bare, stan) if bare != variables else None
         opencl, inventory = _devices(variables, stan)
-    libcuda = host_loader.locate("libcuda.so.1", variables)
+    compilers = (_loaded_as(name, variables) for name in _DRIVER_COMPILERS)
     return Facts(
         host=host,
         inventory=inventory,
@@ -95,7 +104,8 @@ def facts() -> Facts:
         gpu_makers=_gpu_makers(),
         in_container=any(Path(mark).exists() for mark in ("/.dockerenv", "/run/.containerenv")),
         has_wsl_folder=kind_of(Path(WSL_LIBRARIES)) == "folder",
-        libcuda=str(libcuda[0].resolve()) if libcuda else None,
+        libcuda=_loaded_as("libcuda.so.1", variables),
+        driver_compilers=tuple(filter(None, compilers)),
         kernel_driver=nvidia_module_version(),
         exports=exports,
         without_exports=second.result()[1] if second else None,

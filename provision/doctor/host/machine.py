@@ -24,6 +24,7 @@ def judge(facts: Facts) -> Iterator[Finding]:
         yield from _wsl(facts) if host.wsl else _linux(facts)
         yield from _hidden(facts)
     yield from _libcuda(facts, problem=not shows_gpu)
+    yield from _driver_compilers(facts, problem=shows_gpu)
 
 
 def _wsl(facts: Facts) -> Iterator[Finding]:
@@ -112,5 +113,20 @@ def _libcuda(facts: Facts, problem: bool) -> Iterator[Finding]:
             f"NVIDIA's kernel module is {facts.kernel_driver} and its library is {version[1]}, "
             "as happens after an update.",
             "Restart the machine: `sudo reboot`.",
+            problem,
+        )
+
+
+def _driver_compilers(facts: Facts, problem: bool) -> Iterator[Finding]:
+    """The GPU is still listed, so this matters only once a driver offers it."""
+    linux = [path for path in facts.driver_compilers if not path.startswith(f"{WSL_DRIVER}/")]
+    if linux and facts.host.kind == "wsl2-nvidia":
+        yield Finding(
+            "compiler-shadowed",
+            f"The driver from Windows would load {', '.join(linux)}, of a Linux driver, in place "
+            "of its own, and crash as it builds a kernel. A stanforge environment loads Windows's "
+            "first, but other programs do not.",
+            f"Remove the Linux driver packages that `dpkg -S {shlex.join(linux)}` names, "
+            "and run `sudo ldconfig`.",
             problem,
         )

@@ -31,6 +31,7 @@ HEALTHY = Facts(
     opencl=OpenCL(LOADER, icds=(NVIDIA_ICD,), system_icds=(NVIDIA_ICD,), has_nvidia_library=True),
     gpu_makers=("NVIDIA",),
     libcuda="/usr/lib/libcuda.so.550.54",
+    driver_compilers=("/usr/lib/libnvidia-ptxjitcompiler.so.550.54",),
     kernel_driver="550.54",
     cmdstan=CmdStan("/stan"),
     engine=Engine(reaches_gpu=True),
@@ -42,6 +43,7 @@ ON_WSL = replace(
     inventory=devices((POCL, [CPU])),
     opencl=OpenCL(LOADER, icds=(POCL_ICD,)),
     libcuda="/usr/lib/wsl/lib/libcuda.so.1",
+    driver_compilers=("/usr/lib/wsl/lib/libnvidia-gpucomp.so",),
     kernel_driver=None,
 )
 
@@ -67,6 +69,15 @@ CAUSES = [
     ("wsl-no-opencl", "only CUDA", ON_WSL),
     ("libcuda-shadowed", "535.1", replace(ON_WSL, libcuda="/usr/lib/libcuda.so.535.1")),
     ("libcuda-shadowed", "stub", replace(BLIND, libcuda="/cuda/lib64/stubs/libcuda.so")),
+    (
+        "compiler-shadowed",
+        "/usr/lib/libnvidia-nvvm.so.535.1",
+        replace(
+            ON_WSL,
+            inventory=HEALTHY.inventory,
+            driver_compilers=("/usr/lib/libnvidia-nvvm.so.535.1",),
+        ),
+    ),
     ("no-gpu-hardware", "PCI", replace(BLIND, host=NO_DRIVER, gpu_makers=())),
     ("no-nvidia-driver", "nvidiactl", replace(BLIND, host=NO_DRIVER)),
     ("container-no-gpu", "container", replace(BLIND, host=NO_DRIVER, in_container=True)),
