@@ -28,3 +28,24 @@ upstream_misc <- brms$update_misc_env
 replace_function(brms, "update_misc_env", function(...) {
   withr::with_options(list(brms.opencl = NULL), upstream_misc(...))
 })
+
+# brms expects neither Pathfinder's column path__, nor that fixed_param has no diagnostics.
+read_as_brms_expects <- function(files, variables, ...) {
+  if (!is.null(variables)) variables <- setdiff(variables, "path__")
+  read <- cmdstanr::read_cmdstan_csv(files, variables, ...)
+  if (read$metadata$method == "pathfinder") {
+    kept <- setdiff(posterior::variables(read$draws), "path__")
+    read$draws <- posterior::subset_draws(read$draws, variable = kept)
+    read$metadata$stan_variables <- setdiff(read$metadata$stan_variables, "path__")
+  } else if (identical(read$metadata$algorithm, "fixed_param")) {
+    shape <- c(posterior::niterations(read$post_warmup_draws), length(files), 1)
+    zeros <- array(0, shape, list(NULL, NULL, "accept_stat__")) # as CmdStan writes them
+    read$post_warmup_sampler_diagnostics <- posterior::as_draws_array(zeros)
+    read$metadata$iter_warmup <- 0
+  }
+  read
+}
+as_stanfit <- brms$read_csv_as_stanfit
+reads <- function(line) is.call(line) && identical(line[[2]], quote(csfit))
+body(as_stanfit)[[Position(reads, body(as_stanfit))]][[3]][[1]] <- read_as_brms_expects
+replace_function(brms, "read_csv_as_stanfit", as_stanfit)

@@ -93,12 +93,34 @@ setHook(packageEvent("utils", "onLoad"), function(...) {
 # brms's own default is rstan, which has no OpenCL. ~/.Rprofile is read later, and can change this.
 options(brms.backend = "cmdstanr")
 
-mend <- function(package) {
-  setHook(packageEvent(package, "onLoad"), function(...) {
-    sys.source(file.path(own_files, paste0(package, ".R")), new.env(parent = environment(mend)))
+# The hooks lean on a package's insides, so they go only on the versions that they know. With any
+# other, `lost` says what is missing, and the function named `refused` is an error.
+mend <- function(package, known, files, lost, refused = NULL) {
+  setHook(packageEvent(package, "onLoad"), function(name, folder) {
+    version <- getNamespaceVersion(package)
+    if (grepl(known, version)) {
+      for (file in files) sys.source(file.path(own_files, file), new.env(parent = environment(mend)))
+      return()
+    }
+    remedy <- if (normalizePath(dirname(folder)) == normalizePath(locked)) {
+      "Run `stanforge verify`, which says how to get the locked one back."
+    } else {
+      sprintf("Run remove.packages(%s, %s), and start R again.", deparse(package), deparse(dirname(folder)))
+    }
+    problem <- sprintf("stanforge does not know %s %s (%s). %s\n%s", package, version, folder, lost, remedy)
+    for (name in intersect(refused, names(asNamespace(package)))) {
+      replace_function(asNamespace(package), name, function(...) stop(problem, call. = FALSE))
+    }
+    warning(problem, call. = FALSE, immediate. = TRUE)
   })
 }
 if (described("stock") == "false") {
-  mend("cmdstanr")
-  mend("brms")
+  mend("cmdstanr", "^0[.]9[.]0$", c("cmdstanr.R", "cmdstanr_runs.R"), refused = "cmdstan_model", paste(
+    "It knows 0.9.0, and with another it cannot make sure that a model runs the program that was",
+    "asked for, so none can be made."
+  ))
+  mend("brms", "^2[.]23[.]", "brms.R", paste(
+    "It knows 2.23, and leaves another as it is: update() and kfold() may then run on the CPU,",
+    "and Pathfinder and fixed_param may fail."
+  ))
 }

@@ -8,6 +8,7 @@ from provision.environments.probing import Prober
 from provision.environments.records import Record
 from provision.host import Host
 from provision.recipe.targets import Target
+from provision.verify.algorithms import algorithm_checks
 from provision.verify.conformance.cases import load_suite
 from provision.verify.conformance.checks import ConformanceChecks
 from provision.verify.interfaces import interface_checks
@@ -31,5 +32,6 @@ def verify_open(
     checks = StanChecks(prober, device.name if device else "", record, rebuild).checks()
     checks += interface_checks(prober, record, rebuild)
     if full:
+        checks += algorithm_checks(prober, record, rebuild)
         checks += ConformanceChecks(prober, load_suite(), record.stock, rebuild).checks()
     return Report(record.target, record.name, device, run_checks(checks, outcomes))

@@ -97,6 +97,20 @@ class BothBuilds:
 
 
 @dataclass(frozen=True)
+class Inference:
+    """One call of an algorithm, through one interface and in one build."""
+
+    algorithm: str
+    options: str
+    opencl: bool
+    launches: int
+    problem: str
+    """The call's error, if it gave no result."""
+    error: float
+    """How far the result is from the right one, where 1 is as far as the algorithm may be."""
+
+
+@dataclass(frozen=True)
 class Trial:
     """One input of a conformance case, given to both builds.
 

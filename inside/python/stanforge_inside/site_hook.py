@@ -32,9 +32,9 @@ class _CmdstanpyFinder:
 
         def execute_and_mend(module: "ModuleType") -> None:
             execute(module)
-            from .models import cmdstanpy_hooks
+            from .models import cmdstanpy_version
 
-            cmdstanpy_hooks.mend()
+            cmdstanpy_version.mend_or_refuse(module)
 
         spec.loader.exec_module = execute_and_mend  # type: ignore[method-assign]
         return spec

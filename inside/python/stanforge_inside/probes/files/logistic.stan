@@ -14,3 +14,6 @@ model {
   beta ~ std_normal();
   y ~ bernoulli_logit_glm(X, alpha, beta);
 }
+generated quantities {
+  real odds = exp(alpha);
+}
