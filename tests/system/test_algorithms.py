@@ -32,14 +32,15 @@ def test_the_checks_of_r_pass(with_r):
 
 
 @pytest.fixture
-def disowned(stanforge, built, tmp_path):
+def script(stanforge, built, tmp_path):
+    """Runs one of work/ beside verify's model, with disown.c, and gives the JSON that it prints."""
     shutil.copy(places.PROBE_FILES / "logistic.stan", tmp_path / "logistic.stan")
     preload = shared_library(built(), "disown.c", tmp_path / "disown.so")
     lingered = tmp_path / "lingered"
     variables = stanforge.with_variables(LD_PRELOAD=preload, LINGERED=lingered).environ
 
-    def run(record, program, script):
-        argv = [f"{record.location}/bin/{program}", SCRIPTS / script]
+    def run(record, program, name):
+        argv = [f"{record.location}/bin/{program}", SCRIPTS / name]
         printed = subprocess.check_output(argv, cwd=tmp_path, env=variables, text=True)
         assert not lingered.exists(), "the other chains are ended"
         return json.loads(printed.splitlines()[-1])
@@ -47,14 +48,19 @@ def disowned(stanforge, built, tmp_path):
     return run
 
 
-def test_cmdstanpy_returns_no_disowned_result(disowned, built):
-    found = disowned(built(), "python", "disowned.py")
+def test_cmdstanpy_returns_no_disowned_result(script, built):
+    found = script(built(), "python", "disowned.py")
     assert found.pop("silent laplace").startswith("Error during laplace")
     assert found.pop("silent quantities").startswith("Error during generate_quantities")
     assert found == dict.fromkeys(["one chain", "log_prob", *found], VERDICT)
 
 
+def test_cmdstanpy_reads_a_run_with_one_phase(script, built):
+    found = script(built(), "python", "one_phase.py")
+    assert found == {"no warm-up": 3, "divergent": 3, "only warm-up": 20}
+
+
 @pytest.mark.slow
-def test_r_returns_no_disowned_result(disowned, with_r):
-    found = disowned(with_r, "Rscript", "disowned.R")
+def test_r_returns_no_disowned_result(script, with_r):
+    found = script(with_r, "Rscript", "disowned.R")
     assert found == dict.fromkeys(["one chain", "brms laplace", *found], VERDICT)

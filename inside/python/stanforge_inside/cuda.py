@@ -5,6 +5,8 @@ from pathlib import Path
 
 from .runtime import ROOT
 
+_ICD = f"{ROOT}/lib/stanforge/icd.so"
+
 
 class NoGpuError(Exception):
     """The driver loads, but shows no GPU. The text is CUDA's status."""
@@ -13,11 +15,10 @@ class NoGpuError(Exception):
 class Driver:
     def __init__(self, opencl_library: str) -> None:
         """Raises OSError if a library of the host's does not load."""
-        from_host = "/" not in opencl_library
-        if not from_host and Path("/dev/dxg").exists():
-            ctypes.CDLL(f"{ROOT}/lib/stanforge/icd.so")  # it loads Windows's libraries first
+        if Path("/dev/dxg").exists() and Path(_ICD).exists():
+            ctypes.CDLL(_ICD)  # which loads Windows's libraries before any can be shadowed
         self._cuda = ctypes.CDLL("libcuda.so.1")
-        if from_host:  # and so perhaps not there
+        if "/" not in opencl_library:  # the host's, and so perhaps not there
             ctypes.CDLL(opencl_library)
 
     def gpu_names(self) -> list[str]:
