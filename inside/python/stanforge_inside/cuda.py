@@ -3,7 +3,9 @@
 import ctypes
 from pathlib import Path
 
-_WSL_LIBCUDA = "/usr/lib/wsl/lib/libcuda.so.1"
+from .runtime import ROOT
+
+_ICD = f"{ROOT}/lib/stanforge/icd.so"
 
 
 class NoGpuError(Exception):
@@ -13,9 +15,9 @@ class NoGpuError(Exception):
 class Driver:
     def __init__(self, opencl_library: str) -> None:
         """Raises OSError if a library of the host's does not load."""
-        # Docker Desktop and NVIDIA's toolkit give a container /dev/dxg, but put libcuda elsewhere.
-        from_windows = Path("/dev/dxg").exists() and Path(_WSL_LIBCUDA).exists()
-        self._cuda = ctypes.CDLL(_WSL_LIBCUDA if from_windows else "libcuda.so.1")
+        if Path("/dev/dxg").exists() and Path(_ICD).exists():
+            ctypes.CDLL(_ICD)  # which loads Windows's libraries before any can be shadowed
+        self._cuda = ctypes.CDLL("libcuda.so.1")
         if "/" not in opencl_library:  # the host's, and so perhaps not there
             ctypes.CDLL(opencl_library)
 
