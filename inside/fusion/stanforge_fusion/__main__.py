@@ -5,13 +5,13 @@ import sys
 import threading
 from pathlib import Path
 
-from . import analysis, cpp, mir, report, splicing
+from . import analysis, cpp, mir, names, report, splicing
 
 
 def _run(step: str, mir_file: str, cpp_file: str) -> None:
     code = Path(cpp_file).read_bytes().decode("latin-1")
     try:
-        program = mir.parse(Path(mir_file).read_text("latin-1"))
+        program = names.resolved(mir.parse(Path(mir_file).read_text("latin-1")))
         plan = analysis.analyse(program)
         spans = cpp.find(program.body, code) if plan.sweeps or step == "plan" else []
         if step == "plan":

@@ -148,9 +148,12 @@ class _ModelScope(OuterScope):
             return
         site = self.context.site
         assert term.host
-        for each in _terms(term.host):
-            can_wait = each.kind == "sum" and not self.reads_target and "profile" not in site.path
-            sweep = self.context.sweeps[int(each.name)] if can_wait else None
+        terms = list(_terms(term.host))
+        can_wait = not self.reads_target and "profile" not in site.path
+        for each in terms:
+            # However often a sum is deferred, it is added once.
+            waits = can_wait and each.kind == "sum" and terms.count(each) == 1
+            sweep = self.context.sweeps[int(each.name)] if waits else None
             site.actions.append(Action("defer", sweep=sweep) if sweep else Action("target", each))
 
     def _branch(self, statement: Stmt, path: tuple[object, ...]) -> None:
@@ -214,6 +217,7 @@ def _locals(block: Sequence[Stmt]) -> Iterator[Stmt]:
 
 
 def analyse(program: Program) -> Plan:
+    """The program has been through `names.resolved`."""
     unstored, left_out = set(_locals(program.body)), dict[Stmt, str]()
     reached = program.reached(tree.expressions(program.body))
     reads_target = any(each.calls("target", "get_lp") for each in reached)

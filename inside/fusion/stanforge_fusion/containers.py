@@ -45,6 +45,8 @@ def _of_type(context: Context, call: Expr, box: Box) -> Box:
 
 @_function(*SIZE_QUERIES)
 def _size(context: Context, call: Expr, item: Item) -> Number:
+    if isinstance(item, Box) and item.has_checks:
+        raise DeclinedError("it takes only the size of a result in which any may be refused")
     shape, given = shape_of(item), call.args[0].type
     if call.name in ("rows", "cols"):
         both = {"vector": (*shape, ONE), "row_vector": (ONE, *shape)}.get(given.base, shape)
@@ -57,7 +59,7 @@ def _size(context: Context, call: Expr, item: Item) -> Number:
 def _repeat(context: Context, call: Expr, item: Item, *sizes: Number) -> Box:
     if isinstance(item, Number):
         return _of_type(context, call, _like([item], sizes, lambda _: item))
-    box = indexing.sent_whole(context, item)
+    box = indexing.repeated(context, item)
     if call.name == "rep_matrix" and call.args[0].type.base == "vector":
         return _like([box], box.shape + sizes, lambda index: box.at(index[:1]))
     return _like([box], sizes + box.shape, lambda index: box.at(index[len(sizes) :]))
@@ -157,7 +159,7 @@ def _append(context: Context, call: Expr, *items: Item) -> Box:
 @_function("diag_pre_multiply", "diag_post_multiply")
 def _scaled(context: Context, call: Expr, *items: Box) -> Box:
     side = call.name == "diag_post_multiply"
-    matrix, scales = items[not side], indexing.sent_whole(context, items[side])
+    matrix, scales = items[not side], indexing.repeated(context, items[side])
     context.require_equal(matrix.shape[side], scales.shape[0])
     return made_from(
         items,

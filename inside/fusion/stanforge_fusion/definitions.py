@@ -24,7 +24,9 @@ def define(context: Context, extents: Index, visit: Callable[[Index], T]) -> Cal
         sweep = context.sweep
         assert sweep
         is_every_row = [sweep.axes.get(each) for each in index] == list(extents)
-        if is_every_row and len(set(index)) == len(index) and context.builder.is_at_root:
+        # A kernel with no rows checks nothing. Stan's code stands in if an inner axis is empty.
+        is_every_row &= len(set(index)) == len(index) and next(iter(sweep.axes)) in index
+        if is_every_row and context.builder.is_at_root:
             sweep.covered.add(definition)
         with context.having(site=definition.site, is_conditional=False, spread=None):
             return context.builder.once((definition, index), lambda: visit(index))

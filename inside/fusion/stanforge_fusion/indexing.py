@@ -78,6 +78,14 @@ def sent_whole(context: Context, box: Box) -> Box:
     return box
 
 
+def repeated(context: Context, box: Box) -> Box:
+    """For a result that reads it once for each of its rows or columns, which may be none."""
+    box = sent_whole(context, box)
+    if box.has_checks:
+        raise DeclinedError("it repeats a result in which any element may be refused")
+    return box
+
+
 def select(context: Context, box: Box, *selectors: Selector) -> Item:
     box = sent_whole(context, box)
     if box.has_checks:

@@ -87,6 +87,8 @@ def _expression(node: Any) -> Expr:
             expr = Expr("variable", name)
         case ["Lit", "Int" | "Real" as kind, text]:
             expr, found = Expr("literal", text, fixed=True), _type(f"U{kind}")
+        case ["Promotion", inner, "UInt", _]:  # of the sides of a ternary, and it changes nothing
+            return _expression(inner)
         case ["Promotion", inner, _, level]:
             expr, autodiff = Expr("promotion", args=(_expression(inner),)), level != "DataOnly"
         case ["FunApp", function, arguments]:

@@ -52,6 +52,8 @@ class Definition:
     site: Site
     extents: Index
     visit: Callable[[Index], object]
+    stands_in_for: Index = ()
+    """If it only makes the checks of a call that has no elements: the shape of that call."""
 
 
 @dataclass(eq=False)

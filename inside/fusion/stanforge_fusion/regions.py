@@ -16,6 +16,13 @@ def _is_covered(definition: Definition, sweeps: Sequence[Sweep]) -> bool:
     )
 
 
+def _is_off_when_needed(definition: Definition, sweeps: Sequence[Sweep]) -> bool:
+    """If a call has no elements, and so no kernel of its region has rows, Stan's code runs."""
+    own = [each for each in sweeps if each.site.region == definition.site.region]
+    shape = set(definition.stands_in_for)
+    return bool(shape) and all(shape <= set(each.axes.values()) for each in own)
+
+
 def _number_regions(sites: Sequence[Site]) -> None:
     regions: list[tuple[set[Stmt], list[Site]]] = []
     for site in sites:
@@ -36,13 +43,15 @@ def finish(
 ) -> Plan:
     """Stan computes every row of a variable, and throws at a bad one even if nothing reads it."""
     sweeps = list(sums)
-    for definition, trial in reversed([*trials.items()]):
-        if dependence.analyse(trial.builder.root).can_fail and not _is_covered(definition, sweeps):
+    _number_regions(sites)
+    for definition in sorted(reversed([*trials]), key=lambda each: bool(each.stands_in_for)):
+        trial = trials[definition]
+        is_spare = _is_covered(definition, sweeps) or _is_off_when_needed(definition, sweeps)
+        if not is_spare and dependence.analyse(trial.builder.root).can_fail:
             trial.site.actions += [Action("launch", sweep=trial), Action("defer", sweep=trial)]
             sweeps.append(trial)
     for sweep in (*sweeps, *trials.values()):
         for site, sent in sweep.taken:
             if sweep in sweeps or not (sent.expr.fixed or sent.expr.kind == "variable"):
                 site.inputs[sent] = None
-    _number_regions(sites)
     return Plan(sites, sweeps, declined)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from . import cpp, tree
+from . import cpp, names, tree
 from .plan import Plan, Site
 from .tree import Expr, Stmt
 
@@ -81,6 +81,7 @@ def verdicts(plan: Plan, code: str, spans: Sequence[Mapping[Stmt, cpp.Span]]) ->
 
     def verdict(statement: Stmt, fused: bool, reason: str) -> Verdict:
         cause = place(_cause(statement, reason, plan.declined))
+        reason = names.as_written(reason)
         return Verdict(numbers[statement], statement.kind, place(statement), fused, reason, cause)
 
     found = {it: verdict(it, False, why) for it, why in plan.declined.items() if it in numbers}

@@ -258,6 +258,8 @@ class Scope(ABC):
         items = list(map(self.evaluate, _arguments(expr)))
         if name in containers.FUNCTIONS:
             return containers.FUNCTIONS[name](context, expr, *items)
+        if expr.type.rank and all(isinstance(each, Number) for each in items):
+            raise DeclinedError(f"{name} has no kernel")
         hosts = [each.host for each in items if isinstance(each, Number) and each.host]
         is_for_host = not context.sweep and len(hosts) == len(items) and not expr.type.rank
         if is_for_host and expr.type.base != "int" and (host := self.composed(expr, hosts)):

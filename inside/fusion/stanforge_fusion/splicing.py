@@ -133,7 +133,8 @@ def _declared(text: str) -> tuple[str, ...]:
 def _edits(
     plan: Plan, splicer: _Splicer, code: str, spans: Mapping[Stmt, cpp.Span]
 ) -> Iterator[tuple[int, int, str]]:
-    # stanc's inliner numbers its variables differently in each copy of the log density.
+    # A name that is declared twice has a suffix in the tree, and stanc's inliner numbers its
+    # variables differently in each copy of the log density.
     names = {
         statement.name: _declared(code[span.start : span.end])[1]
         for statement, span in spans.items()

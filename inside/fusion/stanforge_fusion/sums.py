@@ -36,6 +36,11 @@ def fold(
     return Number(builder.load(cell), own.var)
 
 
+def spreads(context: Context, call: Expr | None, shape: Index) -> bool:
+    """Whether the elements of a call within a row become rows themselves."""
+    return bool(context.sweep and call and context.spread is call and shape[0].is_known_early)
+
+
 def total(
     context: Context,
     parts: Sequence[Item],
@@ -46,7 +51,7 @@ def total(
     """The sum of real terms that are made from `parts`."""
     if not shape:
         return term(())
-    if context.sweep and call and context.spread is call and shape[0].is_known_early:
+    if spreads(context, call, shape):
         return term(tuple(map(context.axis, shape)))
     if context.sweep:
         return fold(context, "Plus__", arithmetic.as_real(context, ZERO), shape, term)
@@ -89,7 +94,10 @@ def line(context: Context, matrix: Box, *selectors: indexing.Selector) -> Box:
 
 def product(context: Context, left: Box, right: Box, is_outer: bool) -> Item:
     """Of two vectors or matrices."""
-    left, right = indexing.sent_whole(context, left), indexing.sent_whole(context, right)
+    left, right = (
+        (indexing.repeated if is_outer or other.shape[1:] else indexing.sent_whole)(context, own)
+        for own, other in ((left, right), (right, left))
+    )
     if is_outer:
         return made_from(
             [left, right],

@@ -7,8 +7,12 @@ from . import arithmetic, indexing, sums
 from .arithmetic import apply
 from .context import Context
 from .ir import DeclinedError, Node
-from .items import Box, Index, Item, Number, element, made_from, shape_of
-from .tree import Expr
+from .items import ONE, ZERO, Box, Index, Item, Number, element, made_from, shape_of
+from .plan import Definition
+from .tree import REAL, Expr, literal
+
+# By whether it is an integer. Where a density refuses one, Stan's own code decides.
+_HARMLESS = {True: ONE, False: Number(literal("0.5", REAL))}
 
 
 def kept(context: Context, value: Number, args: Sequence[Item], propto: bool) -> Number:
@@ -69,8 +73,30 @@ def total(
     return sums.total(context, args, shape, row, call)
 
 
+def _check_scalars(
+    context: Context, args: Sequence[Item], shape: Index, row: Callable[..., Number]
+) -> None:
+    """Stan checks them even if the containers are empty. So then we make up one harmless row."""
+
+    def made_up(_: Index) -> Number:
+        return row(*(_HARMLESS[it.integer] if shape_of(it) else element(it, ()) for it in args))
+
+    passes = arithmetic.count(context, arithmetic.total_size(context, shape), ZERO)
+    if passes == ZERO or all(shape_of(it) or (it.host and it.host.fixed) for it in args):
+        return
+    if context.sweep:
+        branch = context.builder.branch(context.node(passes))
+        with context.builder.inside(branch.body), context.having(is_conditional=True):
+            made_up(())
+    else:
+        context.definitions.append(Definition(context.site, (passes,), made_up, shape))
+
+
 def by_elements(
     context: Context, call: Expr | None, args: Sequence[Item], row: Callable[..., Number]
 ) -> Number:
     shape = arithmetic.common_shape(context, [each for each in args if shape_of(each)])
-    return total(context, call, args, shape, lambda at: row(*(element(a, at) for a in args)))
+    found = total(context, call, args, shape, lambda at: row(*(element(a, at) for a in args)))
+    if shape and not sums.spreads(context, call, shape):
+        _check_scalars(context, args, shape, row)
+    return found

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from stanforge_fusion import analysis, mir, tree
+from stanforge_fusion import analysis, mir, names, tree
 from tests.fusion import saved
 from tests.fusion.plans import listing
 
 
 def analysed(source, edit=lambda text: text):
-    program = mir.parse(edit(source.with_suffix(".mir").read_text()))
+    program = names.resolved(mir.parse(edit(source.with_suffix(".mir").read_text())))
     return program, analysis.analyse(program)
 
 
