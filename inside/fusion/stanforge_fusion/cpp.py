@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -77,6 +78,9 @@ class _Parser:
 
 
 def _paired(block: Sequence[Stmt], spans: Sequence[Span]) -> Iterator[tuple[Stmt, Span]]:
+    # Where --O1 has emptied a block, stanc may write nothing.
+    block = [each for each in block if each.kind != "block" or each.body]
+    spans = [each for each in spans if each.first != "{" or each.blocks[0]]
     while len(spans) == 1 and spans[0].first == "{" and not _is_one_cpp_block(block):
         spans = spans[0].blocks[0]
     if _is_one_cpp_block(block) and [each.first for each in spans] != ["{"]:
@@ -105,11 +109,16 @@ def _is_one_cpp_block(block: Sequence[Stmt]) -> bool:
 
 
 def find(body: Sequence[Stmt], cpp: str) -> list[dict[Stmt, Span]]:
-    """stanc writes the log density twice: without gradients, and with them."""
+    """stanc writes the log density twice: without gradients, and with them, as `body` is.
+
+    --O1 may find less dead code in the first copy, which is then left as it is."""
     copies = [_Parser(cpp, *found.span(1)).block() for found in _LOG_DENSITY.finditer(cpp)]
     if len(copies) != 2:
         raise MismatchError(f"the log density stands {len(copies)} times")
-    return [dict(_paired(body, spans)) for spans in copies]
+    found = [dict(_paired(body, copies[1]))]
+    with suppress(MismatchError):
+        found.insert(0, dict(_paired(body, copies[0])))
+    return found
 
 
 def locations(cpp: str) -> dict[int, Location]:
