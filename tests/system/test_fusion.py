@@ -23,6 +23,7 @@ AWKWARD = (
     "GLM of no columns",
     "scratch with a first value",
     "datum among parameters",
+    "vector that is repeated no times",
 )
 N, G, Q = 3001, 70, 41
 
@@ -98,6 +99,42 @@ def test_an_awkward_piece_agrees_with_no_notice(both, piece):
     check_agreement(both(inputs(piece)))
 
 
+def hinges(a, s, y, **_):
+    return y.sum() * (3 * a - 0.9)
+
+
+def binomials(a, s, x, won, **_):
+    trials = np.where(x < s, 20, 30)
+    return (won * np.log(trials * a) + (trials - won) * np.log1p(-a)).sum()
+
+
+# Most were once wrong at a point other than the first.
+DENSITIES = {
+    "nested foreach": hinges,
+    "nested foreach in a function that has the model's names": hinges,
+    "one name for several variables": lambda a, s, x, y, count, **_: (
+        a * x + s * y + 3 * a * count
+    ).sum(),
+    "integer ternary": lambda a, s, x, **_: (
+        a * (np.where(x < s, 2, -3) + np.where(x < a, 6, 2)).sum()
+    ),
+    "integer ternary in a density": binomials,
+    "sign that a parameter chooses": lambda a, s, x, y, **_: (
+        -0.5 * ((y + s * x) ** 2 + np.log(2 * np.pi)).sum()
+    ),
+    "sums used several times": lambda a, s, x, **_: (
+        3 * np.maximum(a * x - 1, 0) + 1.5 * a * x
+    ).sum(),
+}
+
+
+@pytest.mark.parametrize("piece", DENSITIES)
+def test_the_density_is_the_right_one(both, piece):
+    given = inputs(piece)
+    with_constants = both(given).found.numbers[-1]
+    assert with_constants == pytest.approx(DENSITIES[piece](*given["point"][:2], **given), 1e-10)
+
+
 REFUSALS = {
     "multilevel": ({"s": -1}, "Scale vector is -1"),
     "growth curve": ({"s": -1}, "Scale parameter is -"),
@@ -110,6 +147,10 @@ REFUSALS = {
     "reject": ({"a": 40}, "too large in row"),
     "loop that only rejects": ({"a": 40}, "too large in row"),
     "function whose loop only rejects": ({"a": 40}, "too large in a function"),
+    "vector that only an empty outer loop reads": ({"a": -0.5}, "log1p: x is -"),
+    "vector that is repeated no times": ({"a": -0.5}, "log1p: x is -"),
+    "density of no elements": ({"s": -1}, "Scale parameter is -1"),
+    "density of no elements, in a row": ({"s": -1}, "Scale parameter is -1"),
 }
 
 

@@ -30,6 +30,15 @@ functions {
     return normal_lpdf(y[whole[1 : seen]] | mu[whole[1 : seen]], sigma)
            + normal_lccdf(y[cut[1 : unseen]] | mu[cut[1 : unseen]], sigma);
   }
+  real hinges(vector y, array[] real x, real s) {
+    real a = 0;
+    for (g in y) for (N in x) a += g * fdim(s, N);
+    return a;
+  }
+  real repeated(vector x, real a) {
+    real bend = sum(fdim(a * x, 1)), slope = sum(a * x);
+    return bend + slope + bend + 0.5 * slope + bend;
+  }
 }
 data {
   int which, N, G, Q;
@@ -40,6 +49,8 @@ data {
 }
 transformed data {
   matrix[N, 0] nothing;
+  int none = 0;
+  array[3] real knots = {0.25, 0.3, 0.35};
   array[N] vector[3] outcomes;
   for (n in 1 : N) outcomes[n] = X[n]';
 }
@@ -166,5 +177,51 @@ model {
     array[N] vector[3] means;
     for (n in 1 : N) means[n] = b * x[n] + u[g[n]];
     outcomes ~ multi_normal(means, [[1 + s, a, 0], [a, 2, 0.5], [0, 0.5, s]]);
+  }
+  if (which == 25) { // nested foreach
+    for (value in y) for (knot in knots) if (a > knot) target += value * (a - knot);
+  }
+  if (which == 26) { // nested foreach in a function that has the model's names
+    target += hinges(y, knots, a);
+  }
+  if (which == 27) { // one name for several variables
+    { real t = a; for (n in 1 : N) target += t * x[n]; }
+    { vector[N] t = s * y; for (n in 1 : N) { real k = t[n]; target += k; } }
+    for (t in count) for (k in 1 : 2) target += a * (t * k);
+  }
+  if (which == 28) { // integer ternary
+    for (n in 1 : N) target += a * ((x[n] < s ? 5 : -7) / 2 + (x[n] < a ? 20 : 30) % 7);
+  }
+  if (which == 29) { // integer ternary in a density
+    for (n in 1 : N) if (a > 0.3) won[n] ~ binomial(x[n] < s ? 20 : 30, a);
+  }
+  if (which == 30) { // sign that a parameter chooses
+    y ~ normal((a > 0.3 ? -1 : 1) * s * x, 1);
+  }
+  if (which == 31) { // sums used several times
+    target += repeated(x, a);
+  }
+  if (which == 32) { // vector that is made from scalars
+    vector[3] weights = a * linspaced_vector(3, 1, 3);
+    y ~ normal(X * weights, 1);
+  }
+  if (which == 33) { // vector that only an empty outer loop reads
+    vector[N] mu = a * square(x);
+    vector[N] logs = log1p(mu);
+    for (k in 1 : none) for (n in 1 : N) target += logs[n];
+    y ~ normal(mu, 1);
+  }
+  if (which == 34) { // density of no elements
+    vector[N] mu = a * x;
+    y[1 : none] ~ normal(mu[1 : none], s);
+    y ~ normal(mu, 1);
+  }
+  if (which == 35) { // density of no elements, in a row
+    for (n in 1 : N) target += a * x[n] + normal_lpdf(y[1 : none] | a, s);
+  }
+  if (which == 36) { // vector that is repeated no times
+    vector[N] mu = a * square(x);
+    target += sum(rep_matrix(log1p(mu)', none));
+    y ~ normal(mu, 1);
   }
 }
