@@ -3,21 +3,18 @@
 import argparse
 import itertools
 import os
-import resource
 import sys
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from tests.generated.builds import limit_memory
 from tests.generated.comparing import KINDS, compare
-
-# At --O1, stanc turns a few programs into C++ that allocates without end.
-_MOST_BYTES = 8 << 30
 
 
 def _work(options: argparse.Namespace, worker: int) -> Counter:
-    resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
+    limit_memory()
     ends = time.monotonic() + 60 * options.minutes
     kind, seeds = KINDS[options.kind], itertools.count(options.seed)
     counts = Counter()

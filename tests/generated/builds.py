@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -18,7 +19,13 @@ from stanforge_inside.probes.conformance.evaluator import MAIN, UNOPTIMISED, Eva
 BUILDS = ("cpu", "opencl")
 _TOLERANCE = 1e-10
 _NAN_DERIVATIVE = re.compile(r"its gradient\[(?!1\])\d+\] is -?nan")
+_FAILED_PLAN = re.compile(r"stanforge: the row compiler failed.*")
 _FAILED_SELF_CHECK = re.compile(r"^stanforge: the row compiler.*differs.*", re.MULTILINE)
+
+
+def limit_memory() -> None:
+    """At --O1, stanc turns a few programs into C++ that allocates without end."""
+    resource.setrlimit(resource.RLIMIT_DATA, (8 << 30, 8 << 30))
 
 
 def build(
@@ -36,6 +43,8 @@ def build(
     )
     argv = [os.environ["MAKE"], "-s", "-C", os.environ["CMDSTAN"], source.with_suffix(""), *options]
     made = subprocess.run(argv, capture_output=True, text=True)
+    if failure := _FAILED_PLAN.search(made.stderr):
+        return failure[0]
     errors = [line for line in made.stderr.splitlines() if "rror" in line]
     return "\n".join(errors[:4] or [made.stderr])[:1500] if made.returncode else ""
 

@@ -102,7 +102,7 @@ _MAKERS = {
 }
 
 
-def _laid_out(statements: list[str]) -> str:
+def laid_out(statements: list[str]) -> str:
     """One statement on a line, so that an error's line number names it."""
     text = " ".join(filter(None, statements))
     lines, depth = [], 1
@@ -135,8 +135,8 @@ def generate(seed: int) -> Program:
         descriptions.append(f"piece {number} ({label}): {' '.join(parts)}")
     text = Template(_FRAME.read_text()).substitute(
         count=_PIECES,
-        functions=_laid_out(functions),
-        transformed=_laid_out(transformed),
-        model=_laid_out(declarations + model),
+        functions=laid_out(functions),
+        transformed=laid_out(transformed),
+        model=laid_out(declarations + model),
     )
     return Program(text, tuple(descriptions), random.choice(("--O0", "--O1")))

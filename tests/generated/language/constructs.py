@@ -1,0 +1,75 @@
+"""The constructs that the programs must have, as patterns in their text."""
+
+import re
+
+_EACH = r"for \(\w+ in \w+\)"
+_INTEGER = r"\(?-?\d+\)?"
+_IN_MODEL = r"which == \d+\) \{.*"
+
+CONSTRUCTS = {
+    "for": r"for \(\w+ in 1:N\)",
+    "nested for": r"for \(\w+ in 1:N\) \{ for \(\w+ in 1:K\)",
+    "part of the rows": r"in 2:\(N - 1\)",
+    "ragged loop": r"in 1:lengths\[",
+    "foreach": _EACH,
+    "nested foreach": rf"{_EACH} \{{ {_EACH}",
+    "foreach over a matrix": r"for \(\w+ in X\)",
+    "foreach over vectors": r"for \(\w+ in X_rows\[",
+    "empty outer loop": r"for \(\w+ in (1:none|no_knots|3:2)\) \{ for ",
+    "empty inner loop": r"\) \{ for \(\w+ in (1:none|no_knots|3:2)\)",
+    "empty density": r"y\[no_rows\] (~|\|)",
+    "while": r"while \(",
+    "break": r"break;",
+    "continue": r"continue;",
+    "else if": r"\} else if \(",
+    "branch on data": r"if \(flag\) \{",
+    "branch on a parameter": r"if \([abs] > 0\.37\) \{",
+    "and": r" && ",
+    "or": r" \|\| ",
+    "not": r"\(!",
+    "real ternary": r" \? [abs] : ",
+    "integer ternary": rf"[abs] [^?]*\) \? {_INTEGER} : {_INTEGER}\)",
+    "ternary of containers": r"\? sizes : \{",
+    "promotion in an assignment": rf"real \w+ = {_INTEGER};",
+    "promotion in a return": rf"real f\w+\([^)]*\) \{{[^}}]* return {_INTEGER};",
+    "promotion of an array": r"real \w+ = (sizes|\{)",
+    "integer division": r" %/% ",
+    "integer division by /": r" / 2\)",
+    "modulo": r" % ",
+    "name of a block beside": r"\{ (?:real|int) (\w+) = [^{}]* \} \{ (?:real|int) \1 = ",
+    "name of the model's in a function": r"f\d+_\d+\([^)]*(real|int|vector) [xyabNg][,)]",
+    "value used twice": r"(?<![\w.])([a-z]\w*) \+ \1\b",
+    "sum used twice": r"return (\w+) \+ \1;",
+    "accumulator": r"real (\w+) = [^;]*; \{ for .*\b\1 \+= ",
+    "early return": r"\{ return [^;]*; \} [^}]",
+    "return from a loop": r"for \([^{]*\{ if [^{]*\{ return ",
+    "integer function": r"int f\d+_\d+\(",
+    "vector function": r"vector f\d+_\d+\(",
+    "void function": r"void f\d+_\d+\(",
+    "density function": r"~ f\d+_\d+\(",
+    "overloaded function": r"twice\(",
+    "reduce_sum": r"reduce_sum\(",
+    "list that a function makes": r"\[\w+\[1:\w+\]\] \|",
+    "vector of rows": r"vector\[N\] \w+ = ",
+    "matrix of rows": r"matrix\[N, K\] \w+ = ",
+    "vector in a row": r"for .*vector\[K\] \w+ = ",
+    "assignment to a row": r"for \((\w+) in 1:N\) \{[^}]*\[\1\] \+?= ",
+    "assignment to a range": r"\[2:5\] = ",
+    "assignment to a list": r"\[order\] = ",
+    "gather": r"r\[g",
+    "dense product": r"\(X(\[\w+\])? \* c\)",
+    "wide product": r"Wide\[",
+    "vectorised density": rf"{_IN_MODEL} [xy] ~ normal\(",
+    "unnormalised density": r"_lup[dm]f\(",
+    "GLM": r"_glm\(",
+    "truncation": r" T\[",
+    "argument check": r"log1[pm]\(",
+    "reject": r"reject\(",
+    "target()": r"target\(\)",
+    "profile": r"profile\(",
+    "bounded transformed parameter": r"vector<lower",
+}
+
+
+def constructs_of(text: str) -> set[str]:
+    return {name for name, pattern in CONSTRUCTS.items() if re.search(pattern, text)}

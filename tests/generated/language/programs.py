@@ -1,0 +1,60 @@
+"""A program from a seed, and the one source that holds many. Its `which` chooses among them."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from string import Template
+
+from tests.generated.language.grammar import Grammar, TooLongError, Variable
+from tests.generated.rows.programs import laid_out
+
+_FRAME = Template(Path(__file__).with_name("frame.stan.in").read_text())
+
+
+@dataclass(frozen=True)
+class Program:
+    seed: int
+    functions: str
+    transformed: str
+    model: str
+
+    @property
+    def stanc_flag(self) -> str:
+        return "--O0" if self.seed % 8 else "--O1"
+
+    @property
+    def text(self) -> str:
+        """Without the frame."""
+        return " ".join(filter(None, (self.functions, self.transformed, self.model)))
+
+
+def _attempt(seed: int, random: Random) -> Program:
+    make, transformed = Grammar(random, f"f{seed}"), ""
+    if random.random() < 0.06:
+        # It has no elements while another program is chosen.
+        name, bounds = f"made{seed}", random.choice(("", "<lower=-3>", "<lower=-9, upper=9 + s>"))
+        transformed = make.expand(
+            f"vector{bounds}[which == {seed} ? N : 0] {name}; "
+            f"if (which == {seed}) {{ {name} = $transformed; }}"
+        )
+        make.add_global(Variable(name, ("vectorN",)))
+    model = make.expand(f"if (which == {seed}) {{ @+model @+adding @+unnormalised $model }}")
+    parts = " ".join(make.functions), transformed, model
+    return Program(seed, *(re.sub(r"(?<=[ (\[]) +", "", each) for each in parts))
+
+
+def generate(seed: int) -> Program:
+    random = Random(seed)
+    while True:
+        with suppress(TooLongError):
+            return _attempt(seed, random)
+
+
+def source(programs: Sequence[Program]) -> str:
+    blocks = ("functions", "transformed", "model")
+    return _FRAME.substitute(
+        {block: laid_out([getattr(each, block) for each in programs]) for block in blocks}
+    )
