@@ -89,9 +89,7 @@ def test_the_kernels_give_the_cpus_density_and_gradient(both, piece):
     outcome = both(inputs(piece))
     check_agreement(outcome)
     assert "fused_rows" in outcome.launches
-    # Had Stan's own code been run again, its sums would be the CPU's to the last bit.
-    found, expected = (it.numbers[:-1].reshape(2, -1) for it in (outcome.found, outcome.expected))
-    assert (found != expected).any(axis=1).all()
+    assert not outcome.found.declined, "Stan's own code was run again"
 
 
 @pytest.mark.parametrize("piece", AWKWARD)
