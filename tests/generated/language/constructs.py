@@ -58,7 +58,7 @@ CONSTRUCTS = {
     "assignment to a list": r"\[order\] = ",
     "gather": r"r\[g",
     "dense product": r"\(X(\[\w+\])? \* c\)",
-    "wide product": r"Wide\[",
+    "wide product": r"\* wide / 6",
     "vectorised density": rf"{_IN_MODEL} [xy] ~ normal\(",
     "unnormalised density": r"_lup[dm]f\(",
     "GLM": r"_glm\(",
