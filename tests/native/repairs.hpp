@@ -82,6 +82,10 @@ CHECK(draw_output) {
   report("right", right);
 }
 
+CHECK(domain_edges) {
+  report_near(slope([](var rate) { return stan::math::poisson_lpmf(0, rate); }, 0), -1);
+}
+
 CHECK(empty_data) { report("right", stan::math::max_size(matrix_cl<double>(0, 1), 1.0) == 0); }
 
 CHECK(exact_cdfs) { report_near(stan::math::normal_lccdf(10.0, 0.0, 1.0), -53.23128515051247); }
@@ -89,6 +93,8 @@ CHECK(exact_cdfs) { report_near(stan::math::normal_lccdf(10.0, 0.0, 1.0), -53.23
 CHECK(exact_densities) {
   report_near(stan::math::neg_binomial_2_log_glm_lpmf(COUNTS, ONES, 0.0, ZERO, 1e16), -2 - log(2));
 }
+
+CHECK(exact_functions) { report_near(stan::math::inv_cloglog(-50.0), exp(-50)); }
 
 CHECK(glm_messages) {
   const Eigen::MatrixXd bad = Eigen::MatrixXd::Constant(1, 1, NAN);
@@ -112,10 +118,19 @@ CHECK(opencl_errors) {
   report_message([] { stan::math::opencl_context.select_device(0, 7); }, "but the devices are");
 }
 
+CHECK(ordered_classes) {
+  const Eigen::VectorXd cuts = Eigen::Vector2d(50, 51);
+  report_near(stan::math::ordered_probit_lpmf(2, 0.0, cuts), -1254.8313611394199);
+}
+
 // An upper triangle of 1 by 2, and its factor, each at the start of a buffer of ones.
 CHECK(product_bounds) {
   const matrix_cl<double> ones = to_matrix_cl(Eigen::VectorXd::Ones(8).eval());
   const matrix_cl<double> row(ones.buffer(), 1, 1);
   const matrix_cl<double> upper(ones.buffer(), 1, 2, stan::math::matrix_cl_view::Upper);
   report_near(from_matrix_cl(stan::math::multiply(row, upper))(1), 1);
+}
+
+CHECK(unused_values) {
+  report_near(slope([](var x) { return stan::math::log_sum_exp(log(0 * x), x); }, 2), 1);
 }

@@ -71,9 +71,9 @@ def test_a_refusal_is_stans_own(once_wrong, which, message, capfd):
     assert message in "".join(capfd.readouterr())
 
 
-def test_a_mean_that_overflows_leaves_no_gradient_to_follow(once_wrong):
+def test_a_mean_that_overflows_is_flat_where_the_target_is(once_wrong):
     numbers, _ = gradient(once_wrong, [800, *B], {"which": 10})
-    assert (numbers[0], math.isfinite(numbers[1])) == (pytest.approx(-math.pi / 2), False)
+    assert (numbers[0], numbers[1]) == (pytest.approx(-math.pi / 2), 0)
 
 
 @pytest.fixture(scope="module", params=["density_rows", "fused_rows"])

@@ -7,11 +7,15 @@ import signal
 import subprocess
 from pathlib import Path
 
+import mpmath
 import numpy as np
 import pytest
 
+from tests.fusion.kernels.exact import value_and_gradient
 from tests.system.native import HERE, program
-from tests.system.tiny import UNFUSED
+from tests.system.test_device_code import gradient
+from tests.system.tiny import UNFUSED, UNOPTIMISED
+from tests.system.true_densities import DENSITIES
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +48,30 @@ def log_prob(executable, n, *arguments, **variables):
 def test_no_data_adds_nothing(location):
     assert log_prob(location, 0)[1] == 0
     assert log_prob(location, 1)[1] == pytest.approx(-0.5 - 0.5 * math.log(2 * math.pi), 1e-14)
+
+
+@pytest.mark.slow
+def test_laplace_marginal_takes_the_outer_ordered_classes(built, tmp_path):
+    executable = program(built(), "ordinal_laplace", tmp_path, UNOPTIMISED)
+    numbers, _ = gradient(executable, [0.8, -0.4], {})
+    right, slopes = value_and_gradient(_ordinal_laplace, {"s": 0.8, "c": -0.4}, ["s", "c"])
+    assert right == pytest.approx(-4.6457926544, abs=1e-10)
+    # Stan stops its search for the mode at a tolerance of 1.5e-8.
+    assert numbers == pytest.approx([right, *slopes.values()], rel=1e-6)
+
+
+def _ordinal_laplace(s, c):
+    """The effects are independent, so each has an approximation of its own."""
+
+    def approximation(rank):
+        def joint(effect):
+            own = DENSITIES["ordered_logistic_glm_lpmf"](rank, effect, 1, c, c + 1.5)
+            return own - (effect / s) ** 2 / 2
+
+        mode = mpmath.findroot(lambda effect: mpmath.diff(joint, effect), 0)
+        return joint(mode) - mpmath.log(-s * s * mpmath.diff(joint, mode, 2)) / 2
+
+    return sum(map(approximation, (1, 2, 3, 3)))
 
 
 def test_integers_from_transformed_data_stay_integers(built, tmp_path):

@@ -20,7 +20,7 @@ UNIVARIATE = (
     "scaled_inv_chi_square_lpdf", "skew_normal_lpdf", "std_normal_lpdf", "student_t_lpdf",
     "uniform_lpdf", "weibull_lpdf",
 )  # fmt: skip
-# These are in functions.cl.
+# Only a fused statement has a kernel for these.
 FUSED_ONLY = ("beta_binomial_lpmf", "von_mises_lpdf")
 
 # Their _lcdf, _lccdf and _cdf are in tails.cl.
@@ -52,6 +52,19 @@ _SHAPES = {
 _LOGITS = {"bernoulli_logit_lpmf": "{0}", "neg_binomial_2_log_lpmf": "{0} - {1}.log_value"}
 # These take, last, the log of this argument.
 _SCALES = {"normal_lpdf": 2, "student_t_lpdf": 3}
+# The predictor of these may be infinite where that makes the outcome certain, as with no exposure.
+_CERTAIN = {
+    "bernoulli_logit_lpmf": "({0} == 0) == is_negative({1})",
+    **dict.fromkeys(("poisson_log_lpmf", "poisson_log_glm_lpmf"), "{0} == 0 && is_negative({1})"),
+}
+
+
+def _checked(context: Context, certain: str, args: Sequence[Number]) -> list[Node]:
+    if not certain:
+        return [terms.finite(context, each) for each in args]
+    nodes = [terms.real(context, each) for each in args]
+    context.builder.check(f"isfinite({{1}}) || ({certain})", *nodes)
+    return nodes
 
 
 def _log_of(context: Context, scale: Node) -> Node:
@@ -59,10 +72,12 @@ def _log_of(context: Context, scale: Node) -> Node:
     return scale.args[0] if is_linked else context.builder.shared("double", "log({0})", scale)
 
 
-def _univariate(context: Context, name: str, args: Sequence[Number], propto: bool) -> Number:
+def _univariate(
+    context: Context, name: str, args: Sequence[Number], propto: bool, certain: str
+) -> Number:
     bits = sum(each.var << at for at, each in enumerate(args))
     which = context.builder.let("int", f"{bits} | {'constants' if propto else 'CONSTANTS'}")
-    nodes = [terms.finite(context, each) for each in args]
+    nodes = _checked(context, certain, args)
     passed = [which, *nodes]
     if name in _SHAPES:
         at, prepare = _SHAPES[name]
@@ -124,10 +139,13 @@ def density(context: Context, call: Expr, items: Sequence[Item], propto: bool) -
         return ordinal.density(context, call, items, propto)
     if name in multivariate.RANKS:
         return multivariate.density(context, call, items, propto)
+    certain = _CERTAIN.get(name, "")
     if name in GLMS:
         at = 2 if name.startswith("binomial") else 1
+        # That is for an offset. Where x is infinite, Stan's GLM has no gradient.
+        certain = "" if args[at].var else certain
         args[at : at + 3] = [terms.predictor(context, args[at], args[at + 2], args[at + 1])]
         name = GLMS[name]
     return terms.by_elements(
-        context, call, args, lambda *row: _univariate(context, name, row, propto)
+        context, call, args, lambda *row: _univariate(context, name, row, propto, certain)
     )

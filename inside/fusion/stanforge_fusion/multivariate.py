@@ -44,8 +44,8 @@ class _Row:
                 context.builder.check(needs, each)
         return copy
 
-    def _simplex(self, given: Box, needs: str = "{0} > 0") -> Box:
-        box = self._checked(given, needs)
+    def _simplex(self, given: Box) -> Box:
+        box = self._checked(given, "{0} >= 0")
         whole = self._sum(lambda each: each, box)
         self.context.builder.check("fabs({0} - 1) <= 1e-8", self.context.node(whole))
         return box
@@ -55,9 +55,15 @@ class _Row:
         assert isinstance(found, Number)
         return found
 
+    def _times_log(self, weight: Number, share: Number) -> Number:
+        """A share may be 0 only if it has no weight. categorical_lpmf says why."""
+        nodes = (terms.real(self.context, each) for each in (weight, share))
+        self.context.builder.check("{0} == 0 || {1} > 0", *nodes)
+        return self._of("lmultiply", weight, share)
+
     def categorical_lpmf(self, outcome: Number, theta: Box) -> Number:
-        chosen = self._chosen(self._simplex(theta, "{0} >= 0"), outcome)
-        # Eigen's exponential never quite reaches 0, so Stan's density is finite where ours is not.
+        chosen = self._chosen(self._simplex(theta), outcome)
+        # Eigen's exponential never underflows, so Stan's density can be finite where ours is not.
         self.context.builder.check("{0} > 0", self.context.node(chosen))
         return self._terms((self._of("log", chosen), [theta]))
 
@@ -76,7 +82,7 @@ class _Row:
         return self._of("Minus__", whole, self._sum(log_factorial, counts))
 
     def multinomial_lpmf(self, counts: Box, theta: Box) -> Number:
-        own = self._sum(partial(self._of, "lmultiply"), counts, self._simplex(theta))
+        own = self._sum(self._times_log, counts, self._simplex(theta))
         return self._terms((self._orderings(counts), []), (own, [theta]))
 
     def multinomial_logit_lpmf(self, counts: Box, beta: Box) -> Number:
@@ -92,7 +98,7 @@ class _Row:
         whole = self._of("lgamma", self._sum(lambda each: each, shapes))
         scale = self._of("Minus__", whole, self._sum(partial(self._of, "lgamma"), shapes))
         own = self._sum(
-            lambda a, it: self._of("Times__", self._of("Minus__", a, 1), self._of("log", it)),
+            lambda a, it: self._times_log(self._of("Minus__", a, 1), it),
             shapes,
             self._simplex(theta),
         )

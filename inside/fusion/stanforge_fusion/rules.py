@@ -22,9 +22,13 @@ def _rule(value: str, *partials: str, needs: str = "", odds: str = "") -> Rule:
 
 
 _QUOTIENT = _rule("{0} / {1}", "1 / {1}", "-{v} * (1 / {1})")
-_POWER = _rule("pow({0}, {1})", "power_slope({0}, {1}, {v})", "{0} == 0 ? 0 : {v} * log({0})")
+_POWER = _rule(
+    "pow({0}, {1})", "power_slope({0}, {1}, {v})", "{0} == 0 || {v} == 0 ? 0 : {v} * log({0})"
+)
 _ABSOLUTE = _rule("fabs({0})", "({0} > 0) - ({0} < 0)")
-_TIMES_LOG = _rule("{0} == 0 && {1} == 0 ? 0 : {0} * log({1})", "log({1})", "{0} / {1}")
+_TIMES_LOG = _rule(
+    "{0} == 0 && {1} == 0 ? 0 : {0} * log({1})", "log({1})", "{0} == 0 ? 0 : {0} / {1}"
+)
 
 # By name and count of arguments.
 REALS: dict[tuple[str, int], Rule] = {
@@ -38,11 +42,11 @@ REALS: dict[tuple[str, int], Rule] = {
     ("pow", 2): _POWER,
     ("square", 1): _rule("{0} * {0}", "2 * {0}"),
     ("sqrt", 1): _rule("sqrt({0})", "{v} == 0 ? 0 : 0.5 / {v}"),
-    ("cbrt", 1): _rule("cbrt({0})", "1 / (3 * {v} * {v})"),
+    ("cbrt", 1): _rule("cbrt({0})", "{v} == 0 ? 0 : 1 / (3 * {v} * {v})"),
     ("inv", 1): _rule("1 / {0}", "-1 / ({0} * {0})"),
     ("inv_sqrt", 1): _rule("1 / sqrt({0})", "-0.5 * {v} / {0}"),
     ("inv_square", 1): _rule("1 / ({0} * {0})", "-2 * {v} / {0}"),
-    ("hypot", 2): _rule("hypot({0}, {1})", "{0} / {v}", "{1} / {v}"),
+    ("hypot", 2): _rule("hypot({0}, {1})", "{v} == 0 ? 0 : {0} / {v}", "{v} == 0 ? 0 : {1} / {v}"),
     ("abs", 1): _ABSOLUTE,
     ("fabs", 1): _ABSOLUTE,
     ("fmax", 2): _rule("fmax({0}, {1})", "{v} != {1}", "{v} == {1}"),
@@ -81,7 +85,7 @@ REALS: dict[tuple[str, int], Rule] = {
     ("atanh", 1): _rule("atanh({0})", "1 / (1 - {0} * {0})", needs="!(fabs({0}) > 1)"),
     ("logit", 1): _rule("log({0} / (1 - {0}))", "1 / ({0} - {0} * {0})"),
     ("inv_logit", 1): _rule("{1}.p", "{v} * (1 - {v})", odds="{0}"),
-    ("inv_cloglog", 1): _rule("1 - exp(-exp({0}))", "exp({0} - exp({0}))"),
+    ("inv_cloglog", 1): _rule("-expm1(-exp({0}))", "exp({0} - exp({0}))"),
     ("log_inv_logit", 1): _rule("{1}.log_p", "{1}.q", odds="{0}"),
     ("log1m_inv_logit", 1): _rule("{1}.log_q", "-{1}.p", odds="{0}"),
     ("log1p_exp", 1): _rule("-{1}.log_q", "{1}.p", odds="{0}"),
@@ -103,8 +107,8 @@ REALS: dict[tuple[str, int], Rule] = {
     ("log_mix", 3): _rule(
         "log_sum_exp(log({0}) + {1}, log1p(-{0}) + {2})",
         "exp({1} - {v}) - exp({2} - {v})",
-        "{0} * exp({1} - {v})",
-        "(1 - {0}) * exp({2} - {v})",
+        "times({0}, exp({1} - {v}))",
+        "times(1 - {0}, exp({2} - {v}))",
         needs="{0} >= 0 && {0} <= 1 && !isnan({1}) && !isnan({2})",
     ),
     ("erf", 1): _rule("erf({0})", "M_2_SQRTPI * exp(-{0} * {0})"),
@@ -120,13 +124,13 @@ REALS: dict[tuple[str, int], Rule] = {
     ),
     ("lbeta", 2): _rule(
         "log_beta({0}, {1})",
-        "digamma({0}) - digamma({0} + {1})",
-        "digamma({1}) - digamma({0} + {1})",
+        "-digamma_gap({0}, {1})",
+        "-digamma_gap({1}, {0})",
         needs="{0} > 0 && {1} > 0 && isfinite({0} + {1})",
     ),
     ("lchoose", 2): _rule(
         "{1} == 0 || {1} == {0} ? 0 : -log_beta({0} - {1} + 1, {1} + 1) - log1p({0})",
-        "digamma({0} + 1) - digamma({0} - {1} + 1)",
+        "digamma_gap({0} - {1} + 1, {1})",
         "digamma({0} - {1} + 1) - digamma({1} + 1)",
         needs="{0} > -1 && {1} > -1 && {0} - {1} > -1 && isfinite({0})",
     ),

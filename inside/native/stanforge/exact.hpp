@@ -4,16 +4,35 @@
 #include <stan/math/prim/fun/scalar_seq_view.hpp>
 #include <stan/math/prim/fun/size_zero.hpp>
 #include <stan/math/prim/functor/partials_propagator.hpp>
+#include <boost/math/quadrature/gauss.hpp>
 #include <array>
 #include <cmath>
 
 namespace stanforge {
 
 // The device's densities, compiled for the CPU. All take `terms` and every argument, needed or not.
+// Real is double, or an fvar where autodiff needs the derivatives of their derivatives.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-struct Rows {
-  static double lgamma(double x) { return stan::math::lgamma(x); }  // C's is not thread-safe
+#pragma GCC diagnostic ignored "-Wkeyword-macro"
+template <typename Real>
+struct RowsOf {
+  static Real lgamma(Real x) {
+    using stan::math::lgamma;  // C's is not thread-safe
+    return lgamma(x);
+  }
+
+  // At 0, Stan's has no slope. The formulas that use this are smooth there, and treat 0 as
+  // negative.
+  static Real fabs(Real x) {
+    if constexpr (std::is_same_v<Real, double>) {
+      return std::fabs(x);
+    } else {
+      return x > 0 ? x : -x;
+    }
+  }
+
+#define double Real
 #include <stanforge/kernels/special.cl>
 #include <stanforge/kernels/row.cl>
 #include <stanforge/kernels/discrete.cl>
@@ -21,8 +40,14 @@ struct Rows {
 #include <stanforge/kernels/bounded.cl>
 #include <stanforge/kernels/incomplete.cl>
 #include <stanforge/kernels/tails.cl>
+#undef double
+#include <stanforge/exact/closed_tails.hpp>
+#include <stanforge/exact/integrated_tails.hpp>
+#include <stanforge/exact/mixed_counts.hpp>
 };
 #pragma GCC diagnostic pop
+
+using Rows = RowsOf<double>;
 
 template <bool propto, typename... Arguments>
 constexpr int terms_of() {

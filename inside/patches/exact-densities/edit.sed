@@ -4,6 +4,10 @@
 s/\(_ref = ref_type\)_if_not_constant_t</\1_t</
 
 # After its checks and its return for data alone, each asks whether our formula is needed.
+/"beta_binomial_lpmf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(beta_binomial_lpmf, n, N_ref, alpha_ref, beta_ref)
+}}
+/"beta_neg_binomial_lpmf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(beta_neg_binomial_lpmf, n_ref, r_ref, alpha_ref, beta_ref)
+}}
 /"beta_lpdf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(beta_lpdf, y_ref, alpha_ref, beta_ref)
 }}
 /"beta_proportion_lpdf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(beta_proportion_lpdf, y_ref, mu_ref, kappa_ref)
@@ -22,6 +26,8 @@ s/\(_ref = ref_type\)_if_not_constant_t</\1_t</
 }}
 /"inv_gamma_lpdf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(inv_gamma_lpdf, y_ref, alpha_ref, beta_ref)
 }}
+/"loglogistic_lpdf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(loglogistic_lpdf, y_ref, alpha_ref, beta_ref)
+}}
 /"neg_binomial_2_log_lpmf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(neg_binomial_2_log_lpmf, n_ref, eta_ref, phi_ref)
 }}
 /"neg_binomial_2_lpmf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(neg_binomial_2_lpmf, n_ref, mu_ref, phi_ref)
@@ -37,6 +43,10 @@ s/\(_ref = ref_type\)_if_not_constant_t</\1_t</
 /"skew_normal_lpdf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(skew_normal_lpdf, y_ref, mu_ref, sigma_ref, alpha_ref)
 }}
 /"student_t_lpdf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(student_t_lpdf, y_ref, nu_ref, mu_ref, sigma_ref)
+}}
+/"von_mises_lpdf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(von_mises_lpdf, y_ref, mu_ref, kappa_ref)
+}}
+/"weibull_lpdf"/,${/!include_summand/,/^  }/{/^  }/a\  STANFORGE_RETURN_IF_EXACT(weibull_lpdf, y_ref, alpha_ref, sigma_ref)
 }}
 
 # The GLMs of counts replace the terms of each row, and go on to their own products.
@@ -66,10 +76,3 @@ s/\(_ref = ref_type\)_if_not_constant_t</\1_t</
 # The logistic's derivative by mu was a ratio of exponentials that overflow beyond 709 scales.
 /const auto& exp_mu_div_sigma = /,/\* inv_sigma;$/c\
     edge<1>(ops_partials).partials_ = tanh(0.5 * y_minus_mu_div_sigma) * inv_sigma;
-
-# The ordered GLM lost the distance between cut points that are close, and then subtracted its
-# reciprocal from itself.
-s/log1m_exp(cut1 - cut2)/log1m_exp(cuts_y2 - cuts_y1)/
-s/exp_cuts_diff \/ (exp_cuts_diff - 1)/exp_cuts_diff \/ expm1(cuts_y2 - cuts_y1)/
-s/= 1 \/ (1 - exp_cuts_diff)/= -1 \/ expm1(cuts_y2 - cuts_y1)/
-s/location_derivative = d1 - d2;/location_derivative = inv_logit(-cut2) - inv_logit(cut1);/

@@ -96,6 +96,13 @@ def test_the_von_mises_on_both_sides_of_its_change_of_series(kernel_of, kappas):
     exact.check(kernel_of("von_mises_lpdf")(given), total, given, ["x0", "x1", "x2"])
 
 
+def test_a_row_with_no_exposure_and_no_count_adds_nothing_to_the_poisson_glm(kernel_of):
+    name = "poisson_log_glm_lpmf"
+    given = drawn(name) | {"i0": np.zeros(ROWS, int), "x2": np.full(ROWS, -math.inf)}
+    answer = kernel_of(name)(given)
+    assert (answer.sum, *answer.gradient["beta"], *answer.gradient["x2"]) == (0,) * (2 + ROWS)
+
+
 @pytest.mark.parametrize("name", DOMAINS)
 def test_one_bad_argument_makes_the_sum_nan(kernel_of, name):
     for variable, domain in zip(variables_of(name), DOMAINS[name], strict=True):
@@ -103,4 +110,6 @@ def test_one_bad_argument_makes_the_sum_nan(kernel_of, name):
         for bad in [-9] * is_positive + [math.nan, math.inf] * (domain.form != "integer"):
             given = drawn(name)
             given[variable][-1] = bad
+            if name == "bernoulli_logit_lpmf" and bad == math.inf:
+                given["i0"][-1] = 0  # which an infinite logit rules out
             assert math.isnan(kernel_of(name)(given).sum), (variable, bad)

@@ -40,7 +40,7 @@ def _neg_binomial(upper, n, alpha, beta):
 
 
 # The probability, above the outcome if the first argument is true. The rest are Stan's.
-_AREAS = {
+AREAS = {
     "beta": lambda up, y, a, b: _beta(up, y, 1 - y, a, b),
     "binomial": lambda up, n, m, p: _beta(not up, p, 1 - p, mp.mpf(n + 1), mp.mpf(m - n)),
     "cauchy": lambda up, y, mu, s: mp.atan2(s, (y - mu) if up else (mu - y)) / mp.pi,
@@ -58,11 +58,11 @@ _AREAS = {
     "student_t": _student,
     "weibull": lambda up, y, a, s: _hazard(up, (y / s) ** a),
 }
-FAMILIES = tuple(_AREAS)
+FAMILIES = tuple(AREAS)
 
 
 def log_tail(family, upper, *arguments):
-    return mp.log(_AREAS[family](upper, *arguments))
+    return mp.log(AREAS[family](upper, *arguments))
 
 
 def hard_point(family, random):

@@ -54,11 +54,12 @@ static inline Row chi_square_of_power(int terms, double y, double nu, double pow
 }
 
 static inline bool chi_square_lpdf_is_delicate(int terms, double y, double nu) {
-  return gamma_lpdf_is_delicate(terms, y, 0.5 * nu, 0.5);
+  return gamma_lpdf_is_delicate(terms, y, 0.5 * nu, 0.5) || y == 0;
 }
 
 static inline Row chi_square_lpdf(int terms, double y, double nu) {
-  return chi_square_of_power(terms, y, nu, 1);
+  const Row at_zero = {keeps(terms, SECOND) ? -M_LN2 : 0, {-0.5, -INFINITY}};
+  return y == 0 && nu == 2 ? at_zero : chi_square_of_power(terms, y, nu, 1);
 }
 
 static inline bool inv_chi_square_lpdf_is_delicate(int terms, double y, double nu) {
@@ -89,14 +90,15 @@ static inline Row scaled_inv_chi_square_lpdf(int terms, double y, double nu, dou
 }
 
 static inline bool beta_lpdf_is_delicate(int terms, double y, double a, double b) {
-  return keeps(terms, SECOND | THIRD) && a + b > LARGE;
+  return (keeps(terms, SECOND | THIRD) && a + b > LARGE) || y == 0 || y == 1;
 }
 
 static inline Row beta_lpdf(int terms, double y, double a, double b) {
   const Odds odds = odds_of_probability(y);
-  const double of_a = (a - 1) * odds.log_p, of_b = (b - 1) * odds.log_q;
-  Row row = {0, {(a - 1) / y - (b - 1) / odds.q}};
-  if (beta_lpdf_is_delicate(terms, y, a, b)) {
+  const double of_a = times(a - 1, odds.log_p), of_b = times(b - 1, odds.log_q);
+  const bool is_inside = y > 0 && y < 1;
+  Row row = {0, {(a == 1 ? 0 : (a - 1) / y) - (b == 1 ? 0 : (b - 1) / odds.q)}};
+  if (is_inside && beta_lpdf_is_delicate(terms, y, a, b)) {
     row.density = beta_saddle(a, b, odds) - odds.log_p - odds.log_q;
     if (!keeps(terms, SECOND)) row.density += lgamma(a) - (terms & FIRST ? 0 : of_a);
     if (!keeps(terms, THIRD)) row.density += lgamma(b) - (terms & FIRST ? 0 : of_b);
@@ -112,7 +114,7 @@ static inline Row beta_lpdf(int terms, double y, double a, double b) {
     if (terms & SECOND) row.by[1] = odds.log_p + of_sum - digamma(a);
     if (terms & THIRD) row.by[2] = odds.log_q + of_sum - digamma(b);
   }
-  return only_if(y > 0 && y < 1 && a > 0 && b > 0, row);
+  return only_if((is_inside || (y == 0 && a == 1) || (y == 1 && b == 1)) && a > 0 && b > 0, row);
 }
 
 // Stan finds the second shape by subtracting the first from kappa.
@@ -146,7 +148,16 @@ static inline Row weibull_of_power(int terms, double y, double alpha, double sig
   return only_if(y > 0 && alpha > 0 && sigma > 0, row);
 }
 
+static inline bool weibull_lpdf_is_delicate(int terms, double y, double alpha, double sigma) {
+  return y == 0;
+}
+
 static inline Row weibull_lpdf(int terms, double y, double alpha, double sigma) {
+  if (y == 0 && alpha == 1 && sigma > 0) {
+    const Row at_zero = {keeps(terms, SECOND | THIRD) ? -log(sigma) : 0,
+                         {-1 / sigma, -INFINITY, -1 / sigma}};
+    return at_zero;
+  }
   return weibull_of_power(terms, y, alpha, sigma, 1);
 }
 
@@ -194,4 +205,36 @@ static inline Row uniform_lpdf(int terms, double y, double low, double high) {
   const Row row = {keeps(terms, SECOND | THIRD) ? -log(width) : 0, {0, 1 / width, -1 / width}};
   const Row outside = {-INFINITY, {0}};
   return only_if(low < high, low <= y && y <= high ? row : outside);
+}
+
+// log(I0(kappa)) - kappa, and its derivative, by DLMF 10.25.2 or 10.40.1.
+static inline Shape von_mises_shape(double kappa, bool is_kept) {
+  const bool is_large = kappa > 20;
+  double term = 1, sum = 1, weighted = 0;
+  for (int m = 1; is_kept && m < 40 && term > 1e-18 * sum; m++) {
+    term *= is_large ? (m - 0.5) * (m - 0.5) / (2 * m * kappa) : 0.25 * kappa * kappa / (m * m);
+    sum += term;
+    weighted += m * term;
+  }
+  const double front = is_large ? -0.5 * log(kappa) - log_sqrt_two_pi() : -kappa;
+  const double slope =
+      is_large ? -(0.5 + weighted / sum) / kappa : times(weighted, 2 / (kappa * sum)) - 1;
+  const Shape shape = {kappa, 0, is_kept ? front + log(sum) : -kappa, slope};
+  return shape;
+}
+
+static inline Row von_mises_lpdf_prepared(int terms, double y, double mu, Shape kappa) {
+  const double sine = sin(0.5 * (y - mu)), fall = -2 * sine * sine;
+  const double by_mu = kappa.value * sin(y - mu);
+  const Row row = {kappa.value * fall - kappa.term - (keeps(terms, 0) ? 2 * log_sqrt_two_pi() : 0),
+                   {-by_mu, by_mu, fall - kappa.by_value}};
+  return only_if(kappa.value >= 0, row);
+}
+
+static inline bool von_mises_lpdf_is_delicate(int terms, double y, double mu, double kappa) {
+  return keeps(terms, THIRD) && kappa > NEAR_LIMIT;
+}
+
+static inline Row von_mises_lpdf(int terms, double y, double mu, double kappa) {
+  return von_mises_lpdf_prepared(terms, y, mu, von_mises_shape(kappa, keeps(terms, THIRD)));
 }

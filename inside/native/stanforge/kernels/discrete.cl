@@ -58,6 +58,28 @@ static inline Row binomial_logit_lpmf(int terms, double n, double trials, double
   return row;
 }
 
+static inline bool beta_binomial_lpmf_is_delicate(int terms, double n, double trials, double a,
+                                                  double b) {
+  return trials + a + b > LARGE;
+}
+
+static inline Row beta_binomial_lpmf(int terms, double n, double trials, double a, double b) {
+  const double misses = trials - n, by_both = digamma_gap(a + b, trials);
+  Row row = {0, {0, 0, digamma_gap(a, n) - by_both, digamma_gap(b, misses) - by_both}};
+  if (beta_binomial_lpmf_is_delicate(terms, n, trials, a, b)) {
+    // At any probability, it is the likelihood times the prior over the posterior.
+    const Odds odds = odds_of_parts(n + a, misses + b);
+    row.density = binomial_density(terms, n, trials, odds) + beta_saddle(a, b, odds) -
+                  beta_saddle(n + a, misses + b, odds);
+  } else {
+    row.density = log_beta(n + a, misses + b) - log_beta(a, b);
+    if (keeps(terms, 0) && n > 0 && misses > 0) {
+      row.density -= log_beta(n + 1, misses + 1) + log1p(trials);
+    }
+  }
+  return only_if(n >= 0 && misses >= 0 && a > 0 && b > 0, row);
+}
+
 static inline bool poisson_lpmf_is_delicate(int terms, double n, double lambda) {
   return keeps(terms, 0) && n > LARGE;
 }
@@ -76,7 +98,8 @@ static inline double poisson_density(int terms, double n, double mean, double lo
 }
 
 static inline Row poisson_lpmf(int terms, double n, double lambda) {
-  const Row row = {poisson_density(terms, n, lambda, log(lambda)), {0, (n - lambda) / lambda}};
+  const Row row = {poisson_density(terms, n, lambda, log(lambda)),
+                   {0, n == 0 ? -1 : (n - lambda) / lambda}};
   return only_if(lambda >= 0, row);
 }
 

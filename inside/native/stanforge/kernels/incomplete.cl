@@ -2,17 +2,25 @@
 // OpenCL and C++ share. Each finds the tail on the far side of the mean, and the other from that.
 
 // Near the mean, a shape takes about ten times its square root. Over this many, the answer is NaN.
+// A kernel then leaves its rows to the CPU, which has no limit on the time of a launch.
+#ifdef __cplusplus
+enum { MOST_STEPS = 1000000 };
+#else
 enum { MOST_STEPS = 10000 };
+#endif
 
 static inline double log1m_exp(double x) { return x > -M_LN2 ? log(-expm1(x)) : log1p(-exp(x)); }
 
-// It is NaN where a tiny shape leaves it too few digits.
-static inline Row other_tail(Row tail) {
-  const double factor = -1 / expm1(-tail.density);
-  const Row row = {log1m_exp(tail.density),
-                   {factor * tail.by[0], factor * tail.by[1], factor * tail.by[2]}};
-  return only_if(tail.density < -1e-4, row);
+// From the log of a probability to that of its complement.
+static inline Row flipped(Row tail) {
+  const double rest = log1m_exp(tail.density), factor = -exp(tail.density - rest);
+  const Row row = {
+      rest, {factor * tail.by[0], factor * tail.by[1], factor * tail.by[2], factor * tail.by[3]}};
+  return row;
 }
+
+// It is NaN where a tiny shape leaves it too few digits.
+static inline Row other_tail(Row tail) { return only_if(tail.density < -1e-4, flipped(tail)); }
 
 // A number, and its derivatives by two shapes.
 typedef struct {

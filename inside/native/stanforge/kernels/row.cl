@@ -7,9 +7,13 @@
 // that is not finite, and the caller then asks Stan's own function, which has the checks, the
 // messages and the limits.
 //
-// NAME_is_delicate says where Stan's formula loses digits. There the CPU takes ours too.
+// NAME_is_delicate says where Stan's formula loses digits, or multiplies 0 by infinity. There the
+// CPU takes ours too.
 
 enum { FIRST = 1, SECOND = 2, THIRD = 4, FOURTH = 8, CONSTANTS = 16, UPPER = 32 };
+
+// In `terms`, on the CPU: autodiff will differentiate the derivatives.
+enum { NESTED = 64 };
 
 typedef struct {
   double density, by[4];  // by[i] is the derivative by argument i, if that is a parameter

@@ -37,6 +37,12 @@ static inline double log_less_digamma(double x) {
   return x < ASYMPTOTIC ? log(x) - digamma(x) : digamma_series(x);
 }
 
+// digamma(x + n) - digamma(x), of which the two terms share most digits when x is large.
+static inline double digamma_gap(double x, double n) {
+  return x > 100 ? log1p(n / x) + (digamma_series(x) - digamma_series(x + n))
+                 : digamma(x + n) - digamma(x);
+}
+
 // log1p(t) - t, for |t| <= 0.1.
 static inline double log1p_less_linear(double t) {
   const double r = t / (2 + t), s = r * r;
@@ -111,6 +117,13 @@ static inline Odds odds_of_parts(double a, double b) {
 static inline Odds complement(Odds odds) {
   const Odds other = {odds.q, odds.p, odds.log_q, odds.log_p};
   return other;
+}
+
+static inline double log_beta(double a, double b) {
+  const double sum = a + b, errors = stirling_error(a) + stirling_error(b) - stirling_error(sum);
+  const Odds odds = odds_of_parts(a, b);
+  return (a - 0.5) * odds.log_p + (b - 0.5) * odds.log_q - 0.5 * log(sum) + log_sqrt_two_pi() +
+         errors;
 }
 
 // From a to its share of a + b.
