@@ -89,6 +89,7 @@ Code = Literal[
     "rows-no-room",
     "row-compiler-fault",
     "untrusted-run",
+    "card-failed",
     "card-no-room",
     "unknown-version",
     "saved-model-changed",

@@ -147,7 +147,7 @@ void wait_for_room() {
 void claim_private_memory(long bytes) {
   const long more = bytes * THREADS_A_UNIT * Device::current().units - card.private_bytes;
   if (more <= 0) return;
-  if (!claim(more)) throw cl::Error(CL_MEM_OBJECT_ALLOCATION_FAILURE, "a kernel's private memory");
+  if (!claim(more)) throw cl::Error(CL_MEM_OBJECT_ALLOCATION_FAILURE, "claim_private_memory");
   card.private_bytes += more;
 }
 
