@@ -57,7 +57,7 @@ def test_laplace_marginal_takes_the_outer_ordered_classes(built, tmp_path):
     right, slopes = value_and_gradient(_ordinal_laplace, {"s": 0.8, "c": -0.4}, ["s", "c"])
     assert right == pytest.approx(-4.6457926544, abs=1e-10)
     # Stan stops its search for the mode at a tolerance of 1.5e-8.
-    assert numbers == pytest.approx([right, *slopes.values()], rel=1e-6)
+    assert numbers == pytest.approx([right, *map(float, slopes.values())], rel=1e-6)
 
 
 def _ordinal_laplace(s, c):

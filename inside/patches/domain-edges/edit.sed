@@ -7,6 +7,9 @@ s/sum(as_array_or_scalar(y_val_vec) \* theta.array()$/sum(stanforge::count_times
 s/(theta_log \* alpha_m_1)/stanforge::count_times(alpha_m_1, theta_log)/
 s/(alpha_m_1.col(t) \/ theta_dbl.col(t))/stanforge::count_over(alpha_m_1.col(t), theta_dbl.col(t))/
 
+# A qualified name misses the overloads of forward mode, which a model's header declares later.
+s/stan::math::sum(multiply_log(/sum(multiply_log(/
+
 # lmultiply and multiply_log, and through them the multinomial.
 s/adj_ \* \(avi_->val_\|ad_\) \/ bvi_->val_;/adj_ * stanforge::count_over(\1, bvi_->val_);/
 s/\(x1\(.val_\)\?\) \* x2.d_ \/ x2.val_/x2.d_ * stanforge::count_over(\1, x2.val_)/

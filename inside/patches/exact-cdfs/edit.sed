@@ -1,5 +1,8 @@
 0,/^namespace stan {/s//#include <stanforge\/exact_tails.hpp>\n\n&/
 
+# A qualified name misses the overloads of forward mode, which a model's header declares later.
+s/stan::math::\(exp\|log\)(/\1(/g
+
 # One function has another's name in its messages.
 /^#ifndef STAN_MATH_PRIM_PROB_SKEW_DOUBLE_EXPONENTIAL_CDF_HPP/,$s/_lcdf";/_cdf";/
 

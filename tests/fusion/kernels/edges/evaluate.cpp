@@ -1,5 +1,6 @@
 // Takes the place of CmdStan's main. Reads lines of an expression's number and its arguments. For
 // each it prints the value and then the derivatives, or the reason for a refusal.
+#include <stan/math.hpp>  // first, as in a model: a qualified call sees only what came before it
 #include <stan/math/mix.hpp>
 #include <iostream>
 #include <sstream>
