@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from stanforge_fusion import analysis, cpp, mir, splicing
+from stanforge_fusion import analysis, cpp, mir, names, splicing
 from tests.fusion import saved
 from tests.system.native import stanc
 
@@ -20,8 +20,32 @@ def temporaries(code):
 def test_each_copy_of_the_log_density_launches_with_its_own_names(built, source, tmp_path):
     stanc(built(), saved.stanc_flag(source), f"--o={tmp_path}/model.hpp", source)
     code = (tmp_path / "model.hpp").read_text()
-    program = mir.parse(source.with_suffix(".mir").read_text())
+    program = names.resolved(mir.parse(source.with_suffix(".mir").read_text()))
     plan = analysis.analyse(program)
     edited = splicing.splice(plan, code, cpp.find(program.body, code))
     assert edited.count("fused__.launch(") == 2 * len(plan.sweeps) > 0
     assert temporaries(edited) == temporaries(code)
+
+
+@pytest.mark.parametrize("flag", ["--O0", "--O1"])
+@pytest.mark.parametrize(
+    "idle",
+    [
+        'profile("none") { }',
+        "{ { } { } }",
+        "{ real unused = half(a, 2); }",
+        "vector[N] m; for (z in 1:N) m[z] = a * x[z]; vector[rows(x)] z = m; "
+        "y ~ normal(z - sizes[2], 2.0);",
+    ],
+)
+def test_code_that_stanc_may_drop_leaves_the_model_fused(built, tmp_path, idle, flag):
+    source = tmp_path / "idle.stan"
+    source.write_text(
+        "functions { real half(real x, int k) { return k > 0 ? x / 2 : x; } }"
+        "data { int N; vector[N] x, y; array[2] int sizes; } parameters { real a; }"
+        f"model {{ {idle} y ~ normal(a * x, 1); }}"
+    )
+    program = names.resolved(mir.parse(stanc(built(), flag, "--debug-optimized-mir", source)))
+    code = source.with_suffix(".hpp").read_text()
+    edited = splicing.splice(analysis.analyse(program), code, cpp.find(program.body, code))
+    assert "fused__.launch(" in edited

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .tree import Stmt
+from .tree import Stmt, statements
 
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//.*|(?:\w|::)+|\S')
 _LOG_DENSITY = re.compile(r"(?ms)^  log_prob_impl\(.*?^    try (\{$.*?^    \}) catch ")
@@ -77,10 +77,14 @@ class _Parser:
         )
 
 
+def _is_empty(span: Span) -> bool:
+    return span.first == "{" and all(map(_is_empty, span.blocks[0]))
+
+
 def _paired(block: Sequence[Stmt], spans: Sequence[Span]) -> Iterator[tuple[Stmt, Span]]:
     # Where --O1 has emptied a block, stanc may write nothing.
-    block = [each for each in block if each.kind != "block" or each.body]
-    spans = [each for each in spans if each.first != "{" or each.blocks[0]]
+    block = [it for it in block if {each.kind for each in statements([it])} - {"block", "profile"}]
+    spans = [each for each in spans if not _is_empty(each)]
     while len(spans) == 1 and spans[0].first == "{" and not _is_one_cpp_block(block):
         spans = spans[0].blocks[0]
     if _is_one_cpp_block(block) and [each.first for each in spans] != ["{"]:

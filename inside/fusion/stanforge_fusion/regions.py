@@ -44,7 +44,9 @@ def finish(
     """Stan computes every row of a variable, and throws at a bad one even if nothing reads it."""
     sweeps = list(sums)
     _number_regions(sites)
-    for definition in sorted([*trials][::-1], key=lambda each: bool(each.stands_in_for)):
+    # A later one may cover an earlier one. A stand-in must see all the others' kernels.
+    latest_first = [*trials][::-1]
+    for definition in sorted(latest_first, key=lambda each: bool(each.stands_in_for)):
         trial = trials[definition]
         is_spare = _is_covered(definition, sweeps) or _is_off_when_needed(definition, sweeps)
         if not is_spare and dependence.analyse(trial.builder.root).can_fail:
