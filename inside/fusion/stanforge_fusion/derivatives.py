@@ -66,7 +66,7 @@ class _Backward:
                 yield from self._gain(arg, adjoint)
             elif text and arg in self._facts.active:
                 yield (partial := _partial(node, text))
-                yield (amount := Node("let", (adjoint, partial), "{0} * {1}", "double"))
+                yield (amount := Node("let", (adjoint, partial), "passed_on({0}, {1})", "double"))
                 yield from self._gain(arg, amount)
 
     def _can_be_repeated(self, node: Node) -> bool:
