@@ -1,10 +1,12 @@
 // Checks of inside/native/stanforge. Its sources are compiled here, so that sanitisers see them.
 #include <stanforge/argument.cpp>
+#include <stanforge/card_memory.cpp>
 #include <stanforge/categorical_glm.cpp>
 #include <stanforge/device.cpp>
 #include <stanforge/distribution.cpp>
 #include <stanforge/launch.cpp>
 #include <stanforge/meeting.cpp>
+#include <stanforge/run.cpp>
 #include <stanforge/turns.cpp>
 #include <set>
 
