@@ -12,7 +12,6 @@ _RESULTS = Path(__file__).parents[1] / "results/fits-h200.jsonl"
 _SHOWN = {"model": "crossed", "iterations": 1000}
 _LABELS = {
     "cpu": "Stan, a core for each chain",
-    "stock": "Stan's own OpenCL",
     "threads": "Stan, four threads for each chain",
     "numpyro-vectorized": "NumPyro, float64",
     "wsl-cuda": "stanforge, target wsl-cuda",
@@ -33,6 +32,7 @@ def draw() -> str:
                 "label": label,
                 "width": round(_LONGEST_BAR * seconds / longest, 1),
                 "time": f"{seconds / 60:.0f} min" if seconds > 300 else f"{seconds:.0f} s",
+                "compiling": fits[build].get("compiling"),
                 "is_projected": "projected_from" in fits[build],
                 "is_ours": label.startswith("stanforge"),
             }
