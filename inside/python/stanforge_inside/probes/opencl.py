@@ -1,6 +1,7 @@
 """Facts about the OpenCL loader and the device at 0:0."""
 
 import timeit
+from functools import cache
 from pathlib import Path
 from string import Template
 
@@ -38,19 +39,24 @@ def device() -> Device | None:
     return Device(found.name.strip(), kind, fp64, found.version)
 
 
+@cache
+def _context() -> cl.Context:
+    """Intel's runtime refuses a context that only its queues and programs still hold."""
+    return cl.Context([first_device()])
+
+
 def _built(source: str) -> tuple[cl.CommandQueue, cl.Program]:
-    context = cl.Context([first_device()])
-    return cl.CommandQueue(context), cl.Program(context, source).build(cache_dir=False)
+    return cl.CommandQueue(_context()), cl.Program(_context(), source).build(cache_dir=False)
 
 
-def _holding(queue: cl.CommandQueue, numbers: NDArray[np.generic]) -> cl.Buffer:
-    return cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=numbers)
+def _holding(numbers: NDArray[np.generic]) -> cl.Buffer:
+    return cl.Buffer(_context(), cl.mem_flags.COPY_HOST_PTR, hostbuf=numbers)
 
 
 def kernel() -> KernelRun:
     queue, program = _built(Path("softplus.cl").read_text())
     x = np.linspace(-20, 20, 4096)
-    values = _holding(queue, x)
+    values = _holding(x)
     program.softplus(queue, x.shape, (64,), values)
     found = np.empty_like(x)
     cl.enqueue_copy(queue, found, values)
@@ -62,7 +68,7 @@ def functions() -> list[FunctionError]:
     source = Template(Path("functions.cl").read_text()).substitute(calls="\n".join(calls))
     queue, program = _built(source)
     found = np.zeros((len(FUNCTIONS), POINTS))
-    given, results = _holding(queue, arguments()), _holding(queue, found)
+    given, results = _holding(arguments()), _holding(found)
     program.functions(queue, (POINTS,), (1,), given, results)
     cl.enqueue_copy(queue, found, results)
     return list(map(worst_result, FUNCTIONS, found))
@@ -72,7 +78,7 @@ def trips(count: int) -> Trips:
     """Times a kernel that does next to nothing, from its launch to the end of the wait for it."""
     queue, program = _built(Path("count.cl").read_text())
     made = np.zeros(1, np.int32)
-    counting, counter = program.count, _holding(queue, made)
+    counting, counter = program.count, _holding(made)
     counting.set_args(counter)
 
     def trip() -> None:
