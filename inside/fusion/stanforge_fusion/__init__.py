@@ -1,4 +1,4 @@
 """The row compiler: it turns the sums over rows in a Stan program into OpenCL kernels.
 
-docs/compiler.md follows a program through its modules.
+docs/insides.md follows a program through its layers.
 """

@@ -1,0 +1,102 @@
+"""The array program: a step for each outermost statement of the log density."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..front.tree import Model, Stmt
+from .declines import Decline
+from .ops import Op
+from .polynomial import Polynomial
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One side of an `if` that stays in Stan's C++."""
+
+    statement: Stmt
+    test: Op | None
+    """None unless the data decide it."""
+    holds: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Stan's own statement stays, and runs whenever these operations do not.
+
+    The step of an `if` follows those of its sides, and joins the values that they leave.
+    """
+
+    statement: Stmt
+    path: tuple[Branch, ...] = ()
+    ops: tuple[Op, ...] = ()
+    mentions: frozenset[str] = frozenset()
+    """The model's local containers that Stan's statement needs."""
+    writes: frozenset[str] = frozenset()
+    """Those that get a value which only the operations hold."""
+    may_defer: bool = True
+    """Whether its terms may reach the target later than Stan's would."""
+    decline: Decline | None = None
+    """Why only Stan's statement runs."""
+    partly: Decline | None = None
+    """Why the host computes some of a statement that is fused."""
+    region: int = -1
+    """The steps of a region are on the device together, or not at all."""
+
+
+@dataclass(frozen=True)
+class Count:
+    """Work in nanoseconds on one core, or a number of values.
+
+    | kind | of | is |
+    | stan | a step | what Stan's own statement does |
+    | kept | a step | what the host still does if it is fused |
+    | row | a sweep | what the kernel does for each row |
+    | sent | a sweep | the values that go to the device and back |
+    | width | a sweep | the columns of its dense products |
+    """
+
+    kind: Literal["stan", "kept", "row", "sent", "width"]
+    owner: int
+    amount: Polynomial
+    on: int = -1
+    off: int = -1
+    """It counts only if the region `on` is on the device, and the region `off` is not."""
+
+
+@dataclass(frozen=True)
+class Program:
+    model: Model
+    steps: tuple[Step, ...]
+    floating: dict[Hashable, Op] = field(repr=False)
+    needs: frozenset[tuple[int, int]] = frozenset()
+    """If Stan runs the first region of a pair, it must run the second."""
+    counts: tuple[Count, ...] = ()
+    rows: Mapping[int, tuple[Polynomial, ...]] = field(default_factory=dict)
+    """The extents of each sweep, as they are counted."""
+
+    @property
+    def sweeps(self) -> list[tuple[Step, int, Op]]:
+        """In order, each with its step and its region."""
+        return [
+            (step, region, op)
+            for step in self.steps
+            for op, region in outermost(step.ops, step.region)
+            if op.kind == "sweep"
+        ]
+
+
+def switch_of(op: Op) -> int | None:
+    """The region whose place decides between the sides of an `either` or an `if`."""
+    test = op.attr if op.kind == "either" else op.args[0] if op.kind == "if" else None
+    return int(test.attr.expr.name) if test and test.is_host("switch") else None
+
+
+def outermost(ops: "tuple[Op, ...] | list[Op]", region: int) -> list[tuple[Op, int]]:
+    """A step's operations outside its kernels, each with the region in which it runs."""
+    found = []
+    for op in ops:
+        if (inner := switch_of(op)) is not None:
+            found += outermost([*op.body], inner) + outermost([*op.otherwise], region)
+        found.append((op, region))
+    return found

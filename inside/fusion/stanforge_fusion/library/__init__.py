@@ -1,0 +1,1 @@
+"""Stan's functions and densities, written in the array program's operations."""

@@ -1,0 +1,188 @@
+"""The log density's own statements. Each becomes a step, with operations or with a decline.
+
+Every local container is lowered as if no one stored it. Each use of one is an `either`, which
+the pass `place` decides.
+"""
+
+from collections import ChainMap, Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ..front import tree
+from ..front.tree import Expr, Model, Stmt
+from ..ir import ops
+from ..ir.builder import Builder
+from ..ir.declines import Decline, DeclinedError, Reason
+from ..ir.formulas import formula
+from ..ir.ops import Index, Op
+from ..ir.program import Branch, Program, Step
+from ..library import sums, values
+from ..library.values import Value
+from .outer import OuterScope
+from .scope import Lowering, Variable
+
+
+@dataclass
+class _ModelScope(OuterScope):
+    steps: list[Step] = field(default_factory=list)
+    declarations: dict[str, Stmt] = field(default_factory=dict)
+    versions: Counter[str] = field(default_factory=Counter)
+    held: dict[str, Decline] = field(default_factory=dict)
+    """The containers that the host is already known to hold, and why."""
+    writes: set[str] = field(default_factory=set)
+    """The containers to which the statement has given a value."""
+
+    def run_block(self, block: Sequence[Stmt], path: tuple[Branch, ...], may_defer: bool) -> None:
+        setting = Counter(each.name for each in tree.statements(block) if each.value)
+        declared = {each.name for each in block if each.kind == "declare"}
+        for statement in block:
+            if statement.kind in ("block", "profile"):
+                self.run_block(statement.body, path, may_defer and statement.kind == "block")
+            elif statement.kind == "if":
+                self._branch(Step(statement, path, may_defer=may_defer))
+            else:
+                self._statement(Step(statement, path, may_defer=may_defer))
+                if statement.name in declared and setting[statement.name] == 1:
+                    self._note_constant(statement)
+
+    def _note_constant(self, statement: Stmt) -> None:
+        """Integers that are set once from the data can be sizes and indices."""
+        is_whole = statement.value and (statement.kind == "declare" or not statement.exprs)
+        found = self.for_host(statement.given) if is_whole else None
+        if found and found.is_fixed and self.declarations[statement.name].type.base == "int":
+            shape = self.variables[statement.name].value.shape
+            self.set(statement.name, Variable(values.on_host(self.builder, found, shape)))
+
+    def _containers(self, names: set[str]) -> frozenset[str]:
+        declared = (self.declarations[each] for each in names if each in self.declarations)
+        return frozenset(each.name for each in declared if each.type.rank)
+
+    def _set_by_stan(self, name: str) -> None:
+        declared = self.declarations[name]
+        self.versions[name] += 1
+        if declared.type.is_numeric:
+            self.set(name, self.on_host(declared, self.declared_shape(declared), self.versions[name]))
+
+    def _statement(self, step: Step) -> None:
+        statement, lowering = step.statement, self.lowering
+        if statement.kind == "declare":
+            self.declarations[statement.name] = statement
+        changed = {statement.name} if statement.kind == "declare" else {*tree.assigned_in([statement])}
+        step = replace(step, mentions=self._containers(changed | tree.read_in([statement])))
+        self.writes, lowering.fallbacks = set(), []
+        try:
+            with lowering.at(statement), self.builder.block() as made:
+                self._replace(statement)
+                self._require_rows(made)
+        except DeclinedError as error:
+            step, self.writes = replace(step, decline=error.decline), set()
+            self.held |= {it: error.decline.holding(it) for it in step.mentions if it not in self.held}
+        else:
+            partly = next(iter(lowering.fallbacks), None)
+            step = replace(step, ops=tuple(made), writes=frozenset(self.writes), partly=partly)
+        self.steps.append(step)
+        for name in changed - self.writes:
+            self._set_by_stan(name)
+
+    def _replace(self, statement: Stmt) -> None:
+        if any(each.name.startswith("FnRead") for each in tree.expressions([statement])):
+            raise Reason.PARAMETERS()
+        if statement.kind == "target":
+            self.add_to("", sums.of_elements(self.builder, self.evaluate(statement.given)))
+        elif statement.kind == "declare" and not statement.type.rank:
+            if not (statement.value and statement.type == tree.REAL):
+                raise Reason.NO_SUM()
+            self._set_by_stan(statement.name)
+            self.assign(statement.name, (), self.evaluate(statement.given))
+        elif statement.kind == "jacobian":
+            raise Reason.PARAMETERS()
+        else:
+            self.run(statement)
+
+    def _require_rows(self, made: Sequence[Op]) -> None:
+        """A statement must sum rows of the data, or else make or check a container."""
+        sweeps = [each for each in ops.walk(made) if each.kind == "sweep"]
+        acts = any(each.kind in ("target", "assign") for each in made)
+        if sweeps and not all(each.has_data for each in sweeps):
+            raise Reason.NO_DATA()
+        if not sweeps and (acts or not (self.writes or any(it.kind == "map" for it in made))):
+            lacks = Reason.NO_DATA if any(it.kind == "target" for it in made) else Reason.NO_SUM
+            raise DeclinedError(next(iter(self.lowering.fallbacks), Decline(lacks)))
+
+    def define(self, name: str, value: Value) -> None:
+        if name in self.held:
+            raise DeclinedError(self.held[name])
+        if not all(each.is_fixed for each in value.shape):
+            raise Reason.UNKNOWN_SIZE(name)
+        self.writes.add(name)
+        self._set_by_stan(name)
+        own = self.variables[name]
+        self.set(name, Variable(replace(value, var=own.var, stan=None), own.var, own.value.op))
+
+    def assign(self, name: str, indices: Sequence[Expr], value: Value) -> None:
+        """The host holds every scalar, and a container in which a sum is put."""
+        places = [place for each in indices if (place := self.for_host(each))]
+        is_element = not value.shape and len(places) == len(indices)
+        if not (is_element and any(each.kind == "sweep" for each in ops.operands(value.op))):
+            if not self.declarations[name].type.rank:
+                raise DeclinedError(next(iter(self.lowering.fallbacks), Decline(Reason.NO_SUM)))
+            return super().assign(name, indices, value)
+        self.held.setdefault(name, self.lowering.placed(Decline(Reason.NEEDED_WHOLE, (name,))))
+        if stored := self.variables[name].stored:
+            self.builder.emit(Op("evaluate", (stored,)))
+        self.builder.emit(Op("assign", (values.operand(self.builder, value), *places), attr=name))
+        return None
+
+    def add_to(self, name: str, term: Value) -> None:
+        if name:
+            super().add_to(name, term)
+        else:
+            self.builder.emit(Op("target", (values.operand(self.builder, term),)))
+
+    def _branch(self, step: Step) -> None:
+        statement, before, sides = step.statement, dict(self.variables), []
+        found = self.for_host(statement.given)
+        test = found if found and found.is_fixed else None
+        if read := self._containers(set(statement.given.names)):
+            decline = Reason.NEEDED_WHOLE.of(statement, min(read))
+            self.steps.append(replace(step, mentions=read, decline=decline))
+        for holds, side in ((True, statement.body), (False, statement.otherwise)):
+            self.run_block(side, (*step.path, Branch(statement, test, holds)), step.may_defer)
+            sides.append(self.variables)
+            self.variables = ChainMap(dict(before))
+            self.forget()
+        changed = tree.assigned_in([statement])
+        joined = frozenset(self._containers(set(changed)) - self.held.keys())
+        self.writes, step = set(), replace(step, mentions=joined)
+        try:
+            with self.lowering.at(statement), self.builder.block() as made:
+                for name in sorted(joined):
+                    self._join(name, test, *(each[name] for each in sides))
+        except DeclinedError as error:
+            self.steps.append(replace(step, decline=error.decline))
+            self.held, self.writes = dict.fromkeys(joined, error.decline) | self.held, set()
+        else:
+            self.steps += [replace(step, ops=tuple(made), writes=joined)] * bool(joined)
+        for name in set(changed) - self.writes:
+            self._set_by_stan(name)
+
+    def _join(self, name: str, test: Op | None, yes: Variable, no: Variable) -> None:
+        builder, shape = self.builder, yes.value.shape
+        if not test:
+            raise Reason.CHOSEN_CHANGE(name)
+        if shape != no.value.shape or not (yes.stored and no.stored):
+            raise Reason.UNKNOWN_SIZE(name)
+
+        def element(index: Index) -> Value:
+            sides = (lambda it=it: builder.read(it.value.op, *index) for it in (yes, no))
+            return Value(builder.choose(formula(builder, "x != 0", test), *sides, yes.value.op.type))
+
+        self.define(name, values.each_index(builder, shape, element))
+
+
+def lower(model: Model) -> Program:
+    """The model has been through `names.resolved`."""
+    scope = _ModelScope(Lowering(model, Builder({})), surroundings=model.body)
+    reached = model.reached(tree.expressions(model.body))
+    scope.run_block(model.body, (), not any(each.calls("target", "get_lp") for each in reached))
+    return Program(model, tuple(scope.steps), scope.builder.floating)

@@ -1,0 +1,97 @@
+"""Counts the work of every step, as Stan does it and as it is fused.
+
+The host decides from these where each region runs. They are counts, and not times that were
+measured, so that the same data are always placed alike and a seed repeats.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..ir import ops
+from ..ir.ops import Op
+from ..ir.polynomial import Polynomial, product, total
+from ..ir.program import Count, Program, Step, switch_of
+from .dependence import has_derivative
+from .stan_work import UNKNOWN, StanWork, integer_mean
+
+# A kernel keeps no tape, and takes about this part of the time that a function's cost gives.
+_WITHOUT_TAPE = 0.5
+_READ, _TERM_OF_PRODUCT = 0.5, 0.5
+# A parameter that rows gather leaves a derivative for each of them, which is then added by level.
+_GATHER = 3
+
+Where = tuple[int, int]
+"""A region that is on the device, and one that is not, or -1."""
+
+
+class _Counter:
+    def __init__(self, program: Program) -> None:
+        self._stan = StanWork(program.model)
+        self._means: dict[Op, Polynomial] = {}
+        self.amounts: dict[tuple[str, int, int, int], list[Polynomial]] = defaultdict(list)
+        self.rows: dict[int, tuple[Polynomial, ...]] = {}
+
+    def _mean(self, op: Op) -> Polynomial:
+        if op.floats:
+            return self._stan.host(op)[0].mean
+        if op not in self._means:
+            is_known = op.kind in ("linear", "call", "index", "read")
+            self._means[op] = integer_mean(op, [self._mean(it) for it in op.args if is_known])
+        return self._means[op]
+
+    def step(self, number: int, step: Step) -> None:
+        own = self._stan.of([step.statement] * (step.statement.kind != "if"))
+        self.amounts["stan", number, -1, -1].append(own)
+        self._on_host(number, step.ops, (step.region, -1), set())
+
+    def _on_host(self, number: int, block: Sequence[Op], where: Where, seen: set[Op]) -> None:
+        for op in block:
+            if (region := switch_of(op)) is not None:
+                self._on_host(number, op.body, (region, -1), set(seen))
+                self._on_host(number, op.otherwise, (where[0], region), set(seen))
+            elif op.kind == "sweep":
+                self._sweep, self._sent = len(self.rows), set[tuple[Op, Where]]()
+                self.rows[self._sweep] = tuple(map(self._mean, op.args))
+                self._in_kernel(op.body, Polynomial.of(1), where)
+            else:
+                new = [it for it in ops.operands(*op.args) if it.floats and not (it.is_fixed or it in seen)]
+                seen.update(new)
+                self.amounts[("kept", number, *where)] += [self._stan.host(it)[1] for it in new]
+
+    def _in_kernel(self, block: Sequence[Op], times: Polynomial, where: Where) -> None:
+        work = 0.0
+        for op in block:
+            for sent in (it for it in op.args if it.kind == "host" and not it.is_fixed):
+                if (sent, where) not in self._sent:
+                    self._sent.add((sent, where))
+                    self.amounts[("sent", self._sweep, *where)].append(self._stan.host(sent)[0].elements)
+            if (region := switch_of(op)) is not None:
+                self._in_kernel(op.body, times, (region, -1))
+                self._in_kernel(op.otherwise, times, (where[0], region))
+            elif op.kind == "if":
+                self._in_kernel([*op.body, *op.otherwise], times * 0.5, where)
+            elif op.params:
+                is_while = op.kind == "loop" and op.args[1:]
+                passes = UNKNOWN if is_while else product(map(self._mean, op.args))
+                self._in_kernel(op.body, times * passes, where)
+            elif op.kind == "product":
+                width = self._mean(op.args[3])
+                self.amounts[("row", self._sweep, *where)].append(times * width * _TERM_OF_PRODUCT)
+                self.amounts[("width", self._sweep, *where)].append(width)
+            elif op.kind == "call":
+                work += op.attr.cost * _WITHOUT_TAPE
+            elif op.kind == "read":
+                work += _GATHER if has_derivative(op.args[0]) and times.is_constant else _READ
+        self.amounts[("row", self._sweep, *where)].append(times * work)
+
+
+def count(program: Program) -> Program:
+    counter = _Counter(program)
+    for each in enumerate(program.steps):
+        counter.step(*each)
+    counts = (
+        Count(kind, owner, total(parts), on, off)  # type: ignore[arg-type]
+        for (kind, owner, on, off), parts in counter.amounts.items()
+    )
+    return replace(program, counts=tuple(it for it in counts if it.amount.terms), rows=counter.rows)

@@ -1,0 +1,73 @@
+"""Stan computes every element of an array, and throws at a bad one even if nothing reads it.
+
+So a map that can fail, and that no sweep carries out whole, is visited by one.
+"""
+
+from collections.abc import Sequence
+
+from ..ir import ops
+from ..ir.ops import NOTHING, Index, Op
+from ..ir.program import Program, Step, outermost
+from ..ir.rewriter import Rewriter
+from .dependence import Facts
+from .reads import accesses
+
+
+class _Cover(Rewriter):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._facts = Facts([op for step in program.steps for op in step.ops])
+        self._places = {
+            op: (step, region)
+            for step in program.steps
+            for op, region in outermost(step.ops, step.region)
+            if op.kind in ("map", "sweep")
+        }
+        self._covered: set[Op] = set()
+        self._seen: set[tuple[object, ...]] = set()
+        self._visits: dict[Op, list[Op]] = {}
+        """The maps that each sweep visits. A map stands for a sweep of its own."""
+        later: dict[tuple[int, Index], list[Op]] = {}
+        for op, (step, region) in reversed(self._places.items()):
+            alike = later.setdefault((region, op.args), [])
+            if op.kind == "sweep" or (op not in self._covered and self._facts.can_fail(op)):
+                hosts = (it for it in alike if op.kind == "map" and self._runs_with(it, step))
+                sweep = next(hosts, op)
+                alike += [op] * (sweep is op)
+                self._visits.setdefault(sweep, []).extend([op] * (op.kind == "map"))
+                self._follow(sweep, op, 0)
+
+    def _runs_with(self, sweep: Op, step: Step) -> bool:
+        """Whether the sweep runs whenever that step does, and can tell whether it did."""
+        path = self._places[sweep][0].path
+        return step.path[: len(path)] == path and all(each.test for each in step.path[len(path) :])
+
+    def _follow(self, sweep: Op, reader: Op, first: int) -> None:
+        """The sweep's first index is that param of the reader. If a later one is empty, Stan runs."""
+        path = self._places[sweep][0].path
+        if (key := (reader, first, path)) in self._seen:
+            return
+        self._seen.add(key)
+        if self._runs_with(sweep, self._places[reader][0]):
+            self._covered.add(reader)
+        for each in accesses(reader):
+            if each.array.kind != "either" and each.is_own_row and reader.params[first] in each.index:
+                self._follow(sweep, ops.source(each.array)[0], each.index.index(reader.params[first]))
+
+    def op(self, op: Op) -> Op | None:
+        if op not in self._visits:
+            return self.copy(op)
+        if op.kind == "map":
+            self.values[op] = self.copy(op) or op
+
+        def row(index: Index) -> Sequence[Op]:
+            for each in self._visits[op]:
+                self.builder.emit(Op("visit", (self.value(each), *index)))
+            return self.row(op, index) if op.kind == "sweep" else [NOTHING]
+
+        sweep = self.builder.rows("sweep", self.all(op.args), row, op.kind == "map")
+        return sweep if op.kind == "sweep" else None
+
+
+def cover(program: Program) -> Program:
+    return _Cover(program).run()

@@ -1,0 +1,100 @@
+"""Computes each map in the sweeps that read it, so that none is left."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+from ..ir import ops
+from ..ir.formulas import formula
+from ..ir.ops import ONE, Index, Op
+from ..ir.program import Branch, Program, Step
+from ..ir.rewriter import Rewriter
+from .reads import Access, accesses
+
+
+class _Fuse(Rewriter):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._paths = {
+            op: step.path for step in program.steps for op in ops.walk(step.ops) if op.kind == "map"
+        }
+        self._path: tuple[Branch, ...] = ()
+        self._own_rows = cache(self._find_own_rows)
+
+    def step(self, step: Step) -> Step:
+        self._path = step.path
+        return super().step(step)
+
+    def _find_own_rows(self, reader: Op) -> list[Access]:
+        return [each for each in accesses(reader) if each.array.kind != "either" and each.is_own_row]
+
+    def _flags(self, made: Op) -> list[Branch]:
+        """The branches that lead to a map, and that the sweep need not have taken."""
+        return [each for each in self._paths[made] if each not in self._path]
+
+    def _compute_ahead(self, reader: Op, index: Index) -> None:
+        """What a row reads at its own index is computed once, before all its branches and loops."""
+        own = dict(zip(reader.params, index, strict=True))
+        for each in self._own_rows(reader):
+            made = ops.source(each.array)[0]
+            if not (self._flags(made) and any(it.rank for it in made.yields)):
+                self._element(made, tuple(own[it] for it in each.index), is_ahead=True)
+
+    def _element(self, made: Op, index: Index, is_ahead: bool = False) -> Sequence[Op]:
+        builder = self.builder
+
+        def compute() -> Sequence[Op]:
+            self._compute_ahead(made, index)
+            if not (is_ahead and self._flags(made)):
+                return self.row(made, index)
+            was_run, cells = ONE, [builder.cell(each.type) for each in made.yields]
+            for each in self._flags(made):
+                assert each.test
+                text = "x and y != 0" if each.holds else "x and y == 0"
+                was_run = formula(builder, text, was_run, each.test)
+
+            def store() -> None:
+                for pair in zip(cells, self.row(made, index), strict=True):
+                    builder.store(*pair)
+
+            builder.when(was_run, store)
+            return list(map(builder.read, cells))
+
+        return builder.once((made, index), compute)
+
+    def _read(self, array: Op, index: Index) -> Op:
+        builder = self.builder
+        if array.floats:
+            return builder.read(self.value(array), *index)
+        if array.kind == "either":
+            sides = (partial(self._read, each, index) for each in array.args)
+            return builder.once((array, index), lambda: builder.choose(array.attr, *sides, array.type))
+        made, number, places = ops.source(array)
+        own = tuple(index[at] for at in places)
+        builder.guard_index(own, self.all(made.args))
+        found = self._element(made, own)[number]
+        rest = (each for at, each in enumerate(index) if at not in places)
+        return builder.read(found, *rest) if found.rank else found
+
+    def op(self, op: Op) -> Op | None:
+        match op.kind:
+            case "map" | "result":
+                return None
+            case "either":
+                self.builder.branch(op.attr, *(partial(self.block, it) for it in (op.body, op.otherwise)))
+            case "read":
+                return self._read(op.args[0], self.all(op.args[1:]))
+            case "visit":
+                self._element(op.args[0], self.all(op.args[1:]), is_ahead=True)
+            case "sweep":
+                return self.rows(op, self.all(op.args), partial(self._row, op))
+            case _:
+                return self.copy(op)
+        return None
+
+    def _row(self, sweep: Op, index: Index) -> Sequence[Op]:
+        self._compute_ahead(sweep, index)
+        return self.row(sweep, index)
+
+
+def fuse(program: Program) -> Program:
+    return _Fuse(program).run()

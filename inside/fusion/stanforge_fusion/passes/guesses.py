@@ -1,0 +1,24 @@
+"""Typical values for the data's integers, by what they are the sizes of."""
+
+from ..front import tree
+from ..front.tree import Model
+
+_ROWS, _SUBJECTS, _LEVELS, _OTHER = 10_000, 1000, 100, 10
+
+
+def guessed_sizes(model: Model) -> dict[str, float]:
+    """For every variable of integers. Rows are a first size of the data, and of no parameter."""
+    data = model.data.values()
+    first = {name for each in data for size in each.exprs[:1] for name in size.names}
+    later = {name for each in data for size in each.exprs[1:] for name in size.names}
+    read = {it.name for it in tree.statements(model.body) if it.value and it.value.calls("FnReadParam")}
+    of_parameters = tree.read_in(it for it in model.body if it.kind == "declare" and it.name in read)
+
+    def guess(name: str) -> float:
+        if name in first and name not in of_parameters:
+            return _ROWS
+        if name in later:
+            return _OTHER
+        return _SUBJECTS if name in first else _LEVELS if name in of_parameters else _OTHER
+
+    return {each.name: guess(each.name) for each in data if each.type.base == "int"}

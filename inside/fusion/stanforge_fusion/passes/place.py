@@ -1,0 +1,156 @@
+"""Leaves to Stan what it must store, and sorts the other steps into regions.
+
+Whether a region runs on the device is decided when the data are known, by native/.../placement.cpp.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+
+from ..front.tree import Expr
+from ..ir import ops
+from ..ir.declines import Decline, Reason
+from ..ir.ops import Host, Op
+from ..ir.program import Program, Step
+from ..ir.rewriter import Rewriter
+from .dependence import Facts
+from .reads import accesses
+from .storing import Choice, Storing
+
+
+class _Sets:
+    def __init__(self) -> None:
+        self._parents: dict[Hashable, Hashable] = {}
+
+    def find(self, member: Hashable) -> Hashable:
+        while (parent := self._parents.setdefault(member, member)) != member:
+            self._parents[member] = self._parents[parent]
+            member = parent
+        return member
+
+    def join(self, first: Hashable, second: Hashable) -> None:
+        self._parents[self.find(first)] = self.find(second)
+
+
+def _variable(either: Op) -> str | None:
+    return either.args[1].attr.expr.name if either.args[1].is_host("variable") else None
+
+
+class _Regions:
+    """Their members are steps, variables, and the expressions that may be stored or not."""
+
+    def __init__(self, steps: Sequence[Step], storing: Storing) -> None:
+        self._storing, self._sets = storing, _Sets()
+        self._needs: list[tuple[Hashable, Hashable]] = []
+        self._summing: list[Hashable] = []
+        self._numbers: dict[Hashable, int] = {}
+        for step in steps:
+            self._need(step, sorted(step.mentions))
+            for name in step.writes:
+                self._sets.join(step, name)
+            self._block(step, step.ops)
+        linked = _Sets()
+        for pair in self._needs:
+            linked.join(*map(self._sets.find, pair))
+        useful = {linked.find(self._sets.find(each)) for each in self._summing}
+        self.idle = [each for each in steps if linked.find(self._sets.find(each)) not in useful]
+
+    def _need(self, reader: Hashable, names: Iterable[str]) -> None:
+        self._needs += [(reader, each) for each in names if each not in self._storing.held]
+
+    def _block(self, owner: Hashable, block: Sequence[Op]) -> None:
+        for op in block:
+            choice = self._storing.choices.get(op)
+            if op.kind == "sweep":
+                self._summing.append(owner)
+            elif op.kind != "either" or choice is Choice.STORED:
+                continue
+            elif name := _variable(op):
+                self._need(owner, [name])
+                if choice is Choice.COMPUTED and self._storing.is_read(op):
+                    self._sets.join(owner, name)
+            elif choice is Choice.EITHER:
+                leaves = (it for it in ops.operands(op.args[1]) if it.is_host("variable"))
+                self._needs.append((owner, op))
+                self._need(op, (it.attr.expr.name for it in leaves if it.rank and not it.is_fixed))
+                self._block(op, op.body)
+            else:
+                self._block(owner, op.body)
+
+    def of(self, member: Hashable) -> int:
+        return self._numbers.setdefault(self._sets.find(member), len(self._numbers))
+
+    @property
+    def needs(self) -> frozenset[tuple[int, int]]:
+        found = (tuple(self._numbers.get(self._sets.find(it), -1) for it in each) for each in self._needs)
+        return frozenset((a, b) for a, b in found if a != b and min(a, b) >= 0)
+
+
+class _Placed(Rewriter):
+    def __init__(self, program: Program, storing: Storing, regions: _Regions) -> None:
+        super().__init__(program)
+        self._storing, self._regions, self._region = storing, regions, -1
+
+    def step(self, step: Step) -> Step:
+        if decline := self._storing.declines.get(step):
+            return replace(step, ops=(), writes=frozenset(), decline=decline, partly=None)
+        self._region = self._regions.of(step)
+        return replace(super().step(step), region=self._region)
+
+    def _effect(self, kind: ops.Kind, value: Op) -> None:
+        self.builder.pure(Op(kind, (self.value(value),)))
+
+    def op(self, op: Op) -> Op | None:
+        choice = self._storing.choices.get(op.args[0] if op.kind == "result" else op)
+        if choice is Choice.DROPPED:
+            return None
+        if choice is Choice.STORED:
+            self._effect("evaluate", op.args[1])
+            return self.value(op.args[1])
+        if op.kind == "either":
+            return self._either(op, choice)
+        if op.kind in ("map", "sweep"):
+            arrays = (self.value(each.array) for each in accesses(op))
+            for each in (*self.all(ops.inputs([op])), *(it for it in arrays if it.floats)):
+                self.builder.pure(Op("send", (each,)))
+        return self.copy(op)
+
+    def _either(self, op: Op, choice: Choice | None) -> Op | None:
+        builder, reader = self.builder, self._region
+        region = self._regions.of(_variable(op) or op) if choice is Choice.EITHER else reader
+        if region == reader:
+            self.block(op.body)
+            return self.value(op.args[0]) if self._storing.is_read(op) else None
+        switch, stan = builder.host(Host(Expr("switch", str(region)))), self.value(op.args[1])
+        self._effect("send", switch)
+        self._region = region
+        with builder.block() as body:
+            self.block(op.body)
+        self._region = reader
+        with builder.block() as otherwise:
+            builder.emit(Op("evaluate", (stan,)))
+            builder.emit(Op("send", (stan,)))
+        args = self.value(op.args[0]), stan
+        return builder.emit(replace(op, args=args, attr=switch, body=body, otherwise=otherwise))
+
+
+def _refusals(lowered: Program, placed: Program) -> dict[Step, Decline]:
+    """An integer that the host holds is not known to follow from the data."""
+    facts = Facts([op for step in placed.steps for op in step.ops])
+    return {
+        before: reason.of(step.statement)
+        for before, step in zip(lowered.steps, placed.steps, strict=True)
+        for op in ops.walk(step.ops)
+        if (reason := facts.refusal(op))
+    }
+
+
+def place(program: Program) -> Program:
+    refused: dict[Step, Decline] = {}
+    while True:
+        storing = Storing(program.steps, refused)
+        regions = _Regions([each for each in program.steps if each not in storing.declines], storing)
+        if not (more := {each: Reason.UNREAD.of(each.statement) for each in regions.idle}):
+            placed = replace(_Placed(program, storing, regions).run(), needs=regions.needs)
+            if not (more := _refusals(program, placed)):
+                return placed
+        refused |= more

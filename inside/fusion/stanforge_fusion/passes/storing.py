@@ -1,0 +1,179 @@
+"""Decides, for each array that Stan could store, whether kernels compute it instead.
+
+An array that is read once for each of its elements is computed by its reader. So is a cheap one.
+One that rows gather from is stored, unless it is made from the data: it may then be as long as
+the rows, so both ways are compiled, and the sizes of the data choose between them.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ..ir import ops
+from ..ir.declines import Decline, Reason
+from ..ir.ops import Op
+from ..ir.program import Step
+from .reads import Access, accesses, depends_on
+
+# An array is cheap if an element takes one parameter and a few steps of plain arithmetic. Each
+# further parameter that a row gathers costs a pass over the rows.
+_PARAMETER, _CHEAP = 5, 9.9
+_PLAIN = ("Plus__", "Minus__", "Times__", "PMinus__", "real")
+_MOST_COPIES = 16
+
+
+class Choice(Enum):
+    COMPUTED = auto()
+    STORED = auto()
+    EITHER = auto()
+    DROPPED = auto()
+    """Of a map that nothing reads, and that checks nothing."""
+
+
+@dataclass
+class _Demand:
+    copies: set[Hashable] = field(default_factory=set)
+    """The places in kernels where it would be computed."""
+    is_repeated: bool = False
+    is_by_row: bool = True
+
+
+class Storing:
+    """It goes from the last step to the first, so that it has seen each array's readers."""
+
+    def __init__(self, steps: Sequence[Step], refused: dict[Step, Decline]) -> None:
+        self.held: dict[str, Decline] = {}
+        self.declines: dict[Step, Decline] = {}
+        self.choices: dict[Op, Choice] = {}
+        self._writers: dict[str, list[Step]] = defaultdict(list)
+        for step in steps:
+            for name in step.writes:
+                self._writers[name].append(step)
+        for step in steps:
+            if decline := step.decline or refused.get(step):
+                self._leave(step, decline)
+        while True:
+            before = len(self.held), len(self.declines)
+            self._demands: dict[Op, _Demand] = defaultdict(_Demand)
+            self._prices: dict[Op, float] = {}
+            self._on_host: set[Op] = set()
+            for step in (each for each in reversed(steps) if each not in self.declines):
+                self._block(step, step.ops)
+            if before == (len(self.held), len(self.declines)):
+                break
+
+    def _leave(self, step: Step, decline: Decline) -> None:
+        """To Stan, which then needs every container that the statement mentions."""
+        if step not in self.declines:
+            self.declines[step] = decline
+            for name in sorted(step.mentions):
+                self._hold(name, decline.holding(name))
+
+    def _hold(self, name: str, decline: Decline) -> None:
+        if name not in self.held:
+            self.held[name] = decline
+            for each in self._writers[name]:
+                self._leave(each, decline)
+
+    def _use_on_host(self, step: Step, values: Iterable[Op], reason: Reason | None = None) -> None:
+        waiting = list(values)
+        while waiting:
+            if (op := waiting.pop()).floats and op not in self._on_host:
+                self._on_host.add(op)
+                waiting += op.args
+                if op.is_host("variable") and op.rank:
+                    own = (reason or Reason.NEEDED_WHOLE).of(step.statement, op.attr.expr.name)
+                    self._hold(op.attr.expr.name, own if reason else step.partly or own)
+
+    def _block(self, step: Step, block: Sequence[Op]) -> None:
+        for op in reversed(block):
+            if op.kind == "either":
+                self._either(step, op)
+            elif op.kind in ("map", "sweep"):
+                self._reader(step, op)
+            elif op.kind == "result":
+                self._pass_on(self._demands[op], op.args[0])
+            else:
+                self._use_on_host(step, op.args)
+
+    def _pass_on(self, demand: _Demand, array: Op) -> None:
+        own = self._demands[array]
+        own.copies |= demand.copies
+        own.is_repeated |= demand.is_repeated
+        own.is_by_row &= demand.is_by_row
+
+    def is_read(self, array: Op) -> bool:
+        return bool(self._demands[array].copies)
+
+    def _is_held(self, either: Op) -> bool:
+        stan = either.args[1]
+        return stan.is_host("variable") and stan.attr.expr.name in self.held
+
+    def _price(self, array: Op) -> float:
+        """Of computing one element."""
+        if array.floats:
+            return 1 if array.is_fixed else _PARAMETER
+        if array not in self._prices:
+            if array.kind == "either":
+                own = math.inf if self._is_held(array) else self._price(array.args[0])
+                is_stored = self._is_held(array) or (own > _CHEAP and not array.has_data)
+                self._prices[array] = _PARAMETER if is_stored else own
+            else:
+                self._prices[array] = 0.1 + sum(map(self._step_price, ops.walk(ops.source(array)[0].body)))
+        return self._prices[array]
+
+    def _step_price(self, op: Op) -> float:
+        if op.kind == "read":
+            return self._price(op.args[0])
+        if op.kind == "call" and op.type != "int":
+            return 1 if op.attr.name in _PLAIN else math.inf
+        return math.inf if op.kind in ("loop", "sum", "check") else 0
+
+    def _choice(self, either: Op, demand: _Demand) -> Choice:
+        if self._is_held(either) or not demand.is_by_row:
+            return Choice.STORED
+        if not demand.copies:
+            return Choice.STORED if either.args[1] in self._on_host else Choice.COMPUTED
+        if not demand.is_repeated and len(demand.copies) <= _MOST_COPIES:
+            return Choice.COMPUTED
+        if self._price(either.args[0]) <= _CHEAP:
+            return Choice.COMPUTED
+        may_be_rows = either.has_data and len(demand.copies) <= _MOST_COPIES
+        return Choice.EITHER if may_be_rows else Choice.STORED
+
+    def _either(self, step: Step, op: Op) -> None:
+        demand = self._demands[op]
+        self.choices[op] = choice = self._choice(op, demand)
+        if choice is Choice.STORED:
+            self._use_on_host(step, op.args[1:], Reason.STORED)
+            return
+        is_repeated = demand.is_repeated and choice is Choice.COMPUTED
+        self._pass_on(_Demand(demand.copies, is_repeated), op.args[0])
+        self._use_on_host(step, op.args[:1])
+        self._block(step, op.body)
+
+    def _reader(self, step: Step, op: Op) -> None:
+        demand = self._demands[op]
+        is_checked = any(each.kind == "check" for each in ops.walk(op.body))
+        self.choices.pop(op, None)
+        if op.kind == "map" and not (demand.copies or is_checked):
+            self.choices[op] = Choice.DROPPED
+            return
+        if len(demand.copies) > _MOST_COPIES and self._price(op) > _CHEAP:
+            self._leave(step, Reason.TOO_MANY_COPIES.of(step.statement))
+            return
+        self._use_on_host(step, ops.inputs([op]))
+        for access in accesses(op):
+            self._pass_on(self._demand(access, demand.copies or {op}, demand), access.array)
+
+    def _demand(self, access: Access, copies: set[Hashable], outer: _Demand) -> _Demand:
+        """The weights of a product are the same for many rows, however cheap."""
+        own, index = access.around[0].params, access.index
+        if not access.is_own_row:
+            copies = {(each, access.op) for each in list(copies)[: _MOST_COPIES + 1]}
+        is_weights = set(index) <= set(access.counters) and not set(index) <= set(own)
+        is_by_row = any(depends_on(each, own) for each in index)
+        is_by_row &= access.is_once or not is_weights or access.array.has_data
+        return _Demand(copies, outer.is_repeated or not access.is_once, is_by_row)
