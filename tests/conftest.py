@@ -19,15 +19,19 @@ from tests.cli import Stanforge
 from tests.system.jobs import FULL_JOB, run_job
 from tests.system.native import make, shared_library
 
+pytest.register_assert_rewrite("tests.system.exporting")
+
 # A shell starts a background job with Ctrl-C ignored, and every child would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
+    """xdist needs the marks before its own hook, and pytest's hook would undo the order."""
     for item in items:
         if lane := lanes.lane_of(item):
             item.add_marker(pytest.mark.xdist_group(lane))
+    yield
     items.sort(key=lanes.place)
 
 
@@ -35,10 +39,9 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_protocol(item):
     """No test changes the prefix's make/local, or cleans it, while another lane compiles there."""
     lane = lanes.lane_of(item)
-    disturbs = lane == "prefix" and item.path.stem in lanes.DISTURBING
-    if not disturbs and lane in (None, "docker", "prefix"):
+    if lane in (None, "docker"):
         return (yield)
-    with files.locked(_home() / "settings.lock", shared=not disturbs):
+    with files.locked(_home() / "settings.lock", shared=lane != lanes.DISTURBING):
         return (yield)
 
 

@@ -1,41 +1,48 @@
-"""Two processes share the tests, a lane at a time. Tests that could disturb each other share one.
+"""Two processes share the tests, a lane at a time.
 
-The longest lanes start first, and the unit tests, which have none, fill the time that is left.
+A file's tests are a lane, unless they could disturb another file's or share costly work with it.
+The longest lanes start first, and the tests that have none fill the time that is left.
 """
 
 from pathlib import Path
 
-_ORDER = ("docker", "prefix", "suite", "answers", "fusion", "native", None)
-_FUSION = Path(__file__).with_name("fusion")
-# These only compile and run programs of their own.
-_BESIDE_THE_PREFIX = {
-    "test_exact_densities": "suite",
-    "test_fusion_cuda": "suite",  # which installs ptxas
-    "test_launch_sizes": "suite",
-    "test_matrix": "suite",
-    "test_device_code": "answers",
-    "test_same_answers": "answers",
-    "test_fusion": "fusion",
-    "test_fusion_methods": "fusion",
-    "test_self_check": "fusion",
-    "test_wsl_driver": "fusion",
-    "test_fusion_generated": "fusion",
-    "test_sharing": "native",
-    "test_library": "native",
-    "test_repairs": "native",
+import pytest
+
+_TESTS = Path(__file__).parent
+
+DISTURBING = "disturbing"
+"""This lane edits the prefix's make/local, or cleans it. It runs while Docker's does."""
+
+_FILES = {
+    DISTURBING: ("test_build", "test_make_local", "test_r", "test_switches"),
+    # One of these holds the prefix's lock for a long time, which would stop another.
+    "building": ("test_addon", "test_analysis", "test_project", "test_pypi", "test_system_target"),
+    # These use the programs of `verify --full`.
+    "conformance": ("test_matrix", "test_exact_densities", "test_launch_sizes"),
 }
-DISTURBING = ("test_build", "test_make_local", "test_r", "test_switches")
+_FIRST = (
+    *("docker", DISTURBING, "building", "conformance", "test_verify", "stock", "native"),
+    *("test_algorithms", "test_first_hour", "test_keeping", "test_edges", "test_fusion"),
+    # These borrow what the first lanes have compiled.
+    *("test_bundle", "test_apptainer"),
+)
 
 
-def lane_of(item):
-    if item.path.is_relative_to(_FUSION):
-        return "fusion" if "built" in item.fixturenames else None
-    if item.path.parent.name not in ("system", "native"):
+def lane_of(item: pytest.Function) -> str | None:
+    folder, file = item.path.relative_to(_TESTS).parts[0], item.path.stem
+    if folder not in ("system", "native") and "built" not in item.fixturenames:
         return None
     if "client" in item.fixturenames or "docker" in item.name.partition("[")[2]:
-        return "docker"
-    return _BESIDE_THE_PREFIX.get(item.path.stem, "prefix")
+        return file if file in _FIRST[-2:] else "docker"
+    if "stock" in item.fixturenames:  # stock CmdStan compiles in its own folder
+        return "stock"
+    if folder == "native":
+        return "native"
+    return next((lane for lane, files in _FILES.items() if file in files), file)
 
 
-def place(item):
-    return _ORDER.index(lane_of(item)), item.path.stem not in DISTURBING
+def place(item: pytest.Function) -> tuple[int, bool, Path]:
+    """A file's tests stay together, so that its fixtures are made once."""
+    lane = lane_of(item)
+    rank = _FIRST.index(lane) if lane in _FIRST else len(_FIRST) + (lane is None)
+    return rank, item.path.stem == "test_export", item.path

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from provision import files
+from provision.backends.parts.installed import MARK
 from provision.backends.prefix.backend import installing
 from provision.environments import records
 from provision.recipe.render import make_recipe
@@ -46,3 +48,12 @@ def broken(record, breakage):
     with runtime_copy(record) as copy, listed(copy) as name:
         subprocess.run(["sh", "-eu", script, copy.location], check=True)
         yield name
+
+
+def discard(record):
+    """Removes an environment from a prefix in which another lane may be building."""
+    records.forget(record)
+    published = Path(record.location)
+    with files.locked(published.parent / MARK):
+        shutil.rmtree(published.resolve())
+        published.unlink()

@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tests.system.native import program
@@ -22,3 +25,11 @@ def varying(built, tmp_path_factory):
 @pytest.fixture
 def runner(built, tmp_path):
     return Runner(built().location, tmp_path)
+
+
+@pytest.fixture
+def open_folder():
+    """A large export's folder, which any user may enter and which is gone after the test."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        Path(name).chmod(0o777)
+        yield Path(name)

@@ -1,12 +1,12 @@
 """An add-on made as docs/recipes.md says, built and used."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 from provision import places
 from provision.environments import records
+from tests.system.breaking import discard
 
 FILES = {
     "images/tables/addon.toml": 'summary = "Tables"\npackages = ["tabulate"]\n',
@@ -37,6 +37,4 @@ def test_an_addon_with_packages_a_setup_and_files(stanforge, built, tmp_path, mo
         assert record.name == "pocl-cpu-tables-prefix"
         assert stanforge("run", "--env", record.name, "--", "python", "-c", USE).stdout == "a\t1\n"
     finally:
-        records.forget(record)
-        shutil.rmtree(Path(record.location).resolve())
-        Path(record.location).unlink()
+        discard(record)

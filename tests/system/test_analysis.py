@@ -1,13 +1,14 @@
 """A whole brms analysis with nothing set, in a project that adds Quarto."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from provision.environments import records
+from tests.system.breaking import discard
+from tests.system.tiny import UNOPTIMISED
 from tests.system.working import Workspace
 
 pytestmark = pytest.mark.slow
@@ -21,9 +22,7 @@ def workspace(stanforge, built, tmp_path_factory):
     stanforge("build", "--backend", "prefix", cwd=study)
     record = records.all_records()[0]
     yield Workspace(stanforge, record, study)
-    records.forget(record)
-    shutil.rmtree(Path(record.location).resolve())
-    Path(record.location).unlink()
+    discard(record)
 
 
 def by_full_path(workspace, program, *arguments, **variables):
@@ -33,9 +32,9 @@ def by_full_path(workspace, program, *arguments, **variables):
 
 
 def test_from_a_fit_to_a_report(workspace, tmp_path):
-    # Only to save time: rstan compiles with R's own flags.
+    # Only to save time, nothing is optimised. rstan compiles with R's own flags.
     (tmp_path / "Makevars").write_text("CXXFLAGS = -O0 -w\nCXX17FLAGS = -O0 -w\n")
-    quick = ["env", f"R_MAKEVARS_USER={tmp_path}/Makevars"]
+    quick = ["env", f"R_MAKEVARS_USER={tmp_path}/Makevars", UNOPTIMISED]
     for session in ("first", "later"):
         assert workspace.launches(*quick, "Rscript", "analysis.R", session)
     workspace.run("quarto", "render", "report.qmd")

@@ -99,7 +99,8 @@ def test_a_gpu_target_with_no_gpu_measures_nothing(stanforge, built):
 def test_stock_is_measured_with_its_kernels_launched(stanforge, built, stock, tmp_path):
     (tmp_path / "d.json").write_text('{"n": 50}')
     given = ("--model", HERE / "models/location.stan", "--data", tmp_path / "d.json")
-    found = stanforge.json(
+    # Only stock reads O from the shell. At 0, it can use the header that `stock` precompiled.
+    found = stanforge.with_variables(O=0).json(
         "bench", *given, "--env", built().name, "--against-stock", "--budget", "1"
     )
     baseline = found["results"][2]

@@ -1,101 +1,30 @@
-"""Each exported environment, in the tool that consumes it, as an unprivileged user."""
+"""The exports that are made of a Docker image, as an unprivileged user."""
 
 import configparser
 import json
 import os
-import shutil
-import subprocess
 import tarfile
-import tempfile
-from pathlib import Path
 
 import pytest
 
+from provision import places
 from provision.backends.docker import base_image
-from tests import tools
-from tests.cli import CHECKOUT
-from tests.system.containers import started
+from tests.system.exporting import (
+    assert_compiled_without_precompiling,
+    assert_tells_nothing,
+    export,
+    in_container,
+    in_login_shell,
+    lend_cache,
+)
 
 pytestmark = pytest.mark.slow
 
-SECRET = "a-password-4f1c"
-NOBODY = 65534
 
-
-@pytest.fixture
-def folder():
-    """A large export's folder, which any user may enter and which is gone after the test."""
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
-        Path(name).chmod(0o777)
-        yield Path(name)
-
-
-@pytest.fixture
-def export(stanforge):
-    def call(kind, out, **variables):
-        cli = stanforge.with_variables(ftp_proxy=f"user:{SECRET}@proxy.invalid", **variables)
-        cli("export", "--format", kind, "--target", "pocl-cpu", "--out", out)
-
-    return call
-
-
-def assert_tells_nothing(archive, entries, home):
-    for entry in entries:
-        assert not entry.linkname.startswith(str(home))
-        if entry.isfile() and entry.size < 1 << 20:
-            content = archive.extractfile(entry).read()
-            for private in (SECRET, str(home), f"{CHECKOUT}/"):
-                assert private.encode() not in content, entry.name
-
-
-def assert_verified_without_precompiling(report, cache):
-    assert json.loads(report)["status"] == "pass"
-    assert list(cache.rglob("*.o")), "models were compiled into this cache"
-    assert not list(cache.rglob("*.pch"))
-
-
-def in_container(client, image, folder, user):
-    """With no network, and with `folder` as the home."""
-    return started(
-        client,
-        image,
-        user=user,
-        environment={"HOME": "/home/user"},
-        volumes={str(folder): {"bind": "/home/user"}},
-        working_dir="/home/user",
-        network_mode="none",
-    )
-
-
-def in_login_shell(environment, script):
-    done = environment.run(["bash", "-lc", script], 1800)
-    assert done.status == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def test_a_bundle_installs_itself_on_a_bare_debian(export, client, lint, home, folder):
-    export("bundle", folder / "b.tar")
-    with tarfile.open(folder / "b.tar") as archive:
-        assert_tells_nothing(archive, archive, home)
-    script = (
-        "umask 0; tar xf b.tar && ! sh stanforge-bundle/install.sh 'a b' 2>refusal "
-        "&& sh stanforge-bundle/install.sh stan && stan/stanforge bench --help"
-    )
-    user = os.getuid() or NOBODY
-    with in_container(client, base_image.obtain(client, None).id, folder, user) as debian:
-        printed = in_login_shell(debian, script)
-    assert "PASSED: Stan runs through OpenCL" in printed
-    assert "cannot handle" in (folder / "refusal").read_text()
-    assert not list((folder / ".cache").rglob("*.pch"))
-    lint(
-        "shellcheck", *(folder / "stanforge-bundle" / it for it in ("install.sh", "tool/stanforge"))
-    )
-
-
-def test_a_wsl_file_has_its_form_and_verifies_as_a_container(export, client, home, folder):
-    export("wsl", folder / "stan.wsl")
+def test_a_wsl_file_has_its_form_and_verifies_as_a_container(stanforge, client, home, open_folder):
+    export(stanforge, "wsl", open_folder / "stan.wsl")
     settings, entries = configparser.ConfigParser(), {}
-    with tarfile.open(folder / "stan.wsl", "r|gz") as archive:
+    with tarfile.open(open_folder / "stan.wsl", "r|gz") as archive:
 
         def noted():
             for entry in archive:
@@ -114,41 +43,16 @@ def test_a_wsl_file_has_its_form_and_verifies_as_a_container(export, client, hom
     assert not [name for name in entries if "libcuda.so" in name or name.startswith("boot/")]
 
     name = base_image.repository("imported-wsl")
-    client.api.import_image_from_file(str(folder / "stan.wsl"), repository=name)
+    client.api.import_image_from_file(str(open_folder / "stan.wsl"), repository=name)
+    lent = lend_cache(places.container_cache() / "stanforge", open_folder, os.getuid() or 1000)
     try:
-        with in_container(client, name, folder, os.getuid() or "stan") as imported:
+        with in_container(client, name, open_folder, os.getuid() or "stan") as imported:
             assert imported.host().user("stan").uid == 1000
             report = in_login_shell(imported, "umask 0; stanforge verify --json")
     finally:
         client.images.remove(name, force=True)
-    assert_verified_without_precompiling(report, folder / ".cache")
-
-
-def test_an_apptainer_image_verifies_read_only(export, client, home, folder):
-    path = f"{tools.install('apptainer', home)}/bin:{os.environ['PATH']}"
-    installed = shutil.which("apptainer", path=path)
-    if os.getuid() == 0:
-        # Build as it does for an ordinary user: a CI machine's root may lack some capabilities.
-        wrapper = folder / "bin/apptainer"
-        wrapper.parent.mkdir()
-        wrapper.write_text(f'#!/bin/sh\nexec unshare --map-root-user --mount {installed} "$@"\n')
-        wrapper.chmod(0o755)
-        path = f"{wrapper.parent}:{path}"
-    export(
-        "apptainer", folder / "out", PATH=path, APPTAINER_MKSQUASHFS_ARGS="-Xcompression-level 1"
-    )
-    image = folder / "out/stanforge.sif"
-    about = subprocess.check_output([installed, "inspect", "--all", image], text=True)
-    assert "/var/tmp" not in about and SECRET not in about
-    # Where only root may use FUSE, Apptainer unpacks the image, and still mounts it read-only.
-    unpack = [] if Path("/dev/fuse").stat().st_mode & 0o006 else ["--unsquash"]
-    report = subprocess.check_output(
-        [installed, "run", *unpack, "--nv", "--home", folder, image, "verify", "--json"],
-        env={"PATH": path, "HOME": str(folder)},
-        cwd=folder,
-        user=os.getuid() or NOBODY,
-    )
-    assert_verified_without_precompiling(report, folder / ".cache")
+    assert json.loads(report)["status"] == "pass"
+    assert_compiled_without_precompiling(open_folder, lent)
 
 
 def test_a_devcontainer_starts_as_described(stanforge, client, tmp_path):

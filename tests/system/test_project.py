@@ -9,6 +9,7 @@ import pytest
 from provision.environments import records
 from provision.recipe.locks import read_lock
 from provision.recipe.targets import load_target, target_names
+from tests.system.breaking import discard
 
 NO_NETWORK = "file:///nowhere"
 
@@ -69,6 +70,4 @@ def test_a_colleague_gets_the_same_environment(stanforge, built, tmp_path):
         assert not older <= pins(theirs)
         assert "has changed" in stanforge("run", "--", "true", cwd=theirs, status=2).stderr
     finally:
-        records.forget(record)
-        shutil.rmtree(Path(record.location).resolve())
-        Path(record.location).unlink()
+        discard(record)

@@ -1,16 +1,15 @@
 """Packages from PyPI, with the real resolver and an index on this machine."""
 
 import re
-import shutil
 import subprocess
 import threading
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from provision.environments import records
 from provision.recipe import packages
+from tests.system.breaking import discard
 from tests.system.index import Index
 
 
@@ -136,9 +135,7 @@ def test_a_colleague_builds_from_the_lock(stanforge, cli, index, built, tmp_path
         cause = next(check for check in checks if check["status"] == "fail")
         assert (cause["name"], cause["remedy"] in said) == ("lock", True)
     finally:
-        records.forget(record)
-        shutil.rmtree(Path(record.location).resolve())
-        Path(record.location).unlink()
+        discard(record)
 
 
 def test_pip_is_the_environments(stanforge, built, backend, tmp_path):

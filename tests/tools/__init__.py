@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rattler.package_streaming import extract
 
+from provision import files
 from provision.recipe import packages
 from provision.recipe.locks import Request, digest, read_lock
 from provision.recipe.targets import load_toolchain
@@ -31,16 +32,21 @@ def install(name, home):
     """Returns the prefix, which is kept for later runs."""
     lock = read_lock(REQUESTS[name])
     prefix = home / "tools" / f"{name}-{digest(lock.to_toml())}"
-    if (prefix / "complete").exists():
-        return prefix
+    with files.locked(home / f"{name}.lock"):
+        if not (prefix / "complete").exists():
+            _install(lock, prefix, home)
+    return prefix
+
+
+def _install(lock, prefix, home):
     installer = read_lock(load_toolchain("toolchain").request)
     with tempfile.TemporaryDirectory(dir=home) as scratch:
         folder = Path(scratch)
         packages.stage(lock, folder / "wanted")
         packages.stage(installer, folder / "installer")
         extract(folder / "installer" / installer.package("micromamba").file_name, folder / "mamba")
-        files = [str(folder / "wanted" / package.file_name) for package in lock.packages]
-        (folder / "list.txt").write_text("\n".join(["@EXPLICIT", *files]))
+        listed = [str(folder / "wanted" / package.file_name) for package in lock.packages]
+        (folder / "list.txt").write_text("\n".join(["@EXPLICIT", *listed]))
         options = ["--yes", "--offline", "--no-rc", "--quiet", "--root-prefix", folder / "root"]
         subprocess.run(
             [folder / "mamba/bin/micromamba", "create", *options, "-p", prefix, "-f", "list.txt"],
@@ -49,4 +55,3 @@ def install(name, home):
             check=True,
         )
     (prefix / "complete").touch()
-    return prefix
