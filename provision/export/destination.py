@@ -8,7 +8,7 @@ from pathlib import Path
 
 from provision import files
 from provision.errors import RequestError
-from provision.export import first_release, manifest, staging
+from provision.export import manifest, staging
 from provision.export.manifest import Entry
 from provision.export.recognising import is_export
 
@@ -91,11 +91,9 @@ class Destination:
     def _earlier(self, among: Collection[str] | None = None) -> set[Entry]:
         """The files of an earlier export that are still as it wrote them."""
         listed = manifest.read(self._manifest)
-        unlisted = set() if listed else set(first_release.files_in(self.path, self.format))
-        names = {entry.name for entry in listed} | unlisted
+        names = {entry.name for entry in listed}
         wanted = names if among is None else names.intersection(among)
-        found = {Entry.of(self.path, name) for name in wanted if self._is_plain_file(name)}
-        return {entry for entry in found if entry in listed or entry.name in unlisted}
+        return listed & {Entry.of(self.path, name) for name in wanted if self._is_plain_file(name)}
 
     def _require_room(self, names: Iterable[str], ours: Collection[str]) -> None:
         obstacles, listed = set(), {entry.name for entry in manifest.read(self._manifest)}

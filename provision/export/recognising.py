@@ -5,7 +5,7 @@ import tarfile
 import zlib
 from pathlib import Path
 
-from provision.export import bundle, first_release, manifest, seal, wsl
+from provision.export import bundle, manifest, seal, wsl
 
 _LARGEST_TEXT = 5_000_000
 _GZIP = b"\x1f\x8b"
@@ -19,7 +19,7 @@ def is_export(path: Path) -> bool:
     if start.startswith(_GZIP) or b"\0" in start:
         return _is_archive(path)
     listing = start.replace(b"\r\n", b"\n").startswith(manifest.HEADER)
-    return listing or seal.is_intact(start) or first_release.wrote(start)
+    return listing or seal.is_intact(start)
 
 
 def _is_archive(path: Path) -> bool:

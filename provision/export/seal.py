@@ -9,14 +9,11 @@ BLANK = f"stanforge-export-{'0' * 16}"
 _SEAL = re.compile(rb"stanforge-export-[0-9a-f]{16}")
 
 
-def checksum(text: bytes) -> str:
-    """Git on Windows changes line ends, which is not an edit."""
-    return hashlib.sha256(text.replace(b"\r\n", b"\n")).hexdigest()[:16]
-
-
 def sealed(text: bytes) -> bytes:
     blank = _SEAL.sub(BLANK.encode(), text, count=1)
-    return _SEAL.sub(f"stanforge-export-{checksum(blank)}".encode(), blank, count=1)
+    # Git on Windows changes line ends, which is not an edit.
+    checksum = hashlib.sha256(blank.replace(b"\r\n", b"\n")).hexdigest()[:16]
+    return _SEAL.sub(f"stanforge-export-{checksum}".encode(), blank, count=1)
 
 
 def is_intact(text: bytes) -> bool:

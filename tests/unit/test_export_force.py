@@ -1,12 +1,9 @@
 """--force replaces what an export wrote, and nothing else."""
 
 import json
-import os
-import shutil
 import signal
 import tarfile
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
@@ -20,7 +17,6 @@ from provision.export import apptainer, bundle, stanforge_copy, wsl
 from provision.export.destination import Destination
 from tests.unit.stopping import Snapshot, stopped_at_each_change
 
-OLD = Path(__file__).with_name("exports-0.1.0")
 FILES = {
     "devcontainer": ".devcontainer/devcontainer.json",
     "github": ".github/workflows/stan.yml",
@@ -33,7 +29,7 @@ def work(tmp_path, monkeypatch):
     """The large exports get one small file in place of the packages and of stanforge's copy."""
 
     def write_copy(recipe, folder, published):
-        put(folder / "carried.json", json.dumps({"built_at": time.time()}))
+        put(folder / "carried.json", "{}")
 
     monkeypatch.setattr(stanforge_copy, "write", write_copy)
     monkeypatch.setattr(bundle.Recipe, "write", lambda _, folder, parts: put(folder / "new.conda"))
@@ -90,16 +86,6 @@ def test_a_file_is_replaced_until_it_is_edited(kind, name):
     assert list(Path(name).parent.glob(".stanforge*")) == []
     put(name, Path(name).read_text().replace("pocl-cpu", "nvidia"))
     assert_refused(kind, "In the way")
-
-
-@pytest.mark.parametrize(("kind", "name"), FILES.items())
-def test_a_file_from_the_first_release_is_replaced_unless_edited(kind, name):
-    old = (OLD / Path(name).name).read_text()
-    put(name, old.replace("\n", '\n"mine": 1,\n', 1))
-    assert_refused(kind, "In the way")
-    put(name, old)
-    export(kind)
-    assert "stanforge-export-" in Path(name).read_text()
 
 
 def test_the_users_model_folder_and_results_survive():
@@ -180,29 +166,18 @@ def test_a_manifest_reaches_nothing_outside_its_folder():
     assert Path("data.json").exists()
 
 
-def test_a_job_from_the_first_release():
-    shutil.copytree(OLD / "slurm", "stan-job")
-    put("stan-job/model/notes")
+def test_a_job_whose_manifest_is_gone_is_the_users():
+    export("slurm", model="m.stan")
+    Path("stan-job/.stanforge-slurm.sha256").unlink()
     put("m.stan", "model { }")
-    os.utime("stan-job/job.py", (0, 0))  # as if the model was edited after the export
-    assert_refused("slurm", "source0.stan", model="m.stan")
-    os.utime("stan-job/job.py")
-    put("d.R", "n <- 1")
-    export("slurm", model="m.stan", data="d.R")
-    assert snapshot("stan-job/model") == {
-        "source0.stan": b"model { }",
-        "data.R": b"n <- 1",
-        "notes": b"mine",
-    }
+    assert_refused("slurm", "In the way: stan-job/model/source0.stan", model="m.stan")
 
 
-def test_an_apptainer_folder_from_the_first_release():
-    put("out/bundle/tool/carried.json", json.dumps({"built_at": time.time()}))
-    put("out/bundle/recipe/gone/old.conda")
-    shutil.copyfile(OLD / "stanforge.def", "out/stanforge.def")
+def test_an_earlier_exports_leftovers_go_and_the_users_files_stay(monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(bundle.Recipe, "write", lambda _, to, parts: put(to / "gone/old.conda"))
+        export("apptainer", out="out")
     put("out/stanforge.sif")
-    while Path("out/stanforge.sif").stat().st_ctime <= Path("out/stanforge.def").stat().st_ctime:
-        Path("out/stanforge.sif").touch()
     put("out/bundle/notes")
     export("apptainer", out="out")
     assert set(snapshot("out/bundle/recipe")) == {"new.conda"}
