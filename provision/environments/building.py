@@ -6,7 +6,8 @@ from dataclasses import replace
 from provision import output
 from provision.backends.backend import BackendName, BuildOptions, Built
 from provision.backends.choice import backend_for
-from provision.backends.parts import drift, user_packages
+from provision.backends.parts import drift, migrations, user_packages
+from provision.backends.parts.installed import environments_in
 from provision.environments import projects, records
 from provision.environments.records import Record
 from provision.host import Host
@@ -21,7 +22,7 @@ def build(recipe: Recipe, host: Host, options: BuildOptions) -> tuple[Record, bo
         record = _record(recipe, backend.name, built)
         if "r" in record.addons:
             roots = {record.root, *(each.root for each in records.all_records())}
-            user_packages.rescue(record.root, recipe.name, roots)
+            migrations.rescue_r_packages(record.root, recipe.name, environments_in(roots))
             user_packages.follow(record.root, recipe.name, recipe.runtime.lock)
             if options.restore:
                 drift.set_aside(record.root, recipe.name, recipe.runtime.lock)

@@ -1,13 +1,14 @@
 """Reclaiming space. What the user made is removed only when they say so."""
 
+import os
 from pathlib import Path
 
 from provision import build_log, files, output, places, scratch
 from provision.backends.backend import Backend
 from provision.backends.choice import BACKENDS, backend_named
 from provision.backends.cleanup import CleanReport, CleanRequest
-from provision.backends.parts import user_packages
-from provision.backends.parts.installed import MARK
+from provision.backends.parts import migrations
+from provision.backends.parts.installed import MARK, environments_in
 from provision.environments import jupyter, projects, records
 from provision.environments.records import Record
 from provision.errors import UnavailableError
@@ -27,8 +28,8 @@ def clean(
 
     roots = {places.default_prefix().resolve(), *(record.root for record in known)}
     for record in known:  # now, while each runtime can still say whose library is whose
-        if "r" in record.addons and user_packages.can_rescue(record.root):
-            user_packages.rescue(record.root, record.published_name, roots)
+        if "r" in record.addons and os.access(record.root / MARK, os.W_OK):
+            migrations.rescue_r_packages(record.root, record.published_name, environments_in(roots))
     for backend in backends:
         locations = [record.location for record in doomed if record.backend == backend.name]
         backend.clean(roots | ({folder} if folder else set()), locations, request, report)
@@ -79,7 +80,7 @@ def _clean_caches(request: CleanRequest, report: CleanReport) -> None:
     if request.everything and not report.in_use:  # a session runs its programs from the cache
         for cache in (places.cache(), places.container_cache() / "stanforge"):
             caches += [cache / "kernels", cache / "models"]
-        user_packages.clean_cache(request, report)
+        migrations.clean_r_packages(request, report)
         # Under Docker this is the cache of every tool, and renv keeps installed packages in it.
         for path in sorted(places.container_cache().glob("*")):
             if path.name != "stanforge":

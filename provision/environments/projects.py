@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from provision import files, output, places
+from provision.backends.parts import migrations
 from provision.environments import records
 from provision.environments.records import Record
 from provision.errors import RequestError
@@ -111,21 +112,16 @@ def _recognise(project: Project, here: _Known, known: list[_Known]) -> _Known | 
     def is_alike(other: _Known) -> bool:
         if other.likenesses:
             return not {*here.likenesses}.isdisjoint(other.likenesses)
-        return any(_was_built_from(project, it) for it in records.all_records() if other.owns(it))
+        return any(
+            migrations.was_built_from(project, it.target, it.project_state, it.built_at)
+            for it in filter(other.owns, records.all_records())
+        )
 
     own = [each for each in known if each.folder == here.folder]
     moved = [it for it in known if is_the_same(it) and not is_the_same(_seen(Path(it.folder)))]
     alike = [each for each in known if _is_gone(each.folder) and is_alike(each)]
     alike.sort(key=lambda each: Path(each.folder).name != project.folder.name)
     return next(iter([*filter(is_the_same, own), *moved, *own, *alike]), None)
-
-
-def _was_built_from(project: Project, record: Record) -> bool:
-    """All there is to go by for a project that an earlier release built, and we have not seen."""
-    with suppress(OSError, RequestError):
-        is_older = project.lock_path.stat().st_mtime <= record.built_at
-        return is_older and record.project_state == project.state(record.target)
-    return False
 
 
 def _settle(found: _Known, here: _Known, known: list[_Known]) -> None:

@@ -176,6 +176,5 @@ def create_project(project: Project, locked_first: Target) -> None:
     project.relock(locked_first, keep=False)
     title = "# Run `stanforge build` in this folder, and again after each edit.\n"
     target = {"target": project.target} if project.target else {}
-    # Earlier releases refuse the key `pypi`, so it is written only where it is needed.
-    extras = {key: names for key, names in project.extras.listed.items() if names or key != "pypi"}
-    files.write_text(project.path, title + tomlkit.dumps({"format": FORMAT, **target, **extras}))
+    keys = {"format": FORMAT, **target, **project.extras.listed}
+    files.write_text(project.path, title + tomlkit.dumps(keys))

@@ -56,8 +56,13 @@ def test_files_saved_on_windows_mean_the_same(folder):
     [
         ("toml", "add =", "ad =", "Did you mean 'add'"),
         ("toml", '["r"]', '"r"', "'with' needs an array"),
-        ("toml", "[]", '["a b"]', "stanforge.toml: 'a b' is not"),
-        ("toml", "[]", '["arviz>="]', "(?s)cannot be had.*Check their names and versions"),
+        ("toml", "add = []", 'add = ["a b"]', "stanforge.toml: 'a b' is not"),
+        (
+            "toml",
+            "add = []",
+            'add = ["arviz>="]',
+            "(?s)cannot be had.*Check their names and versions",
+        ),
         ("toml", "format = 1", 'format = "1"', "'format' needs an integer"),
         ("lock", "size = ", "bytes = ", "unknown key 'bytes'.*\n.*stanforge lock"),
         ("lock", "size = ", "size = 0.", "'size' needs an integer"),

@@ -1,6 +1,5 @@
 """A toolchain or a runtime on disk, and which of the files in it are the user's."""
 
-import filecmp
 import json
 import os
 import re
@@ -11,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from provision import files
+from provision.backends.parts import migrations
 
 MARK = ".stanforge"  # says that a folder of parts is ours, and is its lock
 COMPLETE = "share/stanforge/complete"
@@ -33,16 +33,10 @@ _DERIVED = re.compile(
     r"|bin/cmdstan/(bin|src|stan)/.*\.([oda]|[gp]ch(/.*)?)"
     r"|bin/cmdstan/bin/(stanc|stansummary|diagnose|print)"
 )
-# What the install scripts add to the packages' files.
-_INSTALLED_BY_SCRIPT = re.compile(
-    r"(conda-meta|precompiled|(lib|share|bin/cmdstan/stan/lib/stan_math)/stanforge)/.*"
-    r"|pyvenv\.cfg|bin/g\+\+|(.*/)stanforge(\.icd|\.pth|_\w+\.py|_(inside|fusion)/.*)"
-    r"|lib/R/library/stanforge/.*|bin/pip[\d.]*|.*/site-packages/pip(-[^/]*)?/.*"
-    r"|bin/cmdstan/(toolchain|lib|src|stan|make|make/local|makefile)"
-)
 
 Stamp = tuple[int, int]
 """A file's size, and the second in which it was last written."""
+_EDITED = (-1, -1)  # fits no file
 
 
 def stamp(status: os.stat_result) -> Stamp:
@@ -93,9 +87,12 @@ class Installed:
     def shipped(self) -> dict[str, Stamp]:
         """What the install left, from the list that install.sh makes."""
         if not (self.path / MANIFEST).exists():
+            mark = self.path / (COMPLETE if self.whole else RETIRED)
+            found = migrations.installed_files(self.path, _leaves(str(self.path)), mark)
+            shipped = {name: stamp(status) if status else _EDITED for name, status in found}
             if not os.access((self.path / MANIFEST).parent, os.W_OK):
-                return self._reconstruct_manifest()
-            self.write_manifest(self._reconstruct_manifest())
+                return shipped
+            self.write_manifest(shipped)
         entries = os.fsdecode((self.path / MANIFEST).read_bytes()).split("\0")[:-1]
         rows = (entry.split(" ", 2) for entry in entries)
         return {name: (int(size), int(second)) for size, second, name in rows}
@@ -145,29 +142,6 @@ class Installed:
     def _shipped_folders(self) -> set[str]:
         return {*self.shipped, *folders_above(self.shipped)}
 
-    def _reconstruct_manifest(self) -> dict[str, Stamp]:
-        """stanforge 0.1.0 made no list. Nothing newer than the mark can be from the install."""
-        finished = (self.path / (COMPLETE if self.whole else RETIRED)).stat().st_mtime_ns
-        packaged = {
-            name
-            for package in self.path.glob("conda-meta/*.json")
-            for name in json.loads(package.read_bytes())["files"]
-        }
-        shipped = {}
-        for name, status in _leaves(str(self.path)):
-            listed = name in packaged or _INSTALLED_BY_SCRIPT.fullmatch(name)
-            if status.st_mtime_ns > finished:
-                if listed:
-                    shipped[name] = (-1, -1)
-            elif listed or stat.S_ISDIR(status.st_mode) or self._is_copy_of_toolchains(name):
-                shipped[name] = stamp(status)
-        return shipped
-
-    def _is_copy_of_toolchains(self, name: str) -> bool:
-        original = self.path / CMDSTAN / "toolchain" / name
-        copied = self.is_runtime and name.startswith(f"{CMDSTAN}/") and original.exists()
-        return copied and (original.is_symlink() or filecmp.cmp(original, self.path / name))
-
 
 def folders_above(names: Iterable[str]) -> set[str]:
     direct = {name.rpartition("/")[0] for name in names} - {""}
@@ -178,6 +152,11 @@ def parts_in(root: Path) -> list[Installed]:
     """A link with a part's name leads to a part of another folder, and is left alone."""
     found = sorted(root.iterdir()) if root.is_dir() else []
     return [Installed(p) for p in found if PART_NAME.fullmatch(p.name) and not p.is_symlink()]
+
+
+def environments_in(roots: Iterable[Path]) -> dict[str, str]:
+    """The name that each runtime is published under, by the name that it was built as."""
+    return {part.built_as: part.environment for root in roots for part in parts_in(root)}
 
 
 def links_in(root: Path) -> dict[Path, Installed]:

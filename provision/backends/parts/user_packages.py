@@ -7,12 +7,11 @@ import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from provision import files, output, places
+from provision import files, output
 from provision.backends.cleanup import CleanReport, CleanRequest
-from provision.backends.parts.installed import MARK, parts_in
 from provision.recipe.locks import Lock
 
-_COPIED = ".stanforge-copied.json"
+COPIED = ".stanforge-copied.json"
 
 
 def folder(root: Path, environment: str) -> Path:
@@ -25,24 +24,7 @@ def has_r(lock: Lock) -> bool:
 
 
 def r_library(root: Path, environment: str, lock: Lock) -> Path:
-    return folder(root, environment) / _library_name(lock.package("r-base").version)
-
-
-def can_rescue(root: Path) -> bool:
-    return os.access(root / MARK, os.W_OK)
-
-
-def rescue(root: Path, environment: str, all_roots: Collection[Path]) -> None:
-    """Copies R packages out of the cache, where 0.1.0 had a library for each runtime.
-
-    A library whose runtime is gone goes to the first environment that asks.
-    """
-    owners = {part.built_as: part.environment for each in all_roots for part in parts_in(each)}
-    for library in _cached(in_docker=root == places.docker_files()):
-        unclaimed = not owners.get(library.name) and not (library / _COPIED).exists()
-        if unclaimed or owners.get(library.name) == environment:
-            for package in packages_in(library):
-                _copy_once(package, folder(root, environment) / _built_for(package))
+    return folder(root, environment) / library_name(lock.package("r-base").version)
 
 
 def follow(root: Path, environment: str, lock: Lock) -> None:
@@ -54,7 +36,7 @@ def follow(root: Path, environment: str, lock: Lock) -> None:
             if (package / "libs").exists():
                 compiled.add(package.name)
             else:
-                _copy_once(package, current)
+                copy_once(package, current)
 
     locked = {package.name for package in lock.packages}
     present = {package.name for package in packages_in(current)}
@@ -69,38 +51,18 @@ def clean(root: Path, request: CleanRequest, report: CleanReport) -> None:
     for kept in sorted(root.glob("libraries/*")):
         if request.covers(kept.name):
             for library in sorted(kept.iterdir()):
-                if library.is_dir() and all(each.name == _COPIED for each in library.iterdir()):
+                if library.is_dir() and all(each.name == COPIED for each in library.iterdir()):
                     files.remove(library)
                 else:
                     report.spare_or_remove(library, request)
-
-
-def clean_cache(request: CleanRequest, report: CleanReport) -> None:
-    """A library from 0.1.0 goes once all that it holds has been copied."""
-    for library in (*_cached(in_docker=False), *_cached(in_docker=True)):
-        copied = {entry for entries in _copied(library).values() for entry in entries}
-        safe = {package for package in packages_in(library) if _entry(package) in copied}
-        if set(library.iterdir()) <= {*safe, library / _COPIED}:
-            files.remove(library)
-        else:
-            report.spare_or_remove(library, request)
-
-
-def _cached(in_docker: bool) -> list[Path]:
-    cache = places.container_cache() / "stanforge" if in_docker else places.cache()
-    return sorted(cache.glob("r-libraries/runtime-*"))
 
 
 def packages_in(library: Path) -> Iterator[Path]:
     return (description.parent for description in sorted(library.glob("[!.]*/DESCRIPTION")))
 
 
-def _library_name(r_version: str) -> str:
+def library_name(r_version: str) -> str:
     return "R-" + ".".join(r_version.split(".")[:2])
-
-
-def _built_for(package: Path) -> str:
-    return _library_name(described(package, r"Built: R ([\d.]+)"))
 
 
 def described(package: Path, line: str) -> str:
@@ -117,12 +79,17 @@ def _entry(package: Path) -> str:
     return f"{package.name} {_installed_at(package)}"
 
 
+def is_copied(package: Path) -> bool:
+    """Whether another library has been given this installation of it."""
+    return any(_entry(package) in entries for entries in _copied(package.parent).values())
+
+
 def _copied(library: Path) -> dict[str, list[str]]:
     """For each other library, the packages that it has been given from this one."""
-    return dict(json.loads((library / _COPIED).read_text())) if (library / _COPIED).exists() else {}
+    return dict(json.loads((library / COPIED).read_text())) if (library / COPIED).exists() else {}
 
 
-def _copy_once(package: Path, library: Path) -> None:
+def copy_once(package: Path, library: Path) -> None:
     """Only once, so that a package that the user then removes does not come back."""
     copied = _copied(package.parent)
     if _entry(package) in copied.setdefault(str(library), []):
@@ -140,7 +107,7 @@ def _copy_once(package: Path, library: Path) -> None:
             partial.rename(target)
         files.remove(replaced)
     copied[str(library)].append(_entry(package))
-    files.write_text(package.parent / _COPIED, json.dumps(copied))
+    files.write_text(package.parent / COPIED, json.dumps(copied))
 
 
 def _vector(names: Collection[str]) -> str:

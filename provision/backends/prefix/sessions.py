@@ -29,7 +29,7 @@ def _is_locked(part: Installed) -> bool:
 
 
 def _traces() -> Iterator[bytes]:
-    """R, a model's program and anything from stanforge 0.1.0 hold no lock."""
+    """R and a model's program hold no lock."""
     for process in Path("/proc").glob("[0-9]*"):
         if process.name == str(os.getpid()):
             continue
