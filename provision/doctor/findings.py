@@ -86,6 +86,7 @@ Code = Literal[
     "rocm-unsupported-gpu",
     "other-cmdstan",
     "rows-not-fused",
+    "mostly-on-cpu",
     "rows-no-room",
     "row-compiler-fault",
     "untrusted-run",
