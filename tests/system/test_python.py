@@ -62,6 +62,7 @@ def test_by_full_path_with_the_users_own_libraries_about(workspace, tmp_path):
     (theirs / "early.pth").write_text("import sys; sys.exit('leaked')")
     for folder in (theirs, tmp_path):
         (folder / "cmdstanpy.py").write_text("raise SystemExit('shadowed')")
+    (tmp_path / "json.py").write_text("raise SystemExit('shadowed as Python starts')")
     (tmp_path / "mine.py").write_text("")
     python = f"{workspace.record.location}/bin/python"
     variables = {"HOME": tmp_path, "PYTHONPATH": tmp_path}

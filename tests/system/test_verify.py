@@ -110,7 +110,7 @@ def test_python_starts_without_slow_imports(built):
     argv = [f"{built().location}/bin/python", "-c", "import sys; print(*sys.modules)"]
     loaded = set(subprocess.check_output(argv, env={}, text=True).split())
     assert "stanforge_inside.site_hook" in loaded
-    assert not loaded & {"json", "re", "typing", "pathlib", "dataclasses"}
+    assert not loaded & {"subprocess", "typing", "pathlib", "dataclasses"}
 
 
 def test_a_command_has_a_time_limit(built, backend, tmp_path):

@@ -1,6 +1,5 @@
 """Where this runtime is, and its environment.json. Python loads this file at every start."""
 
-import _json
 import os
 import sys
 
@@ -8,14 +7,6 @@ import sys
 ROOT = os.path.realpath(sys.base_prefix)
 COMPLETE = f"{ROOT}/share/stanforge/complete"
 """`stanforge clean` leaves a runtime whole while a lock on this file is held."""
-
-
-class _JsonRules:
-    """For json's own scanner. Importing json would double the time that Python takes to start."""
-
-    strict = True
-    object_hook = object_pairs_hook = None
-    parse_int, parse_float, parse_constant = int, float, float
 
 
 class Description:
@@ -27,6 +18,7 @@ class Description:
     """Variables that would send OpenCL to another driver."""
 
     def __init__(self) -> None:
-        scan = _json.make_scanner(_JsonRules)  # type: ignore[arg-type]
+        import json  # not before site_hook has put PYTHONPATH last
+
         with open(f"{ROOT}/share/stanforge/recipe/environment.json", "rb") as file:
-            vars(self).update(scan(file.read().decode(), 0)[0])
+            vars(self).update(json.load(file))

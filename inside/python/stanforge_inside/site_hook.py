@@ -8,12 +8,11 @@ import sys
 from .activation import activate
 from .runtime import COMPLETE, ROOT, Description
 
-TYPE_CHECKING = False  # importing typing would double the time that Python takes to start
+TYPE_CHECKING = False  # typing is slow to import
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-_ABOUT = Description()
 _BESIDE = os.path.dirname(ROOT)
 
 
@@ -89,9 +88,10 @@ def finish() -> None:
             site.addsitedir(site.getusersitepackages())
 
 
+_put_pythonpath_last()
+_ABOUT = Description()
 _keep_runtime()
 _set_variables()
 activate(_ABOUT)
-_put_pythonpath_last()
 if not _ABOUT.stock:
     sys.meta_path.insert(0, _CmdstanpyFinder())
