@@ -44,6 +44,15 @@ def test_the_wheel_has_all_of_each_folder(installed, name):
     assert contents(installed / "provision" / name) == contents(CHECKOUT / name) != {}
 
 
+def test_a_checkouts_install_finds_what_the_host_shares_with_environments(tmp_path):
+    (wheel,) = WheelBuilder(str(CHECKOUT)).build(directory=str(tmp_path), versions=["editable"])
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "site")
+    code = "import site; site.addsitedir('site'); import stanforge_inside as it; print(it.__file__)"
+    found = subprocess.check_output([sys.executable, "-I", "-S", "-c", code], cwd=tmp_path)
+    assert found.startswith(bytes(CHECKOUT / "inside/python"))
+
+
 def test_an_exports_copy_needs_nothing_of_the_python_that_made_it(stanforge, installed, tmp_path):
     copy = tmp_path / "tool"
     from_wheel = stanforge.with_variables(PYTHONPATH=installed).environ
