@@ -1,10 +1,11 @@
-# Mends brms as it is loaded. `replace_function` comes from site.R.
+# Mends brms as it is loaded. `replace_function`, `rewritten` and `as_one_fit` come from site.R.
 
 brms <- asNamespace("brms")
 
 # update() keeps a fit's `threads` but drops its `opencl`, and does not compile again when only
 # `opencl` changes. kfold(), reloo() and brm_multiple() all refit through it.
 keep_opencl <- quote({
+  dots <- list(...)
   if (!"opencl" %in% names(dots)) {
     stays <- use_opencl(object$opencl) && !identical(dots[["backend"]], "rstan")
     dots["opencl"] <- list(if (stays) object$opencl else getOption("brms.opencl"))
@@ -17,11 +18,13 @@ keep_opencl <- quote({
   }
 })
 
-# The lines go inside, after `dots <- list(...)`: a wrapper would hide the name of `newdata`.
-update_fit <- brms$update.brmsfit
-body(update_fit) <- as.call(append(as.list(body(update_fit)), keep_opencl, after = 2))
+# The lines go inside: a wrapper would hide the name of `newdata`.
+update_fit <- rewritten(brms$update.brmsfit, quote(dots <- list(...)), keep_opencl)
 replace_function(brms, "update.brmsfit", update_fit)
 registerS3method("update", "brmsfit", update_fit, envir = brms)
+
+# With `future = TRUE`, each chain is a call of its own to cmdstanr.
+replace_function(brms, "fit_model", as_one_fit(brms$fit_model))
 
 # Moment matching and bridge sampling go through rstan, which refuses options(brms.opencl).
 upstream_misc <- brms$update_misc_env
@@ -45,7 +48,5 @@ read_as_brms_expects <- function(files, variables, ...) {
   }
   read
 }
-as_stanfit <- brms$read_csv_as_stanfit
-reads <- function(line) is.call(line) && identical(line[[2]], quote(csfit))
-body(as_stanfit)[[Position(reads, body(as_stanfit))]][[3]][[1]] <- read_as_brms_expects
+as_stanfit <- rewritten(brms$read_csv_as_stanfit, quote(cmdstanr::read_cmdstan_csv), read_as_brms_expects)
 replace_function(brms, "read_csv_as_stanfit", as_stanfit)

@@ -1,21 +1,8 @@
-# Mends cmdstanr as it is loaded. `root`, `own_files` and `replace_function` come from site.R.
+# Mends cmdstanr as it is loaded. `root`, `replace_function` and `rewritten` come from site.R.
 
 cmdstanr <- asNamespace("cmdstanr")
 cmdstan <- file.path(root, "bin", "cmdstan")
-
-plain_name <- function(text) gsub("[^A-Za-z0-9_.-]|(?<=-)-", "_", text, perl = TRUE, useBytes = TRUE)
-
-# Runs a step of stanforge_inside.models, and returns the path that it prints.
-step <- function(...) {
-  printed <- tempfile()
-  on.exit(unlink(printed))
-  done <- processx::run(file.path(root, "bin", "python"),
-                        c("-I", "-m", "stanforge_inside.models", ...),
-                        stdout = printed, error_on_status = FALSE)
-  if (done$status != 0) stop(done$stderr, call. = FALSE)
-  if (nzchar(done$stderr)) message(done$stderr, appendLF = FALSE)
-  rawToChar(readBin(printed, "raw", file.size(printed)))
-}
+step <- asNamespace("stanforge")$step
 
 # Options for make that no call of cmdstanr's can pass.
 with_makeflags <- function(flags, code) {
@@ -78,10 +65,9 @@ compile_as_asked <- function(self, private, given) {
   # So does the order of the flags, and cmdstanr would put the one for a header last.
   flags <- as.list(given$stanc_options)
   if (!is.null(given$user_header)) flags[["allow-undefined"]] <- TRUE
-  if (is.null(flags[["name"]])) flags[["name"]] <- paste0(plain_name(self$model_name()), "_model")
-  if (is.null(flags[["filename-in-msg"]])) {
-    flags[["filename-in-msg"]] <- plain_name(basename(self$stan_file()))
-  }
+  plain <- step("plain-name", basename(self$stan_file()))
+  if (is.null(flags[["name"]])) flags[["name"]] <- paste0(cmdstanr$strip_ext(plain), "_model")
+  if (is.null(flags[["filename-in-msg"]])) flags[["filename-in-msg"]] <- plain
 
   # Output files are named after the model, and CmdStan reads a comma there as a list.
   private$model_name_ <- gsub(",", "_", private$model_name_, fixed = TRUE)
@@ -168,23 +154,14 @@ cmdstanr$CmdStanModel$set("public", "exe_file", overwrite = TRUE, function(path 
   getOption("stanforge.shown", function(private) private$exe_file_)(private)
 })
 
-# A model that was saved with no record has cmdstanr's own $exe_file(). Every method that runs a
-# program makes this call, and asks for the path only within it.
-arguments_class <- cmdstanr$CmdStanArgs
-upstream_arguments <- arguments_class$new
-arguments_class$new <- function(...) {
-  model <- get0("self", parent.frame())
-  last <- model$.__enclos_env__$private$last_
-  if (!is.null(last) && is.null(last$record)) {
-    starts <- tryCatch(processx::run(model$exe_file(), "help")$status == 0, error = function(e) FALSE)
-    same_code <- file.exists(model$stan_file()) &&
-      identical(getOption("stanforge.read")(model$stan_file()), model$code())
-    if (!starts && same_code) model$compile()
-  }
-  arguments <- upstream_arguments(...)
-  # Another process may replace the program beside the source at any moment.
-  if (!is.null(last$session)) arguments$exe_file <- model$.__enclos_env__$private$exe_file_
-  arguments
+# A run takes the model's own copy: another process may replace the program beside the source.
+for (name in c("sample", "sample_mpi", "optimize", "laplace", "variational", "pathfinder",
+               "generate_quantities", "diagnose")) {
+  method <- rewritten(cmdstanr$CmdStanModel$public_methods[[name]], quote(self$exe_file()), quote({
+    getOption("stanforge.restore", invisible)(private)
+    private$exe_file_
+  }))
+  cmdstanr$CmdStanModel$set("public", name, method, overwrite = TRUE)
 }
 
 # cmdstanr hands these paths to make, a shell and stanc, with quotes that suit only the shell.
@@ -215,30 +192,14 @@ replace_function(cmdstanr, "process_data", function(data, ...) {
   upstream_data(data, ...)
 })
 options(stanforge.read = function(file) strsplit(step("text", path.expand(file)), "\r\n?|\n")[[1]])
-initialize <- cmdstanr$CmdStanModel$public_methods$initialize
-body(initialize) <- do.call(substitute, list(body(initialize), list(
-  readLines = quote(getOption("stanforge.read", base::readLines))
-)))
+initialize <- rewritten(cmdstanr$CmdStanModel$public_methods$initialize, quote(readLines),
+                        quote(getOption("stanforge.read", base::readLines)))
 body(initialize) <- bquote({
   .(body(initialize))
   if (!is.null(exe_file) && is.null(private$last_)) getOption("stanforge.own_copy")(private)
   invisible(self)
 })
 cmdstanr$CmdStanModel$set("public", "initialize", initialize, overwrite = TRUE)
-
-# These two read draws through a shell, with paste0("grep ... '", path, "'").
-quoting <- list2env(parent = cmdstanr, list(paste0 = function(...) {
-  parts <- list(...)
-  if (length(parts) == 3 && identical(parts[[3]], "'") && startsWith(parts[[1]], "grep ")) {
-    parts[[2]] <- gsub("'", "'\\''", path.expand(parts[[2]]), fixed = TRUE)
-    # grep exits with 1 if it finds no line, and data.table 1.18 then blames a full disk.
-    parts[[3]] <- "' || [ $? = 1 ]"
-  }
-  do.call(paste0, parts)
-}))
-for (name in c("read_cmdstan_csv", "read_csv_metadata")) {
-  replace_function(cmdstanr, name, `environment<-`(cmdstanr[[name]], quoting))
-}
 
 # Model methods and exposed functions are compiled outside our makefile, which repairs stanc's
 # C++ for OpenCL. So they are translated and compiled for the CPU.
@@ -248,8 +209,7 @@ replace_function(cmdstanr, "get_standalone_hpp", function(stan_file, stancflags)
 })
 upstream_source <- cmdstanr$rcpp_source_stan
 replace_function(cmdstanr, "rcpp_source_stan", function(code, ...) {
-  saved_for_device <- any(grepl("\"stancflags = [^\n]*--use-opencl", code)) # by stanforge 0.1
-  flags <- paste0("stan_opencl=", saved_for_device)
+  flags <- "stan_opencl=FALSE"
   solves <- any(grepl("stan::math::\\w*(ode_(adams|adjoint|bdf)|_newton|dae\\b|dae_tol)", code))
   if (solves && normalizePath(cmdstanr$cmdstan_path()) == cmdstan) {
     flags <- c(flags, paste0("SUNDIALS_TARGETS=", shared_sundials()))

@@ -1,4 +1,4 @@
-# Mends how cmdstanr runs Stan's algorithms.
+# Mends how cmdstanr runs Stan's algorithms, and reads their output.
 
 cmdstanr <- asNamespace("cmdstanr")
 
@@ -8,34 +8,49 @@ extend <- function(class, name, method) {
   class$set("public", name, method, overwrite = TRUE)
 }
 
-# A program that finds its own results wrong says so and fails. cmdstanr may hide the message, and
-# returns the other chains, or a whole optimum. models/cmdstanpy_runs.py looks for the same words.
-cmdstanr$CmdStanProcs$set("public", "stop_if_disowned", overwrite = TRUE, function(lines) {
-  from <- grep("stanforge: the results of this run cannot be trusted:", lines, fixed = TRUE,
-               useBytes = TRUE)
-  if (length(from)) stop(paste(lines[from[1]:length(lines)], collapse = "\n"), call. = FALSE)
+# Shows the notices among these lines of stderr, whatever `show_exceptions` is, and returns the
+# other lines. A program that finds its own results wrong gives an error, which ends the other
+# chains. `rest` is read only then. stanforge_inside/models/notices.py tells the two apart.
+cmdstanr$CmdStanProcs$set("public", "show_notices", overwrite = TRUE, function(lines, rest = NULL) {
+  is_ours <- grepl("^stanforge: ", lines, useBytes = TRUE)
+  for (at in which(is_ours)) {
+    gist <- stanforge:::step("gist", lines[at])
+    if (!nzchar(gist)) stop(paste(c(lines[at:length(lines)], rest), collapse = "\n"), call. = FALSE)
+    message(structure(class = c("stanforge_notice", "message", "condition"),
+                      list(message = paste0(lines[at], "\n"), call = NULL, gist = gist)))
+  }
+  lines[!is_ours]
+})
+cmdstanr$CmdStanProcs$set("public", "process_error_output", overwrite = TRUE, function(id) {
+  lines <- self$get_proc(id)$read_error_lines()
+  private$proc_output_[[id]] <- c(private$proc_output_[[id]], lines)
+  others <- self$show_notices(lines, rest = self$get_proc(id)$read_all_error_lines())
+  if (private$show_stderr_messages_) for (line in others) message("Chain ", id, " ", line)
 })
 
-# This is called as each process ends. After an error, cmdstanr ends the other chains.
+# This is called as each process ends, and cmdstanr would leave its last lines unread.
 extend(cmdstanr$CmdStanProcs, "mark_proc_stop", function(id) {
   process <- self$get_proc(id)
-  if (!identical(process$get_exit_status(), 0L)) {
-    while (process$is_incomplete_error() && process$poll_io(0)[["error"]] == "ready") {
-      self$process_error_output(id)
-    }
-    self$stop_if_disowned(self$proc_output(id))
+  while (process$is_incomplete_error() && process$poll_io(0)[["error"]] == "ready") {
+    self$process_error_output(id)
   }
   private$upstream_mark_proc_stop(id)
 })
 
-extend(cmdstanr$CmdStanRun, "run_cmdstan", function() {
-  if (self$method() == "diagnose") { # which prints the output of a failed run, and keeps none
-    printed <- utils::capture.output(failure <- try(private$upstream_run_cmdstan(), silent = TRUE))
-    self$procs$stop_if_disowned(printed)
-    writeLines(printed)
-    if (inherits(failure, "try-error")) stop(attr(failure, "condition"))
-    return(invisible())
-  }
+# $diagnose() sends stderr to a file, which it prints only after a failure.
+has_failed <- quote(is.na(ret$status) || ret$status != 0)
+cmdstanr$CmdStanRun$set("private", "run_diagnose_", overwrite = TRUE, rewritten(
+  cmdstanr$CmdStanRun$private_methods$run_diagnose_, has_failed, bquote({
+    writeLines(procs$show_notices(readLines(stderr_file, warn = FALSE)), stderr_file)
+    .(has_failed)
+  })
+))
+
+# $laplace() makes two runs.
+laplace <- as_one_fit(cmdstanr$CmdStanModel$public_methods$laplace)
+cmdstanr$CmdStanModel$set("public", "laplace", laplace, overwrite = TRUE)
+
+extend(cmdstanr$CmdStanRun, "run_cmdstan", as_one_fit(function() {
   if (self$method() == "laplace") { # given `output_basename`, it would write over its own mode
     mode <- self$args$method_args$mode
     if (normalizePath(mode) == normalizePath(private$output_files_, mustWork = FALSE)) {
@@ -46,7 +61,7 @@ extend(cmdstanr$CmdStanRun, "run_cmdstan", function() {
     }
   }
   private$upstream_run_cmdstan()
-})
+}))
 
 # cmdstanr takes an optimum as found once it reads "Optimization terminated normally", which
 # Newton's method does not print. That method's exit status tells instead.
@@ -64,3 +79,27 @@ extend(cmdstanr$CmdStanMCMC_CSV, "initialize", function(csv_contents, files, che
   sampled <- csv_contents$metadata$algorithm != "fixed_param"
   private$upstream_initialize(csv_contents, files, check_diagnostics && sampled)
 })
+
+# These two read a file through a shell, and do not quote an apostrophe in its path. grep exits
+# with 1 if it finds no line, and data.table 1.18 then blames a full disk.
+grep_command <- function(options, file) {
+  bquote(paste("grep --color=never", .(options), shQuote(path.expand(.(file))), "|| [ $? = 1 ]"))
+}
+replace_function(cmdstanr, "read_csv_metadata", rewritten(
+  cmdstanr$read_csv_metadata,
+  quote(paste0("grep '^[#a-zA-Z]' --color=never '", path.expand(csv_file), "'")),
+  grep_command("'^[#a-zA-Z]'", quote(csv_file))
+))
+read_csv <- rewritten(
+  cmdstanr$read_cmdstan_csv,
+  quote(paste0("grep -v '^#' --color=never '", output_file, "'")),
+  grep_command("-v '^#'", quote(output_file))
+)
+
+# The metadata is saved with a fit, by brms too, so it keeps each chain's report for used_device().
+replace_function(cmdstanr, "read_cmdstan_csv", rewritten(read_csv, quote(metadata$time <- time), quote({
+  metadata$time <- time
+  if (!is.null(metadata$opencl_device_name)) {
+    metadata$stanforge_reports <- strsplit(stanforge:::step("reports", path.expand(files)), "\n")[[1]]
+  }
+})))

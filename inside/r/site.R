@@ -4,13 +4,6 @@ root <- normalizePath(file.path(R.home(), "..", ".."))
 bin <- file.path(root, "bin")
 own_files <- file.path(root, "lib", "stanforge")
 
-# The words of one value in environment.json, which has a key on each line.
-about <- readLines(file.path(root, "share", "stanforge", "recipe", "environment.json"))
-described <- function(key) {
-  line <- about[startsWith(about, sprintf('  "%s":', key))]
-  scan(text = gsub("^[^:]*:|[][,]", " ", line), what = "", quiet = TRUE)
-}
-
 path <- Sys.getenv("PATH")
 if (!startsWith(path, paste0(bin, ":"))) {
   Sys.setenv(PATH = paste0(bin, ":", if (nzchar(path)) path else "/usr/bin:/bin"))
@@ -22,20 +15,19 @@ if (!nzchar(Sys.getenv("HOME"))) Sys.setenv(HOME = path.expand("~"))
 # conda-forge's RcppParallel looks for TBB where it was built, and then rstan cannot compile.
 Sys.setenv(TBB_INC = file.path(root, "include"), TBB_LIB = file.path(root, "lib"))
 
-# What the activation scripts of added packages set. Under -S, Python's own hook stays out.
-local({
-  packages <- Sys.glob(file.path(root, "lib", "python3.??", "site-packages"))
-  printed <- pipe(open = "rb", paste(
-    "cd", shQuote(packages), "&&", shQuote(file.path(bin, "python")),
-    "-E -S -m stanforge_inside.activation"
-  ))
-  words <- matrix(readBin(printed, "character", 10000), nrow = 2)
-  close(printed)
-  if (length(words)) do.call(Sys.setenv, as.list(`names<-`(words[2, ], words[1, ])))
-})
+# Python gives three values of environment.json, and then the variables that the activation
+# scripts of added packages set. Under -S, its own hook stays out.
+printed <- pipe(open = "rb", paste(
+  "cd", shQuote(Sys.glob(file.path(root, "lib", "python3.??", "site-packages"))), "&&",
+  shQuote(file.path(bin, "python")), "-E -S -m stanforge_inside.activation"
+))
+about <- `names<-`(readBin(printed, "character", 3)[1:3], c("name", "stock", "redirecting"))
+variables <- matrix(readBin(printed, "character", 10000), nrow = 2)
+close(printed)
+if (length(variables)) do.call(Sys.setenv, as.list(`names<-`(variables[2, ], variables[1, ])))
 
 # These would send OpenCL to another driver.
-Sys.unsetenv(described("redirecting"))
+Sys.unsetenv(strsplit(about[["redirecting"]], " ")[[1]])
 
 # The user's libraries were built for another R. install.packages() gets one that outlasts this
 # runtime: beside it, or in the user's own folder if the prefix is someone else's.
@@ -43,7 +35,7 @@ locked <- .Library
 state <- Sys.getenv("XDG_STATE_HOME")
 if (!startsWith(state, "/")) state <- path.expand("~/.local/state")
 libraries <- file.path(
-  c(dirname(root), file.path(state, "stanforge")), "libraries", described("name"),
+  c(dirname(root), file.path(state, "stanforge")), "libraries", about[["name"]],
   paste0("R-", getRversion()[, 1:2])
 )
 can_write <- function(folder) {
@@ -67,6 +59,28 @@ replace_function <- function(namespace, name, value) {
   unlockBinding(name, namespace)
   assign(name, value, namespace)
   lockBinding(name, namespace)
+}
+
+# The function `f`, with `new` wherever its code has the expression `old`, which it must have.
+rewritten <- function(f, old, new) {
+  walk <- function(code) {
+    if (identical(code, old)) new else if (is.call(code)) as.call(lapply(code, walk)) else code
+  }
+  mended <- walk(body(f))
+  if (identical(mended, body(f))) stop("stanforge finds no `", deparse(old), "` to mend.", call. = FALSE)
+  `body<-`(f, value = mended)
+}
+
+# The function `f`, which makes one fit, showing each notice of its programs once. The code goes
+# into `f` itself, because a saved model takes its methods along.
+as_one_fit <- function(f) {
+  `body<-`(f, value = bquote({
+    heard <- character()
+    withCallingHandlers(.(body(f)), stanforge_notice = function(notice) {
+      if (notice$gist %in% heard) invokeRestart("muffleMessage")
+      heard <<- c(heard, notice$gist)
+    })
+  }))
 }
 
 # The guides begin by installing cmdstanr and brms, which would shadow the locked ones.
@@ -114,7 +128,7 @@ mend <- function(package, known, files, lost, refused = NULL) {
     warning(problem, call. = FALSE, immediate. = TRUE)
   })
 }
-if (described("stock") == "false") {
+if (!identical(about[["stock"]], "True")) {
   mend("cmdstanr", "^0[.]9[.]0$", c("cmdstanr.R", "cmdstanr_runs.R"), refused = "cmdstan_model", paste(
     "It knows 0.9.0, and with another it cannot make sure that a model runs the program that was",
     "asked for, so none can be made."

@@ -53,4 +53,5 @@ def test_cmdstanr(run, built):
 def test_brms(run, built):
     record = built("pocl-cpu", "prefix", "--with", "r")
     run(record, "Rscript", "saved_brms.R", "save")
+    run(record, "Rscript", "saved_by_0.3.0.R", "save")
     run(record, "Rscript", "saved_brms.R", "load")

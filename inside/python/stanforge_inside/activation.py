@@ -84,6 +84,9 @@ def activate(about: Description) -> None:
     os.environ.update(changes(ROOT, dict(os.environ), about.redirecting))
 
 
-if __name__ == "__main__":  # for R, which reads each name and value up to a NUL
-    for pair in changes(ROOT, dict(os.environ), Description().redirecting).items():
-        sys.stdout.buffer.write(b"".join(os.fsencode(text) + b"\0" for text in pair))
+if __name__ == "__main__":  # for site.R, which reads each word up to a NUL
+    about = Description()
+    words = [about.name, str(about.stock), " ".join(about.redirecting)]
+    for pair in changes(ROOT, dict(os.environ), about.redirecting).items():
+        words += pair
+    sys.stdout.buffer.write(b"".join(os.fsencode(word) + b"\0" for word in words))

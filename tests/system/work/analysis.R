@@ -56,7 +56,8 @@ if (commandArgs(trailingOnly = TRUE) == "first") {
   invisible(ran("cpu", update(plain, refresh = 0)))
   says(ran("device", update(plain, opencl = c(0, 0), refresh = 0)), TRUE, "^Yes")
 
-  attr(fit$fit, "CmdStanModel") <- NULL
+  says(fit, TRUE, "^Yes")
+  attr(fit$fit, "metadata")$metadata$stanforge_reports <- NULL
   says(fit, NA, "^Not known: this fit opened")
   says(brm(y ~ x, rows, empty = TRUE), NA, "^Not known")
 }

@@ -34,11 +34,6 @@ if (given$stage == "save") {
   build(force_recompile = TRUE)
   stopifnot(inode() != before, lengths(strsplit(inode(), "\n")) == 1)
   saveRDS(model, "model.rds")
-
-  # As stanforge 0.1 saved it.
-  private$last_$record <- NULL
-  unlink(model$exe_file())
-  check(model)
 } else {
   unlink(c(cache, dirname(given$source)), recursive = TRUE, expand = FALSE)
   model <- readRDS("model.rds")

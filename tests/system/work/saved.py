@@ -1,5 +1,6 @@
 """Usage: python saved.py save|load|move MODEL HEADER. Each is a session of test_saved_models.py."""
 
+import json
 import os
 import pickle
 import shutil
@@ -41,10 +42,12 @@ if stage == "save":
     assert entries() != before
     saved.write_bytes(pickle.dumps(model))
 
-    # As stanforge 0.1 pickled it.
-    del vars(model)["_record"]
+    # Release 0.3.0 pickled the same attributes, with a shorter record.
+    record = json.loads(vars(model)["_record"])
+    fields = ("name", "code", "headers", "user_header", "variables", "switches")
+    vars(model)["_record"] = json.dumps({name: record[name] for name in fields})
     Path(vars(model)["_exe_file"]).unlink()
-    check(model)
+    check(pickle.loads(pickle.dumps(model)))
 elif stage == "load":
     shutil.rmtree(cache)
     for path in source.parent.rglob("*.*"):

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from .. import reports
 from ..inputs.data import plain_data
 from ..inputs.text import decode
-from . import names, objects, programs, records
+from . import names, notices, objects, programs, records
 
 
 def compile_object(
@@ -42,12 +43,23 @@ def restore(kept: str, record_file: str) -> Path:
     return programs.restore(Path(kept), Path(record_file).read_text())
 
 
+def used_device(reports_file: str, device: str = "") -> str:
+    """The file has a line for each chain."""
+    return "{}\n{}".format(
+        *reports.used_device(device, Path(reports_file).read_text().splitlines())
+    )
+
+
 STEPS: dict[str, Callable[..., Path | str | None]] = {
     "compile": partial(compile_object, False),
     "recompile": partial(compile_object, True),
     "record": record,
     "keep": keep,
     "restore": restore,
+    "reports": lambda *files: "".join(f"{reports.in_file(file)}\n" for file in files),
+    "used-device": used_device,
+    "gist": notices.gist,
+    "plain-name": names.plain,
     "plain-folder": names.plain_folder,
     "plain-data": plain_data,
     "text": lambda file: decode(Path(file).read_bytes()),

@@ -10,7 +10,6 @@ import io
 import os
 import shlex
 import shutil
-import subprocess
 import weakref
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +21,7 @@ from cmdstanpy import compilation
 from ..inputs.data import plain_data
 from ..inputs.text import decode
 from . import names, programs, records
+from .cmdstanpy_runs import tell
 from .places import CMDSTAN, STANC
 
 _Options = compilation.CompilerOptions
@@ -87,6 +87,7 @@ def compile_stan_file(
             if usual.exists():  # upstream asks stanc first then, and raises that call's error
                 src_info(str(source), options)
             raise ValueError(f"Failed to compile Stan model '{source}'. Console:\n{made.stdout}")
+        tell(made.stdout.splitlines(), set())
         if "Warning" in made.stdout:
             log.warning("Stan compiler has produced warnings:\n%s", made.stdout)
         newer = programs.is_copy(usual, program) and usual.stat().st_mtime >= source.stat().st_mtime
@@ -155,25 +156,12 @@ def _temp_single_json(data: object) -> Any:
     return _upstream_json(data)
 
 
-def _starts(program: str) -> bool:
-    try:
-        return subprocess.run([program, "help"], capture_output=True).returncode == 0
-    except OSError:
-        return False
-
-
 def _get_program(model: Any) -> str | None:
     """Every method that runs the program comes here for its path."""
     state = vars(model)
     program: str | None = state["_exe_file"]
     if program and state.get("_record"):
         state["_exe_file"] = str(programs.restore(Path(program), state["_record"]))
-    elif program and "_record" not in state and model.stan_file and not _starts(program):
-        cmdstanpy.utils.get_logger().warning(
-            "This model was saved without its code, and its program does not start. "
-            "It is built from its Stan file as that is now."
-        )
-        model.compile(_internal=True)
     return str(state["_exe_file"]) if program else None
 
 

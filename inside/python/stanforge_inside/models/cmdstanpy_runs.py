@@ -1,14 +1,16 @@
-"""A run that failed gives an error, and never a fit.
+"""A fit shows each of its programs' notices once. A run that failed gives an error, and no fit.
 
-A program that finds its own results wrong says so and fails. cmdstanpy shows only Stan's
-messages, and three of its methods return what was written whatever the exit status.
+cmdstanpy shows only Stan's own messages, and three of its methods return what was written
+whatever the exit status.
 """
 
 import functools
-import re
 import subprocess
+import sys
+import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -16,14 +18,18 @@ from typing import Any
 import cmdstanpy
 from cmdstanpy.cmdstan_args import Method
 from cmdstanpy.stanfit import RunSet
+from tqdm.auto import tqdm
 
+from .. import reports
+from . import notices
 from .cmdstanpy_methods import with_its_name
 
-# inside/r/cmdstanr_runs.R looks for the same words.
-_DISOWNED = re.compile(r"stanforge: the results of this run cannot be trusted:.*", re.DOTALL)
 _STATUS_UNREAD = (Method.GENERATE_QUANTITIES, Method.LAPLACE)
 
 _verdicts: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()  # by RunSet
+_heard: weakref.WeakKeyDictionary[Any, set[str]] = weakref.WeakKeyDictionary()  # gists, likewise
+_heard_by_laplace: ContextVar[set[str]] = ContextVar("heard")  # which makes two runs
+_telling = threading.Lock()
 _processes: dict[tuple[str, ...], "subprocess.Popen[str]"] = {}  # by command, while they run
 
 
@@ -31,9 +37,13 @@ class UntrustedRunError(RuntimeError):
     """The text is the program's own."""
 
 
-def _verdict(printed: str) -> str:
-    found = _DISOWNED.search(printed)
-    return found[0].strip() if found else ""
+def tell(lines: Iterable[str], heard: set[str], has_bars: bool = False) -> None:
+    """Shows the notices that are new. A progress bar leaves its line open."""
+    for line in lines:
+        with _telling:
+            if (gist := notices.gist(line)) and gist not in heard:
+                heard.add(gist)
+                tqdm.write("\n" * has_bars + line.strip(), file=sys.stderr)
 
 
 def _start(command: list[str], **options: Any) -> "subprocess.Popen[str]":
@@ -44,9 +54,32 @@ def _start(command: list[str], **options: Any) -> "subprocess.Popen[str]":
 def _run(command: list[str], **options: Any) -> "subprocess.CompletedProcess[str]":
     """log_prob and diagnose run their programs with this."""
     done = subprocess.run(list(map(with_its_name, command)), **options)
-    if done.returncode and (verdict := _verdict(done.stderr)):
+    tell((done.stderr or "").splitlines(), set())
+    if done.returncode and (verdict := notices.verdict(done.stderr or "")):
         raise UntrustedRunError(verdict)
     return done
+
+
+def _showing_notices(run_chain: Callable[..., None]) -> Callable[..., None]:
+    """The progress hook gets each line as it comes, but for the last few."""
+
+    @functools.wraps(run_chain)
+    def run(model: Any, runset: Any, idx: int, **options: Any) -> None:
+        if options.get("show_console"):  # which shows all that each chain prints
+            return run_chain(model, runset, idx, **options)
+        heard = _heard.setdefault(runset, _heard_by_laplace.get(set()))
+        show_progress = options.pop("progress_hook", None)
+
+        def hear(line: str, chain: int) -> None:
+            tell([line], heard, has_bars=bool(show_progress))
+            if show_progress:
+                show_progress(line, chain)
+
+        run_chain(model, runset, idx, progress_hook=hear, **options)
+        with Path(runset.stdout_files[idx]).open(errors="replace") as printed:
+            return tell(printed, heard, has_bars=bool(show_progress))
+
+    return run
 
 
 def _ending_all_chains(run_chain: Callable[..., None]) -> Callable[..., None]:
@@ -61,7 +94,7 @@ def _ending_all_chains(run_chain: Callable[..., None]) -> Callable[..., None]:
         finally:
             _processes.pop(tuple(runset.cmd(idx)), None)
         output = Path(runset.stdout_files[idx])
-        if runset._retcode(idx) and (verdict := _verdict(output.read_text(errors="replace"))):
+        if verdict := runset._retcode(idx) and notices.verdict(output.read_text(errors="replace")):
             _verdicts[runset] = verdict
             for other in range(runset.num_procs):
                 if process := _processes.get(tuple(runset.cmd(other))):
@@ -82,21 +115,26 @@ def _raising_failures(raise_for_timeouts: Callable[[Any], None]) -> Callable[[An
                 f"Error during {runset.method.name.lower()}:\n{runset.get_err_msgs()}\n"
                 f"Command and output files:\n{runset!r}"
             )
+        # A pickled fit outlasts its files.
+        runset.stanforge_reports = list(map(reports.in_file, runset.csv_files))
 
     return check
 
 
-def _showing_the_cause(laplace_sample: Callable[..., object]) -> Callable[..., object]:
+def _as_one_fit(laplace_sample: Callable[..., object]) -> Callable[..., object]:
     """Upstream blames the optimizer's arguments for any error in finding the mode."""
 
     @functools.wraps(laplace_sample)
     def run(*arguments: object, **options: object) -> object:
+        earlier = _heard_by_laplace.set(set())
         try:
             return laplace_sample(*arguments, **options)
         except RuntimeError as error:
             if isinstance(error.__cause__, UntrustedRunError):
                 raise error.__cause__ from None
             raise
+        finally:
+            _heard_by_laplace.reset(earlier)
 
     return run
 
@@ -105,6 +143,6 @@ def mend() -> None:
     model = cmdstanpy.CmdStanModel
     ours = {"run": _run, "Popen": _start}
     cmdstanpy.model.subprocess = SimpleNamespace(**vars(cmdstanpy.model.subprocess) | ours)
-    model._run_cmdstan = _ending_all_chains(model._run_cmdstan)
-    model.laplace_sample = _showing_the_cause(model.laplace_sample)
+    model._run_cmdstan = _ending_all_chains(_showing_notices(model._run_cmdstan))
+    model.laplace_sample = _as_one_fit(model.laplace_sample)
     RunSet.raise_for_timeouts = _raising_failures(RunSet.raise_for_timeouts)
