@@ -2,7 +2,10 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import BinaryIO
 
 from provision.errors import RequestError
 from stanforge_inside.inputs.text import decode
@@ -22,17 +25,23 @@ def name_of(source: str) -> str:
     return "Standard input" if source == "-" else printable(source)
 
 
-def read_start(source: str, count: int) -> bytes:
-    """At most `count` bytes (all for -1) of a file, or of standard input for "-"."""
-    if source == "-":
-        return sys.stdin.buffer.read(count)
+@contextmanager
+def opened(source: str) -> Iterator[BinaryIO]:
+    """A file, or standard input for "-"."""
     try:
-        with Path(source).expanduser().open("rb") as file:
-            return file.read(count)
+        path = Path(source).expanduser()
+        with nullcontext(sys.stdin.buffer) if source == "-" else path.open("rb") as file:
+            yield file
     except OSError as error:
         raise RequestError(
             f"{name_of(source)} cannot be read: {error.strerror}.", "Check the path."
         ) from error
+
+
+def read_start(source: str, count: int) -> bytes:
+    """At most `count` bytes, or all for -1."""
+    with opened(source) as file:
+        return file.read(count)
 
 
 def as_text(data: bytes, source: str) -> str:

@@ -55,9 +55,11 @@ def launches_kernels(results: Path, chain: int, **variables: str) -> bool:
     one_step = "num_warmup=0 num_samples=1 adapt engaged=0 algorithm=hmc engine=nuts max_depth=1"
     with tempfile.TemporaryDirectory() as scratch, logged_launches() as launched:
         argv = command(results, chain, one_step.split(), Path(scratch, "draws.csv"))
-        run = subprocess.run(argv, stdout=subprocess.DEVNULL, env=os.environ | variables)
+        # The chain itself will give any notice.
+        run = subprocess.run(argv, capture_output=True, env=os.environ | variables)
         if run.returncode:
-            sys.exit(f"Stan could not start (exit status {run.returncode}).")
+            complaint = run.stderr.decode(errors="replace")
+            sys.exit(f"{complaint}Stan could not start (exit status {run.returncode}).")
         return bool(launched())
 
 
@@ -73,7 +75,7 @@ def check_device(results: Path, chain: int) -> None:
         sys.exit("The model sends no work to the device. `stanforge explain` says why.")
     print(f"Kernels run on {device.name}.", flush=True)
     if not is_used:
-        print("These data have so few rows that the chain runs on the CPU instead.", flush=True)
+        print("With these data the CPU is quicker, so the chain runs there instead.", flush=True)
 
 
 def sample(results: Path, chain: int) -> None:

@@ -11,13 +11,11 @@ from pathlib import Path
 from provision import output
 from provision.bench.budget import Budget, affordable_iterations, expected_seconds
 from provision.bench.results import CHAINS, Fit, Report, Result
-from provision.devices.checks import first_cause
-from provision.devices.driver_checks import check_driver
+from provision.devices.driver_checks import require_device
 from provision.environments.opening import open_in_scratch
 from provision.environments.probing import ProbeError, Prober
 from provision.environments.records import Record
-from provision.errors import RequestError, StanforgeError, UnavailableError
-from provision.host import Host
+from provision.errors import RequestError, StanforgeError
 from provision.model import stanc
 from provision.model.workload import REFERENCE_COLUMNS, REFERENCE_ROWS, Workload, shorter_data
 from stanforge_inside.answers import Compiled, Gradient, RefusedError, Sampled, Timing
@@ -67,17 +65,6 @@ class _Contender:
             return self.prober.ask_optional(Sampled, "bench.fit", *arguments, seconds=limit)
 
 
-def _device_name(prober: Prober, record: Record) -> str:
-    remedy = f"Run `stanforge verify --env {record.name}`."
-    device, outcomes = check_driver(prober, record.load_target(), Host.here(), remedy)
-    if name := first_cause(outcomes):
-        cause = outcomes[name]
-        error = StanforgeError if cause.status == "fail" else UnavailableError
-        raise error(f"{record.name} cannot use its device: {cause.detail}", cause.remedy)
-    assert device
-    return device.name
-
-
 def _cpu_name() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     return next((it.split(":")[1].strip() for it in lines if it.startswith("model name")), "CPU")
@@ -85,7 +72,7 @@ def _cpu_name() -> str:
 
 def _open(stack: ExitStack, record: Record, workload: Workload) -> tuple[Prober, str]:
     prober = Prober(stack.enter_context(open_in_scratch(record)))
-    device = _device_name(prober, record)
+    device = require_device(prober, record).name
     workload.write(prober.folder)
     return prober, device
 
@@ -112,7 +99,7 @@ def _compile_and_check(contenders: Sequence[_Contender]) -> None:
 
 
 def _sweep(contenders: Sequence[_Contender], data: Path, seconds: float) -> None:
-    """With few rows both builds run the same code, and either may seem faster."""
+    """With little work both builds run the same code, and either may seem faster."""
     idle = [each for each in contenders if each.result.build == "opencl"]
     for size, shorter in shorter_data(data.read_text(encoding="utf-8", errors="replace")):
         text = json.dumps(shorter)

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass, field
 
-from provision.model.host_limit import host_limit
-
 # Sums of a million terms, in another order, agree to about 1e-10 of their largest term.
 TOLERANCE = 1e-8
 CHAINS = (1, 4)
@@ -107,8 +105,7 @@ class Report:
         if not device.launches:
             return (
                 "Stay on the CPU: this model sends no work to the device with this data. "
-                "`stanforge explain FILE` says what would go there with over "
-                f"{host_limit()} rows."
+                "`stanforge explain MODEL --data FILE` says why."
             )
         gain = self.speed(device)
         basis = "four chains" if self.by_whole_runs else "going by the gradients, four chains"

@@ -11,14 +11,16 @@ from provision.commands.options import (
     task,
 )
 from provision.errors import RequestError
-from provision.explain import formats, statements
+from provision.explain import formats
 from provision.explain.fit import read_fit
-from provision.model import sources
+from provision.explain.model import explain as explain_model
+from provision.model.workload import Workload
 
 
 @task(
     help={
-        "model": "A Stan program, which may also be given with no --model. No C++ is compiled.",
+        "model": "A Stan program, which may also be given with no --model.",
+        "data": "Its data, as JSON or an R dump. With it, the model is built and its work counted.",
         "include_paths": "More folders to search for #include, separated by commas.",
         "fit": "A CSV file that CmdStan wrote. Needs no environment.",
         **ENVIRONMENT_HELP,
@@ -28,6 +30,7 @@ from provision.model import sources
 def explain(
     _: Context,
     model: str | None = None,
+    data: str | None = None,
     include_paths: str | None = None,
     fit: str | None = None,
     target: str | None = None,
@@ -35,7 +38,7 @@ def explain(
     stock: bool = False,
     json: bool = False,
 ) -> None:
-    """Say which statements of a model go to the device, or whether a fit used it."""
+    """Say how much of a model runs on the device, or what a fit ran there."""
     if bool(model) == bool(fit):
         raise RequestError(
             "explain needs a model or a fit, and takes one at a time.",
@@ -43,10 +46,12 @@ def explain(
         )
     width = output.text_width()
     if fit:
-        refuse_unused("--fit", include_paths=include_paths, target=target, env=env, stock=stock)
+        refuse_unused(
+            "--fit", data=data, include_paths=include_paths, target=target, env=env, stock=stock
+        )
         used = read_fit(fit)
         output.say_either(json, formats.fit_as_json(used), formats.fit_as_text(used, width))
     else:
-        program = sources.read(str(model), (include_paths or "").split(","))
-        found = statements.explain(program, chosen_environment(target, env, stock))
+        workload = Workload.read(model, data, include_paths or "")
+        found = explain_model(workload, chosen_environment(target, env, stock))
         output.say_either(json, formats.as_json(found), formats.as_text(found, width))

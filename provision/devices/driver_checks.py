@@ -8,12 +8,15 @@ from provision.devices.checks import (
     Check,
     Outcome,
     failed,
+    first_cause,
     not_checked,
     passed,
     run_checks,
     waiting_for,
 )
 from provision.environments.probing import Prober
+from provision.environments.records import Record
+from provision.errors import StanforgeError, UnavailableError
 from provision.host import TOOLKIT_REMEDY, Host
 from provision.model import stanc
 from provision.recipe.targets import Target
@@ -52,6 +55,17 @@ def check_driver(
     outcomes = run_checks(checks.of_access(), {})
     outcomes = run_checks(checks.of_opencl(outcomes.get("gpu-access")), outcomes)
     return checks.device, outcomes
+
+
+def require_device(prober: Prober, record: Record) -> Device:
+    remedy = f"Run `stanforge verify --env {record.name}`."
+    device, outcomes = check_driver(prober, record.load_target(), Host.here(), remedy)
+    if name := first_cause(outcomes):
+        cause = outcomes[name]
+        error = StanforgeError if cause.status == "fail" else UnavailableError
+        raise error(f"{record.name} cannot use its device: {cause.detail}", cause.remedy)
+    assert device
+    return device
 
 
 class _DriverChecks:

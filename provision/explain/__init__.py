@@ -1,1 +1,1 @@
-"""What a model sends to the device, by the compilers' own output; and what a finished fit used."""
+"""What a model sends to the device, by the compiler's own plan; and what a finished fit ran."""

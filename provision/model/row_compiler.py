@@ -1,24 +1,60 @@
-"""An environment's row compiler. A stock environment has none, nor has an earlier release's."""
+"""What the row compiler says of a model: its plan, and the report of a program that has run."""
+
+from dataclasses import dataclass
+from typing import Any
 
 from provision import stored
-from provision.backends.environment import Environment, Result
-from provision.model import stanc
-from stanforge_fusion.report import Verdict
+from provision.backends.environment import Environment
 
 _SECONDS = 300
 
 
-def _python(environment: Environment, *arguments: str) -> Result:
-    return environment.run([f"{environment.root}/bin/python", "-I", *arguments], _SECONDS)
+@dataclass(frozen=True)
+class Term:
+    """A statement that adds to the log density."""
+
+    file: str
+    line: int
+    column: int
+    function: str | None
+    prior: bool
 
 
-def is_in(environment: Environment) -> bool:
-    return _python(environment, "-c", "import stanforge_fusion").status == 0
+@dataclass(frozen=True)
+class Statement:
+    """An outermost statement. A loop is one."""
+
+    file: str
+    line: int
+    share: float
+    device: float
+    """Like `share`, a part of the whole gradient's work."""
+    rows: tuple[Any, ...]
+    """For each kernel: a number in a report, and an expression in a plan."""
+    reason: str
+    """It completes "it stays on the CPU, because"."""
+    cause_file: str = ""
+    cause_line: int = 0
+    column: int | None = None
+    fused: bool = False
+    terms: tuple[Term, ...] = ()
 
 
-def plan(environment: Environment) -> list[Verdict] | None:
-    """For the program in the environment's folder. None if the compiler fails on it."""
-    result = _python(environment, "-m", "stanforge_fusion", "plan", *stanc.for_cpu(environment))
-    if result.status or not result.stdout:
-        return None
-    return stored.from_json(list[Verdict], result.stdout)
+@dataclass(frozen=True)
+class Plan:
+    device_share: float
+    statements: tuple[Statement, ...]
+    notice: str = ""
+
+
+class NoCompilerError(Exception):
+    """An earlier release built the environment."""
+
+
+def plan(environment: Environment, mir: str, cpp: str) -> Plan | None:
+    """With guessed sizes. None if the compiler fails on the program."""
+    python = [f"{environment.root}/bin/python", "-I", "-m"]
+    result = environment.run([*python, "stanforge_fusion", "plan", mir, cpp], _SECONDS)
+    if result.stdout.startswith("[") or "No module named stanforge_fusion" in result.stderr:
+        raise NoCompilerError
+    return None if result.status or not result.stdout else stored.from_json(Plan, result.stdout)

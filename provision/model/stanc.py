@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from provision.backends.environment import TIMED_OUT, Environment, Result
 from provision.errors import RequestError, StanforgeError
@@ -17,14 +16,6 @@ _LONGEST_REFUSAL = 2000
 _TO_MIR = ("--allow-undefined", "--include-paths=.", "--debug-optimized-mir")
 
 
-@dataclass(frozen=True)
-class Translation:
-    """A program as stanc would offload it."""
-
-    mir: str
-    cpp: str
-
-
 def run(environment: Environment, *arguments: str, seconds: float = _SECONDS) -> Result:
     argv = [f"{environment.root}/{PROGRAM}", *arguments]
     return environment.run(argv, seconds, {"STANC_COLORS": "never"})
@@ -37,20 +28,13 @@ def refusal(environment: Environment, seconds: float) -> str | None:
     return (printed or f"exit status {result.status}") if result.status else None
 
 
-def for_cpu(environment: Environment) -> tuple[str, str]:
+def translate(environment: Environment, sources: Mapping[str, Source]) -> tuple[str, str]:
     """Writes the MIR and the C++ that a build starts from, and gives the names of the files."""
-    result = run(environment, *_TO_MIR, "--o=cpu.hpp", MAIN)
-    (environment.folder / "cpu.mir").write_text(result.stdout, encoding="utf-8")
-    return "cpu.mir", "cpu.hpp"
-
-
-def translate(environment: Environment, sources: Mapping[str, Source]) -> Translation:
-    """A complaint about the program has the user's names for its files."""
     write_sources(sources, environment.folder)
-    result = run(environment, "--use-opencl", *_TO_MIR, "--o=model.hpp", MAIN)
+    result = run(environment, *_TO_MIR, "--o=model.hpp", MAIN)
     if result.status == 0:
-        cpp = (environment.folder / "model.hpp").read_text(errors="replace")
-        return Translation(result.stdout, cpp)
+        (environment.folder / "model.mir").write_text(result.stdout, encoding="utf-8")
+        return "model.mir", "model.hpp"
     complaint = re.sub(
         r"(?:\./)?(source\d+\.stan)",
         lambda found: sources[found[1]].path if found[1] in sources else found[0],

@@ -6,7 +6,6 @@ from functools import cached_property
 from provision.devices.checks import TOLERANCE, Check, Outcome, failed, passed
 from provision.environments.probing import Prober
 from provision.environments.records import Record
-from provision.model import row_compiler
 from stanforge_inside.answers import FUSED_KERNEL, Agreement, Compiled, Estimate, FirstRun, Recovery
 
 _LARGEST_Z = 4
@@ -118,7 +117,7 @@ class StanChecks:
 
     @cached_property
     def _fuses(self) -> bool:
-        return row_compiler.is_in(self._prober.environment)
+        return not self._stock
 
     def _compile(self) -> Outcome:
         models = ["linear_algebra", "logistic", *["multilevel"] * self._fuses]

@@ -57,7 +57,7 @@ def test_an_r_dump_and_too_few_rows_for_the_device(bench):
     printed = bench("d.rdump", "N <- 3\r\ny <- c(1, 2, 3)\r\n", "--budget", "5").stdout
     assert "ESS per second" in printed
     assert "Stay on the CPU: this model sends no work to the device" in printed
-    assert "2048 rows" in printed
+    assert "explain MODEL --data FILE" in printed
 
 
 @pytest.mark.slow

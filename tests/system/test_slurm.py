@@ -101,7 +101,7 @@ def test_a_failed_chain_is_reported_and_runs_again_alone(stanforge, built, submi
     assert "All 3 chains finished" in submit(job, "2")
     assert (results / "chain-1.csv").stat().st_mtime_ns == first
     assert "Kernels run on cpu-" in (job / "logs/chain-2.log").read_text()
-    assert "so few rows" in (job / "logs/chain-2.log").read_text()
+    assert "the CPU is quicker" in (job / "logs/chain-2.log").read_text()
     assert '"mu"' in (results / "summary.csv").read_text()
     mu = [
         np.loadtxt(path, delimiter=",", comments=("#", "lp__"))[:, -1]

@@ -153,6 +153,14 @@ class Gradient:
 
 
 @dataclass(frozen=True)
+class FirstGradient:
+    report: str
+    """The program's own, as JSON."""
+    problem: str = ""
+    """Why there is none."""
+
+
+@dataclass(frozen=True)
 class Timing:
     """Microseconds a gradient."""
 
