@@ -1,4 +1,4 @@
-"""Each notice of a program reaches the user of each interface, once for a fit and as it is given."""
+"""Each interface shows each notice of a program, once for a fit and as it is given."""
 
 import re
 import shutil
