@@ -110,11 +110,17 @@ def built(stanforge):
     """built(target, backend, *options) is the record of that environment."""
 
     @functools.cache
-    def build(target="pocl-cpu", backend="prefix", *options):
+    def build(target, backend, *options):
         stanforge("build", "--target", target, "--backend", backend, *options)
         return records.all_records()[0]
 
-    return build
+    def listed(target="pocl-cpu", backend="prefix", *options):
+        record = build(target, backend, *options)
+        if record.name not in (each.name for each in records.all_records()):
+            records.save(record)
+        return record
+
+    return listed
 
 
 @pytest.fixture(scope="session")

@@ -19,13 +19,15 @@ _FILES = {
     "building": ("test_addon", "test_analysis", "test_project", "test_pypi", "test_system_target"),
     # These use the programs of `verify --full`.
     "conformance": ("test_matrix", "test_exact_densities", "test_launch_sizes"),
+    "copies": ("test_verify", "test_cuda_compiles"),
+    "slurm": ("test_slurm", "test_submit_options"),
 }
 _FIRST = (
-    *("docker", DISTURBING, "building", "conformance", "test_verify", "stock", "native"),
+    *("docker", DISTURBING, "building", "conformance", "copies", "stock", "native"),
     *("test_algorithms", "test_first_hour", "test_keeping", "test_edges", "test_fusion"),
-    # These borrow what the first lanes have compiled.
-    *("test_bundle", "test_apptainer"),
 )
+# These borrow what the others have compiled, so they come last.
+_BORROWING = ("test_apptainer", "test_bundle")
 
 
 def lane_of(item: pytest.Function) -> str | None:
@@ -33,7 +35,7 @@ def lane_of(item: pytest.Function) -> str | None:
     if folder not in ("system", "native") and "built" not in item.fixturenames:
         return None
     if "client" in item.fixturenames or "docker" in item.name.partition("[")[2]:
-        return file if file in _FIRST[-2:] else "docker"
+        return file if file in _BORROWING else "docker"
     if "stock" in item.fixturenames:  # stock CmdStan compiles in its own folder
         return "stock"
     if folder == "native":
@@ -41,8 +43,8 @@ def lane_of(item: pytest.Function) -> str | None:
     return next((lane for lane, files in _FILES.items() if file in files), file)
 
 
-def place(item: pytest.Function) -> tuple[int, bool, Path]:
-    """A file's tests stay together, so that its fixtures are made once."""
+def place(item: pytest.Function) -> tuple[bool, bool, int, bool, Path]:
+    """A file's tests stay together, so that its fixtures are made once. test_export borrows too."""
     lane = lane_of(item)
-    rank = _FIRST.index(lane) if lane in _FIRST else len(_FIRST) + (lane is None)
-    return rank, item.path.stem == "test_export", item.path
+    rank = _FIRST.index(lane) if lane in _FIRST else len(_FIRST)
+    return lane is None, lane in _BORROWING, rank, item.path.stem == "test_export", item.path

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from provision.environments import records
 from tests.system.native import program
 from tests.system.tiny import UNOPTIMISED
 from tests.system.varying import Runner
@@ -11,6 +12,14 @@ from tests.system.varying import Runner
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_folders(stanforge):
     """Asking for `stanforge` is what points this process at the tests' own."""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _unlisted(stanforge):
+    """A command takes the environment built last, which must not depend on an earlier file."""
+    for record in records.all_records():
+        if not record.stock:
+            records.forget(record)
 
 
 @pytest.fixture(scope="session")

@@ -77,8 +77,10 @@ def test_from_a_fresh_ubuntu_to_a_fit(stanforge, home, tmp_path, python, guide):
         for line in readme[installed:]:
             terminal.type(line)
         in_guide = [line for line in in_guide if line != "stanforge verify"]
-    for line in in_guide:
-        terminal.type(line)
+    printed = "\n".join(map(terminal.type, in_guide))
+    if guide == "r":
+        passed = set(re.findall(r"(?m)^ *(\w+) +pass ", printed))
+        assert {"make", "cmdstanpy", "cmdstanr", "brms"} <= passed, "verify probes every interface"
     assert (tmp_path / "stan-examples/summary-device.csv").read_text().count("\n") > 3
 
 

@@ -92,12 +92,6 @@ def test_the_users_own_r_does_not_leak_in_and_is_left_alone(workspace, tmp_path)
     assert {path: path.stat().st_mtime_ns for path in home.rglob("*")} == before
 
 
-def test_verify_probes_every_interface(workspace):
-    checks = workspace.stanforge.json("verify", "--env", workspace.record.name)["checks"]
-    passed = {check["name"] for check in checks if check["status"] == "pass"}
-    assert {"make", "cmdstanpy", "cmdstanr", "brms"} <= passed
-
-
 def test_a_jupyter_kernel_for_r(workspace, tmp_path):
     workspace.stanforge = workspace.stanforge.with_variables(
         JUPYTER_DATA_DIR=tmp_path, HOME=tmp_path
