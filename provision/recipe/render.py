@@ -24,6 +24,9 @@ DEFAULT_BASE = "debian:trixie-slim"
 # Variables with which a shell profile sends OpenCL to another driver.
 REDIRECTING_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
 
+# The patches include none of this, so an edit to it leaves the toolchain as it is.
+_FOR_FUSING = ("fusion", *(f"native/stanforge/{name}" for name in ("device", "sharing", "fused")))
+
 
 @dataclass(frozen=True)
 class Part:
@@ -86,7 +89,7 @@ def make_recipe(
     lower = _part(
         "toolchain",
         variant,
-        [] if stock else ["native/stanforge"],
+        [] if stock else ["native/stanforge/densities"],
         read_lock(toolchain.request),
         toolchain.changes,
         {"toolchain": toolchain, "stock": stock},
@@ -102,7 +105,7 @@ def make_recipe(
     upper = _part(
         "runtime",
         variant,
-        ["native/shims", "python", *([] if stock else ["fusion"]), *extras.addon_names],
+        ["native/shims", "python", *([] if stock else _FOR_FUSING), *extras.addon_names],
         lock,
         target.changes,
         context,

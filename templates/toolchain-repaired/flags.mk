@@ -32,10 +32,12 @@ override CXX := $(TOOLCHAIN)/bin/clang++
 override CXX_TYPE := clang
 O ?= 2
 
-# Include paths are relative because cmdstanr puts CmdStan's folder in front of each.
+# Include paths are relative because cmdstanr puts CmdStan's folder in front of each. A runtime
+# has our C++ library in library/.
 STAN := stan/
 MATH := $(STAN)lib/stan_math/
-INC_FIRST := -I src -I $(STAN)src -I $(wildcard $(STAN)lib/rapidjson_*) -I $(wildcard lib/CLI11-*)
+INC_FIRST := -I src -I $(STAN)src -I $(wildcard $(STAN)lib/rapidjson_*) -I $(wildcard lib/CLI11-*) \
+  -I library
 TBB_INTERFACE_NEW := true
 TBB_INC := toolchain/include
 TBB_LIB := $(TOOLCHAIN)/lib

@@ -15,6 +15,11 @@ def _setting(record, name):
     return shlex.split(printed.partition(" = ")[2])
 
 
+def precompiled_for_opencl(record):
+    commands = Path(record.location, "bin/cmdstan/toolchain").glob("precompiled/*/command")
+    return next(each.parent for each in commands if b"-DSTAN_OPENCL" in each.read_bytes())
+
+
 def compile_checks(record, out, *options, cmdstan=None):
     """With `cmdstan`, Stan's headers come from that folder and not from the environment's."""
     root = Path(record.location).resolve()

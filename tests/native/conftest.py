@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests import tools
-from tests.native.building import compile_checks
+from tests.native.building import compile_checks, precompiled_for_opencl
 
 THEIRS = ("stan", "Eigen", "unsupported", "boost", "tbb", "oneapi", "CL")
 
@@ -20,7 +20,7 @@ def plain(built, tmp_path_factory):
 def sanitised(built, home, tmp_path_factory):
     """The toolchain leaves out the sanitisers' libraries, so they come as a tool."""
     toolchain = Path(built().location, "bin/cmdstan/toolchain").resolve()
-    [precompiled] = toolchain.glob("precompiled/*/device.o")
+    precompiled = precompiled_for_opencl(built())
     [headers] = toolchain.glob("lib/clang/*/include")
     [libraries] = tools.install("sanitisers", home).glob("lib/clang/*/lib")
     return compile_checks(
@@ -30,7 +30,7 @@ def sanitised(built, home, tmp_path_factory):
         *(f"-resource-dir={libraries.parent}", "-isystem", headers),
         *(
             "-include-pch",
-            precompiled.with_name("model_header.pch"),
+            precompiled / "model_header.pch",
             "-Xclang",
             "-fno-validate-pch",
         ),
@@ -40,5 +40,4 @@ def sanitised(built, home, tmp_path_factory):
 @pytest.fixture(params=["plain", pytest.param("sanitised", marks=pytest.mark.slow)])
 def checks(request, monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # the pool and PoCL last as long as we do
-    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
     return request.getfixturevalue(request.param)

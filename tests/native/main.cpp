@@ -21,7 +21,10 @@ void report(const std::string& name, double number) {
 
 #include "repairs.hpp"
 #ifndef STOCK
-#include "library.hpp"
+#include "additions.hpp"
+
+// The library is not linked, and there is no run.
+void stanforge::run::before_result() {}
 #endif
 
 int main(int count, char** words) { checks.at(words[1])({words + 2, words + count}); }

@@ -52,7 +52,7 @@ CHECK(constant_terms) {
   report_near(stan::math::poisson_log_glm_lpmf(3, ONES, 0.0, ZERO), 2 * (-1 - log(6)));
 }
 
-CHECK(device_densities) {
+CHECK(header_densities) {
   const matrix_cl<int> n = to_matrix_cl(COUNTS), trials = to_matrix_cl(std::vector<int>(2, 2e9));
   report_near(slope([&](var p) { return stan::math::binomial_lpmf<true>(n, trials, p); }, 0.5),
               12 - 8e9);
@@ -129,6 +129,18 @@ CHECK(product_bounds) {
   const matrix_cl<double> row(ones.buffer(), 1, 1);
   const matrix_cl<double> upper(ones.buffer(), 1, 2, stan::math::matrix_cl_view::Upper);
   report_near(from_matrix_cl(stan::math::multiply(row, upper))(1), 1);
+}
+
+// Stan's own code keeps a derivative for each element, as well as a pointer.
+CHECK(std_normal) {
+  const Eigen::Matrix<var, -1, 1> y = Eigen::VectorXd::LinSpaced(100, 1, 100);
+  auto& arena = stan::math::ChainableStack::instance_->memalloc_;
+  const double* before = arena.alloc_array<double>(1);
+  var density = stan::math::std_normal_lpdf(y);
+  const long kept = arena.alloc_array<double>(1) - before;
+  density.grad();
+  const double right = -338350 / 2.0 - 50 * log(2 * M_PI);
+  report("right", kept < 150 && std::abs(density.val() - right) < 1e-9 && y.adj() == -y.val());
 }
 
 CHECK(unused_values) {

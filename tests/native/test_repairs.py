@@ -37,11 +37,11 @@ def test_every_patch_has_a_check():
         assert f"def {test}(" in (HERE.parent / file).read_text()
 
 
-def test_no_patch_leans_on_another_and_the_library_on_none():
-    for path in (*places.INSIDE.glob("patches/*/*"), *places.INSIDE.glob("native/stanforge/*.?pp")):
-        text = path.read_text() if path.is_file() else ""
-        for header in re.findall(r"<stanforge/patches/(.*?)>", text):
-            assert path.with_name(header).exists(), path
+def test_no_patch_leans_on_another_and_the_toolchain_on_nothing_of_a_runtime():
+    inside = places.INSIDE
+    for path in (*inside.glob("patches/*/*.*"), *inside.glob("native/stanforge/densities/*")):
+        for folder, header in re.findall(r"<stanforge\\?/(\w+)\\?/(.*?)>", path.read_text()):
+            assert folder == "densities" or path.with_name(header).exists(), path
 
 
 @pytest.mark.parametrize("name", CHECKED)

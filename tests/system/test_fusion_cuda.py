@@ -39,7 +39,7 @@ def generated_sources(device):
 def test_the_row_compilers_kernels_compile_and_ptxas_takes_them(built, stub, home, tmp_path):
     with closing(Device(built())) as device:
         sources = generated_sources(device)
-    sources.append(("sum_pieces", (library.FOLDER / "kernels/pieces.cl").read_text()))
+    sources.append(("sum_pieces", (library.FOLDER / "device/pieces.cl").read_text()))
     files = [tmp_path / f"{at}.cl" for at in range(len(sources))]
     for file, (_, source) in zip(files, sources, strict=True):
         file.write_text(f"-w\n{library.shared_source(GROUP)}{source}")

@@ -13,7 +13,7 @@ from tests.system.damage import DAMAGES, damage
 SOURCES = {
     "stan/src/stan/model/model_header.hpp": "#include <cstddef>\n#include <mine.hpp> // 0",
     "src/cmdstan/main.cpp": "const char* value() { return VALUE; } // 0",
-    "stan/lib/stan_math/stanforge/device.cpp": "int device; // 0",
+    "stan/lib/stan_math/stanforge/for_models.hpp": "int more; // 0",
 }
 
 
@@ -53,7 +53,7 @@ def precompile(built, tmp_path, header):
 
 
 @pytest.mark.parametrize(
-    ("name", "how"), list(zip(["model_header.pch", "main.o", "device.o"], DAMAGES, strict=True))
+    ("name", "how"), list(zip(["model_header.pch", "main.o", "command"], DAMAGES, strict=True))
 )
 def test_one_of_four_builds_replaces_a_damaged_file(precompile, name, how):
     folder, _ = precompile()

@@ -14,7 +14,7 @@ def test_clang_format_changes_nothing():
         for path in (CHECKOUT / folder).rglob("*")
         if path.suffix in (".c", ".h", ".cpp", ".hpp", ".cl")
     ]
-    assert CHECKOUT / "inside/native/stanforge/kernels/tails.cl" in files
+    assert CHECKOUT / "inside/native/stanforge/densities/tails.cl" in files
     argv = [Path(sys.executable).with_name("clang-format"), "--dry-run", "--Werror", *files]
     done = subprocess.run(argv, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

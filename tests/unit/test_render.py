@@ -68,7 +68,9 @@ def test_all_targets_share_one_toolchain():
     ("path", "toolchain_changes"),
     [
         ("native/shims/cache.c", False),
-        ("native/stanforge/kernels/tails.cl", True),
+        ("native/stanforge/device/device.hpp", False),
+        ("native/stanforge/fused/fusion.cpp", False),
+        ("native/stanforge/densities/tails.cl", True),
         ("patches/kernel-strings/edit.sed", True),
     ],
 )

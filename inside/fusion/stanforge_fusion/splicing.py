@@ -163,4 +163,4 @@ def splice(plan: Plan, code: str, spans: Sequence[Mapping[Stmt, cpp.Span]]) -> s
     if calls != 2:
         raise cpp.MismatchError(f"the log density is called from {calls} places")
     code = code.replace("\n public:\n", f"\n{splicer.member()} public:\n", 1)
-    return code.replace(_HEADER, f"{_HEADER}#include <stanforge/fusion.hpp>\n", 1)
+    return code.replace(_HEADER, f"{_HEADER}#include <stanforge/fused/fusion.hpp>\n", 1)

@@ -1,5 +1,5 @@
 # matrix_cl.hpp
-/^#include <CL\/opencl.hpp>/a #include <stanforge/buffer_pool.hpp>
+/^#include <CL\/opencl.hpp>/a #include <stanforge/patches/buffer_pool.hpp>
 s/cl::Buffer\b/stanforge::Buffer/g
 
 # opencl_context.hpp. In order, a buffer's next user cannot overtake its last.

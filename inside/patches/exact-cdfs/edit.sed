@@ -1,4 +1,4 @@
-0,/^namespace stan {/s//#include <stanforge\/exact_tails.hpp>\n\n&/
+0,/^namespace stan {/s//#include <stanforge\/densities\/exact_tails.hpp>\n\n&/
 
 # A qualified name misses the overloads of forward mode, which a model's header declares later.
 s/stan::math::\(exp\|log\)(/\1(/g

@@ -1,4 +1,4 @@
-/^#include <stan\/math\/prim\/functor\/partials_propagator.hpp>/a #include <stanforge/exact.hpp>
+/^#include <stan\/math\/prim\/functor\/partials_propagator.hpp>/a #include <stanforge/densities/exact.hpp>
 
 # The distributions. Each reads its arguments twice now, so an expression is evaluated first.
 s/\(_ref = ref_type\)_if_not_constant_t</\1_t</

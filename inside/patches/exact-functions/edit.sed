@@ -14,7 +14,7 @@ s/exp_vals = vals.array().exp();/exp_vals = (vals.array() - log_sum_exp(vals)).e
   /^namespace stan {/i\
 #include <stan/math/rev/fun/exp.hpp>\
 #include <stan/math/rev/functor/partials_propagator.hpp>\
-#include <stanforge/exact_tails.hpp>\
+#include <stanforge/densities/exact_tails.hpp>\
 
   /^inline var gamma_p(/a\  STANFORGE_RETURN_cdf(gamma, b, a, 1.0)
   /^inline var gamma_q(/a\  STANFORGE_RETURN_TAIL(gamma, stanforge::Rows::UPPER, exp, b, a, 1.0)
@@ -23,7 +23,7 @@ s/exp_vals = vals.array().exp();/exp_vals = (vals.array() - log_sum_exp(vals)).e
 
 # Differences of digammas.
 /^#ifndef STAN_MATH_\(REV_FUN_LBETA\|PRIM_FUN_BINOMIAL_COEFFICIENT_LOG\|PRIM_PROB_DIRICHLET_MULTI\)/,${
-  /^namespace stan {/i#include <stanforge/exact.hpp>\n
+  /^namespace stan {/i#include <stanforge/densities/exact.hpp>\n
   /const double digamma_ab = /d
   s/(digamma(avi_->val_) - digamma_ab)/-stanforge::Rows::digamma_gap(avi_->val_, bvi_->val_)/
   s/(digamma(bvi_->val_) - digamma_ab)/-stanforge::Rows::digamma_gap(bvi_->val_, avi_->val_)/

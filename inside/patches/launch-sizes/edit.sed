@@ -1,4 +1,4 @@
-/^#include <stan\/math\/opencl\/\(opencl_context\|matrix_cl_view\).hpp>/a #include <stanforge/launch_sizes.hpp>
+/^#include <stan\/math\/opencl\/\(opencl_context\|matrix_cl_view\).hpp>/a #include <stanforge/patches/launch_sizes.hpp>
 
 # Reductions already loop over the columns that have no group of their own.
 s/int wgs_cols = \((n_cols + wgs_rows - 1) \/ wgs_rows\);/int wgs_cols = std::min<int>(\1, stanforge::MOST_COLUMN_GROUPS);/

@@ -1,13 +1,12 @@
 """Turns the C++ that stanc writes for the CPU into the C++ for OpenCL, in the file named.
 
 stanc's own --use-opencl changes more than where a call runs: it optimises differently, copies
-integers as reals, and sends generated quantities to the device. Here the program stays the CPU's,
-but for the distributions that its log density calls.
+integers as reals, and sends generated quantities to the device. Here the program stays the CPU's.
 """
 
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 # The functions of stanforge/distributions.hpp.
@@ -20,9 +19,7 @@ ROUTED = re.compile(
 )
 # Text and comments are whole tokens, so nothing in them is taken for code.
 _TOKEN = re.compile(r'"(?:[^"\\]|\\[\s\S])*"|//.*|(?:\w|::)+|\s+|.')
-_LOG_DENSITY = re.compile(r"(?ms)^  log_prob_impl\(.*?^  }$")
 _MEMBERS = re.compile(r"(?ms)^ private:$.*?(?=^ public:$)")
-_CONTAINER = re.compile(r"(?m)^  (?:std::vector<(?:int|double)>|Eigen::Map<[^;{]*>)\s+(\w+)[;{]")
 _FUNCTION = re.compile(r"(?m)^(?:\S[^(\n]*\s)?(\w+)\([^;{]*pstream__[^;{]*\) \{$")
 _BEFORE_A_CALL = re.compile(r"return|else|[^\w.>]")
 
@@ -30,34 +27,6 @@ _BEFORE_A_CALL = re.compile(r"return|else|[^\w.>]")
 def _code(tokens: list[str], start: int, step: int = 1) -> Iterator[int]:
     end = len(tokens) if step > 0 else -1
     return (at for at in range(start, end, step) if not tokens[at].isspace())
-
-
-def _lone_arguments(tokens: list[str], call: int) -> Iterator[int]:
-    """The places of a call's arguments that are one token each."""
-    depth = 0
-    argument: list[int] = []
-    for at in _code(tokens, tokens.index("(", call)):
-        depth += (tokens[at] in "({") - (tokens[at] in ")}")
-        if depth == 0 or (depth == 1 and tokens[at] in "(,"):
-            if len(argument) == 1:
-                yield argument[0]
-            argument = []
-        else:
-            argument.append(at)
-        if depth == 0:
-            return
-
-
-def _route(body: str, data: Collection[str]) -> str:
-    tokens = _TOKEN.findall(body)
-    for call, token in enumerate(tokens):
-        namespace, _, name = token.rpartition("::")
-        if namespace == "stan::math" and ROUTED.fullmatch(name):
-            tokens[call] = f"stanforge::{name}"
-            for at in _lone_arguments(tokens, call):
-                if (variable := tokens[at]) in data:
-                    tokens[at] = f"stanforge::resident({variable}, {variable}_opencl__)"
-    return "".join(tokens)
 
 
 def _qualify_functions(cpp: str) -> str:
@@ -81,9 +50,6 @@ def _is_called(tokens: list[str], at: int) -> bool:
 
 def for_device(cpp: str) -> str:
     cpp = _qualify_functions(cpp)
-    data = set(_CONTAINER.findall(_MEMBERS.findall(cpp)[0]))
-    cpp = _LOG_DENSITY.sub(lambda body: _route(body[0], data), cpp)
-    # The row compiler has already asked for some.
     copied = dict.fromkeys(re.findall(r"stanforge::resident\((\w+), \1_opencl__\)", cpp))
     copies = "".join(f"  mutable stanforge::DeviceCopy {name}_opencl__;\n" for name in copied)
     cpp = _MEMBERS.sub(lambda members: members[0] + copies, cpp, count=1)

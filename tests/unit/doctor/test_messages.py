@@ -148,7 +148,7 @@ def test_wsl_is_not_told_to_reboot_linux():
 
 
 def test_each_reason_in_the_row_compilers_source_has_its_own_explanation():
-    folder = places.INSIDE / "native/stanforge"
+    folder = places.INSIDE / "native/stanforge/fused"
     source = (folder / "fusion.cpp").read_text() + (folder / "sweep.cpp").read_text()
     [start] = re.findall(r'"(.*which is slower: )"', source)
     reasons = re.findall(r'(?:Unfusable\{|give_up\(\w+, |notices_.push_back\()"(.*?)"', source)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -14,10 +15,22 @@ from . import names, objects, programs, records
 
 
 def compile_object(
-    force: bool, cache: str, precompiled: str, source: str, shown_as: str, out: str, *compiler: str
+    force: bool,
+    cache: str,
+    precompiled: str,
+    source: str,
+    shown_as: str,
+    out: str,
+    library: str,
+    *compiler: str,
 ) -> None:
-    code = Path(source).read_bytes()
-    read = objects.build(Path(cache), Path(precompiled), code, shown_as, Path(out), compiler, force)
+    """If `library` names an object, that is made meanwhile, so that a first model waits less."""
+    code, folders = Path(source).read_bytes(), (Path(cache), Path(precompiled))
+    with ThreadPoolExecutor() as pool:
+        beside = pool.submit(objects.build_library, *folders, Path(library)) if library else None
+        read = objects.build(*folders, code, shown_as, Path(out), compiler, force)
+    if beside:
+        beside.result()
     headers = {str(header.path): header.content.decode("latin-1") for header in read}
     Path(out).with_suffix(".json").write_text(json.dumps(headers))
 

@@ -1,5 +1,6 @@
 """The cache of compiled C++. An entry is named by everything that the compiler read."""
 
+import fcntl
 import hashlib
 import os
 import subprocess
@@ -40,6 +41,7 @@ def _key(precompiled: Path, flags: Sequence[str], source: bytes, headers: list[H
     """The headers' folder is left out, so that a copy of a project finds the same entry."""
     sums = precompiled / "sums"
     inputs: list[object] = [precompiled.name, sums.exists() and sums.read_bytes(), source]
+    inputs += [sources.library("*.hpp")] if "-DSTAN_OPENCL" in flags else []
     folder = f"{headers[0].path.parent}/" if headers else ""
     inputs += [sources.original(flag).removeprefix(folder) for flag in flags]
     for header in headers:
@@ -101,3 +103,15 @@ def build(
     if read == headers:  # else one was saved meanwhile, and the key may not be this code's
         _store(entry, out.read_bytes())
     return read
+
+
+def build_library(cache: Path, precompiled: Path, out: Path) -> None:
+    """Our C++ library is one object, for each content that it has and each precompiled header."""
+    source = "".join(f"#include <{name}>\n" for name in sources.library("*.cpp"))
+    source += f"// {sources.library('*')}\n"
+    compiler = os.fsdecode((precompiled / "command").read_bytes()).split("\0")[:-1]
+    compiler += ["-w", "--embed-dir=stan/lib/stan_math/stanforge"]
+    with (cache / f"library-{precompiled.name}.lock").open("w") as lock:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        build(cache, precompiled, source.encode(), "library", out, compiler, force=False)

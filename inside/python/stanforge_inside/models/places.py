@@ -12,6 +12,7 @@ from .. import runtime
 ROOT = Path(runtime.ROOT)
 CMDSTAN = ROOT / "bin/cmdstan"
 TOOLCHAIN = (CMDSTAN / "toolchain").resolve()
+LIBRARY = CMDSTAN / "library"
 STANC = ROOT / "lib/stanforge/stanc"
 
 

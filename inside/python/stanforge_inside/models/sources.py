@@ -1,5 +1,6 @@
 """The files that a build has read, from the lists of the compiler and of `precompile`."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -45,7 +46,7 @@ def _checksums(precompiled: Path) -> dict[str, str]:
 
 
 def beyond(precompiled: Path, names: Iterable[str]) -> Iterator[Path]:
-    """The user's files, and those in CmdStan's folders that `precompile` does not watch."""
+    """The user's files, and those in CmdStan's folders that nothing else watches."""
     watched = _checksums(precompiled)
     for name in names:
         if name.removeprefix(f"{_STANS_OWN}/") in watched:
@@ -54,8 +55,16 @@ def beyond(precompiled: Path, names: Iterable[str]) -> Iterator[Path]:
         if real.is_relative_to(_STANS_OWN):
             if str(real.relative_to(_STANS_OWN)) not in watched:
                 yield Path(name).absolute()
-        elif not real.is_relative_to(places.TOOLCHAIN):
+        elif not any(map(real.is_relative_to, (places.TOOLCHAIN, places.LIBRARY))):
             yield Path(name).absolute()
+
+
+def library(pattern: str, root: Path = places.LIBRARY) -> dict[str, str]:
+    """Checksums of files of our C++ library, by the names under which they are included."""
+    return {
+        str(path.relative_to(root)): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in sorted(root.glob(f"stanforge/*/{pattern}"))
+    }
 
 
 def users_in(precompiled: Path) -> list[str]:
@@ -63,12 +72,12 @@ def users_in(precompiled: Path) -> list[str]:
 
 
 def edits_in(precompiled: Path) -> dict[str, str]:
-    """The files that were not as the toolchain's own precompiled headers had found them."""
-    shipped: dict[str, str] = {}
+    """The files of Stan's, and of our library, that are not as they were installed."""
+    shipped = library("*", places.ROOT / "share/stanforge/recipe/native")
     for folder in places.TOOLCHAIN.glob("precompiled/*/"):
         shipped |= _checksums(folder)
     return {
         name: checksum
-        for name, checksum in _checksums(precompiled).items()
+        for name, checksum in (_checksums(precompiled) | library("*")).items()
         if shipped.get(name, checksum) != checksum
     }

@@ -1,26 +1,24 @@
 // Takes the place of CmdStan's main, so that one process can evaluate a model on many inputs.
 // Each line of stdin names a file with the data and a `point`. The reply is a line in
-// the file named by argv[1]: an error or, once FILE.<argv[2]> holds the numbers, how many calls
-// the device left to the CPU.
+// the file named by argv[1]: an error or, once FILE.<argv[2]> holds the numbers, how many
+// evaluations the device left to the CPU.
 #include <algorithm>
 #include <fstream>
 #include <iostream>
 #include <memory>
 #include <stan/io/array_var_context.hpp>
 #include <stan/model/model_header.hpp>
+#if defined(STAN_OPENCL) && __has_include(<stanforge/fused/declined.hpp>)  // not with --stock
+#include <stanforge/fused/declined.hpp>
+using stanforge::declined_calls;
+#else
+long declined_calls = 0;
+#endif
 
 stan::model::model_base& new_model(stan::io::var_context&, unsigned int, std::ostream*);
 
 using stan::math::var;
 using stan::model::model_base;
-
-long take_declined_calls() {
-#if defined(STAN_OPENCL) && __has_include(<stanforge/routing.hpp>)
-  return std::exchange(stanforge::declined_calls, 0);
-#else
-  return 0;
-#endif
-}
 
 template <typename T>
 struct Variables {
@@ -117,12 +115,12 @@ int main(int, char** argv) {
   std::ofstream replies(argv[1]);
   for (std::string path; std::getline(std::cin, path);) {
     std::string reply;
-    take_declined_calls();
+    declined_calls = 0;
     try {
       std::vector<double> numbers = evaluate(path);
       std::ofstream(path + "." + argv[2], std::ios::binary)
           .write(reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double));
-      reply = std::to_string(take_declined_calls());
+      reply = std::to_string(declined_calls);
     } catch (const std::domain_error& refusal) {
       reply = std::string("refused ") + refusal.what();
     } catch (const std::invalid_argument& refusal) {

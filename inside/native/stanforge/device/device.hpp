@@ -1,0 +1,62 @@
+#pragma once
+#include <stanforge/device/argument.hpp>
+#include <stanforge/densities/exact.hpp>
+#include <stanforge/device/device_lock.hpp>
+#include <stanforge/device/launch.hpp>
+#include <map>
+
+namespace stanforge {
+
+inline long divide_up(long total, long size) { return (total + size - 1) / size; }
+
+// The CPU takes about as long over this many columns of a product as over the rest of a row.
+constexpr double COLUMNS_A_ROW = 32;
+
+// An environment variable. Empty if it is not set.
+inline std::string_view setting(const char* name) {
+  const char* given = std::getenv(name);
+  return given ? given : "";
+}
+
+// The same in every process that uses Stan's GPU. Empty for a CPU, or if the driver does not tell.
+std::string gpu_identity();
+
+// Stan's device, and the programs compiled for it so far.
+class Device {
+ public:
+  static Device& current();
+
+  // Rows for each work-group, when `blocks` groups share each row of `load` numbers. A row with
+  // loops is as much work as `steps` plain ones.
+  int chunk(int rows, int load, int blocks = 1, double steps = 1) const;
+
+  cl::Buffer allocate(std::size_t bytes) const;
+  cl::Buffer filled(const void* host, std::size_t bytes) const;
+  const cl::Buffer& resident(const Argument& data) const;
+
+  // Its source is `defined`, the densities, sums.cl and `body`.
+  const cl::Program& program(const std::string& body, int items, const std::string& defined = "");
+
+  int group;  // work-items in a group
+  // The same, for generated kernels. On a CPU it is 1: given more, PoCL 7.1 miscompiles some
+  // kernels that have both barriers and private arrays.
+  int row_group;
+  int units;  // a GPU's compute units; 0 for a CPU
+  bool is_nvidia, is_pocl;
+  // Each call to the driver takes tens of microseconds, as is reported of WSL2. This changes how
+  // the work is sent, and never a number.
+  bool has_slow_calls;
+  cl::Buffer unused;  // a buffer that a kernel will not touch must still be a buffer
+
+ private:
+  cl::Context context_;
+  std::map<std::string, cl::Program> programs_;
+};
+
+template <typename... Parameters>
+void set_arguments(cl::Kernel& kernel, const Parameters&... parameters) {
+  int index = 0;
+  (kernel.setArg(index++, parameters), ...);
+}
+
+}  // namespace stanforge

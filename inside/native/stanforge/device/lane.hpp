@@ -1,0 +1,52 @@
+#pragma once
+#include <stanforge/device/mailbox.hpp>
+#include <stanforge/device/ordered_sums.hpp>
+#include <optional>
+
+namespace stanforge {
+
+// The kernels and the data of a sweep: all that stays the same from one evaluation to the next.
+struct CompiledSweep {
+  // A kernel of the row compiler's rows.cl, and its second and third arguments.
+  struct Step {
+    const char* kernel;
+    long groups;
+    int chunk, third;
+  };
+
+  void set_data(cl::Kernel& kernel, int first) const;
+
+  int rows;
+  int values;  // how many numbers go to the device, and how many totals come back
+  cl::Program program;
+  std::vector<Step> steps;
+  cl::Buffer known;
+  std::vector<cl::Buffer> data;
+  std::optional<OrderedSums> sums;
+  Mailbox::Use use_of_parts;
+  std::string identity;  // equal where the source and the data are
+};
+
+// The buffers in which one chain evaluates a sweep. Lanes with different queues run at once.
+class Lane {
+ public:
+  // The caller holds the DeviceLock.
+  Lane(std::shared_ptr<const CompiledSweep> sweep, const cl::CommandQueue& queue);
+
+  // The values must stay as they are until wait() returns.
+  void launch(const double* values, bool propto);
+  bool is_due() { return mailbox_.is_due(); }
+  const Eigen::VectorXd& wait();
+
+  const std::shared_ptr<const CompiledSweep> sweep;
+
+ private:
+  const cl::CommandQueue queue_;
+  const HostMemory values_;  // unless they are copied
+  const cl::Buffer sent_;
+  cl::Buffer parts_;
+  std::vector<Launch> launches_;
+  Mailbox mailbox_;
+};
+
+}  // namespace stanforge

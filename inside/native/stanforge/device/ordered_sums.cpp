@@ -1,0 +1,65 @@
+#include <stanforge/device/ordered_sums.hpp>
+#include <numeric>
+
+namespace stanforge {
+namespace {
+
+constexpr char PIECES_SOURCE[] = {
+#embed "pieces.cl" suffix(, )
+    0};
+
+// Reading this many numbers takes about as long as a launch.
+constexpr long FEW_PARTS = 8192;
+
+// How many work-items share a piece. Each should have four parts of a typical run to add.
+int team_for(const std::vector<cl_uint>& counts, const Device& device) {
+  if (!device.units) return 1;
+  const long parts = std::accumulate(counts.begin(), counts.end(), 0L);
+  const long runs = counts.size() - std::count(counts.begin(), counts.end(), 0);
+  int team = 1;
+  while (team < 32 && device.row_group % (2 * team) == 0 && 8 * team * runs <= parts) team *= 2;
+  return team;
+}
+
+}  // namespace
+
+OrderedSums::OrderedSums(std::vector<int> given, int totals) : parts(given.size()) {
+  const Device& device = Device::current();
+  std::vector<cl_uint> counts(totals), starts, next(totals);
+  for (int place : given) {
+    if (place >= 0) counts[place]++;
+  }
+  const int team = team_for(counts, device);
+  const cl_uint longest = device.units ? 16 * team : 4096;
+  cl_uint sorted = 0;
+  for (int total = 0; total < totals; total++) {
+    for (cl_uint done = 0; done < counts[total]; done += longest) {
+      starts.push_back(sorted + done);
+      places.push_back(total);
+    }
+    next[total] = sorted;
+    sorted += counts[total];
+  }
+  starts.push_back(sorted);
+
+  if (parts <= std::max(FEW_PARTS, 2 * long(places.size()))) {
+    places = std::move(given);
+    return;
+  }
+  std::vector<cl_uint> order(sorted);
+  for (long part = 0; part < parts; part++) {
+    if (given[part] >= 0) order[next[given[part]]++] = part;
+  }
+  starts_ = device.filled(starts.data(), starts.size() * sizeof(cl_uint));
+  order_ = device.filled(order.data(), order.size() * sizeof(cl_uint));
+  team_ = team;
+}
+
+Launch OrderedSums::sum_pieces(const cl::Buffer& from, const cl::Buffer& to) const {
+  Device& device = Device::current();
+  cl::Kernel kernel(device.program(PIECES_SOURCE, device.row_group), "sum_pieces");
+  set_arguments(kernel, int(places.size()), team_, starts_, order_, from, to);
+  return {kernel, divide_up(places.size() * team_, device.row_group), device.row_group};
+}
+
+}  // namespace stanforge

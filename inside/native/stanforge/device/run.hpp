@@ -1,0 +1,25 @@
+#pragma once
+#include <stanforge/patches/milestones.hpp>
+#include <functional>
+
+// One run of CmdStan's program. Another host of a model, such as R, tells of none.
+namespace stanforge::run {
+
+// A model's constructor calls these two. Outside a run they do nothing.
+void at_milestones(std::function<void(const stan::model::model_base&)> action);
+// `describe` gives one line of JSON, which becomes a comment in each chain's CSV file.
+void describe_with(std::function<std::string()> describe);
+
+// Not the server's, nor Pathfinder's writer, which must not touch the model.
+bool is_own_thread();
+// Until a result is written, nothing is lost by starting again. Only the run's own thread may.
+bool can_restart();
+// Runs the same command in this process, with one more environment variable.
+void restart(const char* variable, const std::string& value);
+// Ends the run with status 70. Outside a run it throws std::runtime_error.
+[[noreturn]] void fail(const std::string& message);
+
+// One line for stderr. Our hooks show it in cmdstanpy, cmdstanr and brms.
+void tell_user(const std::string& line);
+
+}  // namespace stanforge::run

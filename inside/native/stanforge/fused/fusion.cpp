@@ -1,0 +1,353 @@
+#include <stanforge/fused/fusion.hpp>
+#include <stanforge/fused/declined.hpp>
+#include <stanforge/device/run.hpp>
+#include <stanforge/fused/self_check.hpp>
+#include <stanforge/fused/sweep.hpp>
+#include <sstream>
+
+namespace stanforge {
+namespace {
+
+// Not a std::exception, so that it passes through the model's own handler.
+struct Replay {};
+
+// After this many evaluations that Stan could do and a kernel could not, the user is told.
+constexpr long MANY_REPLAYS = 200;
+
+constexpr char LEFT_TO_STAN[] =
+    "the row compiler has left rows to Stan's own code, which is slower: ";
+
+// Up to this many rows, the CPU is done before a copy has been to the device and back.
+long host_limit() {
+  const std::string_view given = setting("STANFORGE_HOST_LIMIT");
+  return given.empty() ? long(HOST_LIMIT) : std::atol(given.data());
+}
+
+// A SelfCheck::Numbers. It leaves no trace on the tape or in the parameters.
+template <typename T, typename Evaluate>
+Eigen::ArrayXd numbers_at(const Eigen::ArrayXd& point, T* parameters, Evaluate evaluate) {
+  constexpr bool has_gradient = std::is_same_v<T, var>;
+  const std::vector<T> given(parameters, parameters + point.size());
+  const stan::math::nested_rev_autodiff tape;
+  std::copy(point.begin(), point.end(), parameters);
+  Eigen::ArrayXd numbers = Eigen::ArrayXd::Constant(1 + has_gradient * point.size(), NAN);
+  try {
+    T density = evaluate();
+    numbers[0] = stan::math::value_of(density);
+    if constexpr (has_gradient) {
+      density.grad();
+      for (long i = 0; i < point.size(); i++) numbers[1 + i] = parameters[i].adj();
+    }
+  } catch (const Replay&) {
+  } catch (const std::exception&) {
+  }
+  std::copy(given.begin(), given.end(), parameters);
+  return numbers;
+}
+
+std::string describe(const cl::Error& error) {
+  return std::string(error.what()) + " gave OpenCL error " + std::to_string(error.err());
+}
+
+}  // namespace
+
+class Fusion::State {
+ public:
+  struct Use {
+    long rows = -1;
+    std::optional<Sweep> sweep;
+    bool is_launched = false, is_deferred = false;
+    std::array<bool, SelfCheck::KINDS> is_checked = {};
+  };
+
+  State(const char* shared, std::vector<SweepPlan> given)
+      : functions(shared), plans(std::move(given)), uses(plans.size()) {
+    for (const SweepPlan& plan : plans)
+      regions.resize(std::max<int>(regions.size(), plan.region + 1), UNKNOWN);
+  }
+
+  template <typename T>
+  T run(const Evaluation<T>& evaluation, std::ostream* out) {
+    if (!is_wanted_) return evaluation(out);
+    sharing.review();
+    std::optional<T> found;
+    do {
+      has_changed = false;
+      found = attempt(evaluation, out);
+    } while (has_changed);
+    if (found && passes_check(evaluation, stan::math::value_of(*found))) {
+      if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
+      fused_++;
+      return *found;
+    }
+    declined_calls++;
+    const T stans = evaluation(out);
+    if (std::isfinite(stan::math::value_of(stans))) tell();
+    return stans;
+  }
+
+  void give_up(int region, const std::string& reason) {
+    regions[region] = OFF;
+    notices_.push_back(reason);
+  }
+
+  Sweep& wait(int number) {
+    Sweep& sweep = *uses[number].sweep;
+    double sum;
+    try {
+      sum = sweep.wait();
+    } catch (const cl::Error& error) {
+      give_up(plans[number].region, describe(error));
+      throw Replay();
+    }
+    // Early warm-up often overflows to a density of 0. Stan would agree, and far later.
+    const bool is_usable = std::isfinite(sum) && (!wants_gradient_ || sweep.has_finite_gradient());
+    if (!is_usable && !(sum == -INFINITY && uses[number].is_deferred)) throw Replay();
+    return sweep;
+  }
+
+  var sum_with_gradient(int number) {
+    Sweep& sweep = wait(number);
+    const var result = sweep.wait();
+    sweep.connect(inputs, result);
+    return result;
+  }
+
+  enum Region { UNKNOWN, ON, OFF };
+
+  const char* functions;
+  const std::vector<SweepPlan> plans;
+  Sharing sharing;
+  std::vector<Use> uses;
+  std::vector<Region> regions;
+  Sweep::Inputs inputs;
+  bool is_attempt = false, propto = false;
+  bool has_changed = false;  // a region has come on or gone off, so the attempt is void
+
+ private:
+  template <typename T>
+  T fused(const Evaluation<T>& evaluation, std::ostream* out) {
+    for (Use& use : uses) use.is_launched = use.is_deferred = false;
+    for (SweepInput& input : inputs) input.argument.reset();
+    propto = evaluation.propto;
+    wants_gradient_ = std::is_same_v<T, var>;
+    is_attempt = true;
+    const std::shared_ptr<void> at_exit(nullptr, [this](void*) { end_attempt(); });
+    T total = evaluation(out);
+    for (std::size_t number = 0; number < uses.size(); number++) {
+      if (!uses[number].is_launched) continue;
+      const double sum = wait(number).wait();
+      if constexpr (std::is_same_v<T, var>) {
+        if (uses[number].is_deferred) total += sum_with_gradient(number);
+      } else if (uses[number].is_deferred) {
+        total += sum;
+      }
+    }
+    return total;
+  }
+
+  // The device may still be reading what the next attempt will overwrite.
+  void end_attempt() noexcept {
+    is_attempt = false;
+    for (Use& use : uses) {
+      try {
+        if (use.is_launched) use.sweep->wait();
+      } catch (const cl::Error&) {  // which the attempt has met too, or the next one will
+      }
+    }
+  }
+
+  // What it prints is held back, because a replay would print it again.
+  template <typename T>
+  std::optional<T> attempt(const Evaluation<T>& evaluation, std::ostream* out) {
+    printed_.str("");
+    if (out) printed_.precision(out->precision());
+    try {
+      return fused(evaluation, out ? &printed_ : nullptr);
+    } catch (const Replay&) {
+    } catch (const std::exception&) {  // Stan's own code may throw earlier, or in other words
+    }
+    return {};
+  }
+
+  // Whether the answer may be used. Each kernel is compared with Stan's code at the first point
+  // where that is finite, and then whenever the check is due.
+  template <typename T>
+  bool passes_check(const Evaluation<T>& evaluation, double density) {
+    const auto is_launched = [](const Use& use) { return use.is_launched; };
+    if (!check_.is_on() || std::none_of(uses.begin(), uses.end(), is_launched)) return true;
+    const SelfCheck::Kind kind = std::is_same_v<T, double> ? SelfCheck::DENSITY
+                                 : evaluation.propto       ? SelfCheck::PROPORTIONAL_GRADIENT
+                                                           : SelfCheck::GRADIENT;
+    const bool is_first = std::any_of(uses.begin(), uses.end(), [&](const Use& use) {
+      return use.is_launched && !use.is_checked[kind];
+    });
+    if (!check_.is_due(kind, density, evaluation.parameters, evaluation.count) && !is_first) {
+      has_given_unchecked_ = true;
+      return true;
+    }
+    Eigen::ArrayXd point(evaluation.count);
+    for (long i = 0; i < point.size(); i++)
+      point[i] = stan::math::value_of(evaluation.parameters[i]);
+    const SelfCheck::Verdict verdict = check_.compare(
+        kind, is_first, point,
+        [&](const Eigen::ArrayXd& at) {
+          return numbers_at(at, evaluation.parameters, [&] { return fused(evaluation, nullptr); });
+        },
+        [&](const Eigen::ArrayXd& at) {
+          return numbers_at(at, evaluation.parameters, [&] { return evaluation(nullptr); });
+        });
+    if (!verdict.is_decided) return false;
+    for (Use& use : uses) use.is_checked[kind] |= use.is_launched;
+    if (!verdict.difference.empty()) distrust(verdict.difference);
+    return verdict.difference.empty();
+  }
+
+  // An answer that was not compared may have been wrong too, and has steered the algorithm.
+  void distrust(const std::string& difference) {
+    std::fill(regions.begin(), regions.end(), OFF);
+    const std::string reason = difference + ". Please report that, with the model";
+    if (!has_given_unchecked_) return notices_.push_back(reason);
+    if (run::can_restart()) {
+      run::tell_user(LEFT_TO_STAN + reason + ". The run starts again.");
+      run::restart("STANFORGE_FUSE", "0");
+    }
+    run::fail("the results of this run cannot be trusted: the row compiler has a fault, for " +
+              reason + ".\nRun it again without OpenCL, or with STANFORGE_FUSE=0.");
+  }
+
+  // Only once Stan has had no complaint of its own.
+  void tell() {
+    if (++replays_ == MANY_REPLAYS && replays_ > fused_) {
+      notices_.push_back("most evaluations have an argument on the edge of a function's domain");
+    }
+    for (const std::string& each : std::exchange(notices_, {})) {
+      std::cerr << "stanforge: " << LEFT_TO_STAN << each << ".\n";
+    }
+  }
+
+  const bool is_wanted_ = setting("STANFORGE_FUSE") != "0";
+  SelfCheck check_;
+  bool wants_gradient_ = false, has_given_unchecked_ = false;
+  long fused_ = 0, replays_ = 0;
+  std::ostringstream printed_;
+  std::vector<std::string> notices_;
+};
+
+Fusion::Fusion(const char* functions, std::vector<SweepPlan> sweeps)
+    : state_(std::make_shared<State>(functions, std::move(sweeps))) {}
+
+double Fusion::run(const Evaluation<double>& evaluation, std::ostream* out) {
+  return state_->run(evaluation, out);
+}
+
+var Fusion::run(const Evaluation<var>& evaluation, std::ostream* out) {
+  return state_->run(evaluation, out);
+}
+
+bool Fusion::is_on(int region) const {
+  return state_->is_attempt && state_->regions[region] == State::ON;
+}
+
+bool Fusion::lacks_rows(int sweep) const {
+  return state_->is_attempt && state_->uses[sweep].rows < 0;
+}
+
+void Fusion::set_rows(int sweep, std::initializer_list<long> extents, long width) {
+  double rows = 1;
+  for (long each : extents) rows *= std::max(each, 0L);
+  state_->uses[sweep].rows = std::min<double>(rows, INT_MAX);
+  const int region = state_->plans[sweep].region;
+  const State::Region before = state_->regions[region];
+  const bool is_large = rows * std::max(1.0, width / COLUMNS_A_ROW) > host_limit();
+  if (before == State::UNKNOWN && is_large) state_->regions[region] = State::ON;
+  if (rows >= INT_MAX) state_->give_up(region, "there are over 2^31 rows");
+  // With an empty inner loop, no row would make the checks of the outer one.
+  if (!rows && *extents.begin() > 0) state_->regions[region] = State::OFF;
+  if (state_->regions[region] == before) return;
+  state_->has_changed = true;
+  throw Replay();
+}
+
+bool Fusion::lacks(int input) const {
+  return input >= int(state_->inputs.size()) || !state_->inputs[input].is_given;
+}
+
+bool Fusion::is_taken(int input) const { return !lacks(input) && state_->inputs[input].argument; }
+
+void Fusion::store(int input, std::unique_ptr<Argument> argument, bool is_fixed, DeviceCopy* copy) {
+  if (input >= int(state_->inputs.size())) state_->inputs.resize(input + 1);
+  SweepInput& stored = state_->inputs[input];
+  require(!stored.is_given || stored.sizes == sizes_);
+  stored.sizes = sizes_;
+  if (is_fixed && !argument->is_scalar) {
+    argument->copy = copy ? copy : &stored.copy;
+    try {
+      const DeviceLock lock;
+      if (Sharing::is_wanted()) {
+        stored.digest = std::hash<std::string_view>{}(
+            {static_cast<const char*>(argument->host), argument->bytes()});
+      }
+      stored.copy = Device::current().resident(*argument);
+    } catch (const cl::Error& error) {
+      std::fill(state_->regions.begin(), state_->regions.end(), State::OFF);
+      state_->give_up(0, "the device has no room for the data (OpenCL error " +
+                             std::to_string(error.err()) + ")");
+      throw Replay();
+    }
+  } else if (argument->is_integer) {
+    stored.values = Eigen::VectorXi::Map(static_cast<const int*>(argument->host), argument->size())
+                        .cast<double>();
+  } else {
+    stored.values =
+        Eigen::VectorXd::Map(static_cast<const double*>(argument->host), argument->size());
+  }
+  stored.is_given = true;
+  if (!is_fixed) stored.argument = std::move(argument);
+}
+
+int Fusion::size(int input, int dimension) const {
+  const std::vector<int>& sizes = state_->inputs[input].sizes;
+  return dimension < int(sizes.size()) ? sizes[dimension] : 0;
+}
+
+void Fusion::require(bool holds) const {
+  if (!holds) throw Replay();
+}
+
+void Fusion::launch(int sweep) {
+  State& state = *state_;
+  State::Use& use = state.uses[sweep];
+  const SweepPlan& plan = state.plans[sweep];
+  if (!use.rows) return;
+  try {
+    if (!use.sweep) {
+      for (const SweepPlan::Input& each : plan.inputs) {
+        state.inputs.resize(std::max<int>(state.inputs.size(), each.number + 1));
+      }
+      use.sweep.emplace(plan, state.functions, state.inputs, use.rows, state.sharing);
+    }
+    use.sweep->launch(state.inputs, state.propto);
+    use.is_launched = true;
+    return;
+  } catch (const Unfusable& refusal) {
+    state.give_up(plan.region, refusal.reason);
+  } catch (const cl::Error& error) {
+    state.give_up(plan.region, describe(error));
+  } catch (const std::system_error& error) {
+    state.give_up(plan.region, error.what());
+  }
+  throw Replay();
+}
+
+void Fusion::defer(int sweep) { state_->uses[sweep].is_deferred = true; }
+
+double Fusion::sum_alone(int sweep) {
+  return state_->uses[sweep].rows ? state_->wait(sweep).wait() : 0;
+}
+
+var Fusion::sum_with_gradient(int sweep) {
+  return state_->uses[sweep].rows ? state_->sum_with_gradient(sweep) : var(0);
+}
+
+}  // namespace stanforge

@@ -1,0 +1,157 @@
+#pragma once
+#include <stanforge/device/argument.hpp>
+#include <stanforge/fused/sweep_plan.hpp>
+#include <memory>
+#include <numeric>
+
+// What the row compiler's C++ calls. docs/compiler.md has the contract.
+namespace stanforge {
+
+template <typename T>
+decltype(auto) by_elements(const T& x) {
+  if constexpr (stan::is_var_matrix<T>::value) {
+    return stan::math::from_var_value(x);
+  } else {
+    return x;
+  }
+}
+
+// Outermost first. An empty array has no more.
+template <typename T>
+void list_sizes(const T& x, std::vector<int>& sizes) {
+  if constexpr (stan::is_std_vector<T>::value) {
+    sizes.push_back(x.size());
+    if (!x.empty()) list_sizes(x[0], sizes);
+  } else if constexpr (stan::is_vector<T>::value) {
+    sizes.push_back(x.size());
+  } else if constexpr (!stan::is_stan_scalar_v<T>) {
+    sizes.insert(sizes.end(), {int(x.rows()), int(x.cols())});
+  }
+}
+
+template <typename T>
+int extent(const T& x, std::size_t dimension) {
+  std::vector<int> sizes;
+  list_sizes(x, sizes);
+  return dimension < sizes.size() ? sizes[dimension] : 0;
+}
+
+// The first index changes fastest, so that neighbouring rows are neighbours in memory.
+template <typename T, typename Scalar>
+void scatter(const T& x, Scalar* out, std::size_t stride) {
+  if constexpr (stan::is_std_vector<T>::value) {
+    for (std::size_t i = 0; i < x.size(); i++) scatter(x[i], out + i * stride, stride * x.size());
+  } else if constexpr (stan::is_stan_scalar_v<T>) {
+    *out = x;
+  } else {
+    const auto& elements = by_elements(x);
+    for (Eigen::Index i = 0; i < x.size(); i++) out[i * stride] = elements.data()[i];
+  }
+}
+
+// For `x[places] = ...`: which of the places, counted from 1, is the last to name each element of
+// x. It is 0 where none does.
+inline std::vector<int> last_to_name(const std::vector<int>& places, int size) {
+  std::vector<int> found(size);
+  for (std::size_t i = 0; i < places.size(); i++) found.at(places[i] - 1L) = i + 1;
+  return found;
+}
+
+// One model object's fused statements. An evaluation is first tried with them. If anything is
+// amiss, it is run again as Stan wrote it, so the errors and the limits are Stan's.
+class Fusion {
+ public:
+  Fusion(const char* functions, std::vector<SweepPlan> sweeps);
+
+  // `body` is the model's log density, given a stream to print to.
+  template <bool propto, typename Parameters, typename Body>
+  auto evaluate(Parameters& parameters, std::ostream* out, Body body) {
+    using T = stan::scalar_type_t<Parameters>;
+    // With no gradient, a `~` only checks its arguments.
+    if constexpr (std::is_same_v<T, var> || (std::is_same_v<T, double> && !propto)) {
+      const auto call = [](void* own, std::ostream* to) { return (*static_cast<Body*>(own))(to); };
+      return run(Evaluation<T>{propto, parameters.data(), long(parameters.size()), call, &body},
+                 out);
+    } else {
+      return body(out);
+    }
+  }
+
+  // A region is on once one of its sweeps is known to have enough rows, or enough elements in
+  // its dense products, which are `width` columns wide.
+  bool is_on(int region) const;
+  bool lacks_rows(int sweep) const;
+  void set_rows(int sweep, std::initializer_list<long> extents, long width);
+
+  // What the data decide is sent once.
+  bool lacks(int input) const;
+  template <typename T>
+  void fix(int input, const T& x) {
+    give(input, stan::math::to_ref(x), true, nullptr);
+  }
+  template <typename T>
+  void fix(int input, const Resident<T>& data) {
+    give(input, data.host, true, &data.copy);
+  }
+  template <typename T>
+  void take(int input, const T& x) {
+    if (!is_taken(input)) give(input, stan::math::to_ref(x), false, nullptr);
+  }
+
+  int size(int input, int dimension) const;
+  void require(bool holds) const;
+  void launch(int sweep);
+  // The sum is added to the target at the end, so that the host need not wait for it.
+  void defer(int sweep);
+
+  template <typename T>
+  T sum(int sweep) {
+    if constexpr (std::is_same_v<T, var>) {
+      return sum_with_gradient(sweep);
+    } else {
+      return T(sum_alone(sweep));
+    }
+  }
+
+  template <typename T>
+  struct Evaluation {
+    bool propto;
+    T* parameters;  // the body reads these
+    long count;
+    T (*call)(void*, std::ostream*);
+    void* body;
+    T operator()(std::ostream* out) const { return call(body, out); }
+  };
+
+ private:
+  template <typename T>
+  [[gnu::noinline]] void give(int input, const T& x, bool is_fixed, DeviceCopy* copy) {
+    using Scalar = stan::scalar_type_t<T>;
+    if constexpr (std::is_arithmetic_v<Scalar> || std::is_same_v<Scalar, var>) {
+      sizes_.clear();
+      list_sizes(x, sizes_);
+      if constexpr (stan::is_std_vector<T>::value &&
+                    !stan::is_stan_scalar_v<stan::value_type_t<T>>) {
+        std::vector<Scalar> flat(
+            std::reduce(sizes_.begin(), sizes_.end(), 1L, std::multiplies<long>()));
+        scatter(x, flat.data(), 1);
+        store(input, std::make_unique<Argument>(flat), is_fixed, copy);
+      } else {
+        store(input, std::make_unique<Argument>(x), is_fixed, copy);
+      }
+    }
+  }
+
+  bool is_taken(int input) const;
+  void store(int input, std::unique_ptr<Argument> argument, bool is_fixed, DeviceCopy* copy);
+  double sum_alone(int sweep);
+  var sum_with_gradient(int sweep);
+  double run(const Evaluation<double>& evaluation, std::ostream* out);
+  var run(const Evaluation<var>& evaluation, std::ostream* out);
+
+  class State;
+  std::shared_ptr<State> state_;
+  std::vector<int> sizes_;  // of the input that is being stored
+};
+
+}  // namespace stanforge

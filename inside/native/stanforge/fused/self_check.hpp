@@ -1,0 +1,56 @@
+#pragma once
+#include <stanforge/device/device.hpp>
+
+namespace stanforge {
+
+// When one model's fused answers are compared with those of Stan's own code, and whether they
+// agree.
+class SelfCheck {
+ public:
+  // Each has kernels, or terms, of its own.
+  enum Kind { DENSITY, PROPORTIONAL_GRADIENT, GRADIENT, KINDS };
+
+  // The log density at a point, and then its gradient if the kind has one. All are NaN on an error.
+  using Numbers = std::function<Eigen::ArrayXd(const Eigen::ArrayXd& point)>;
+
+  struct Verdict {
+    bool is_decided;         // not if Stan's code refuses the point of a first check
+    std::string difference;  // empty if they agree
+  };
+
+  SelfCheck();
+
+  bool is_on() const { return setting_ != "0"; }
+  // Call it for each fused answer. It says whether that one is to be compared.
+  template <typename T>
+  bool is_due(Kind kind, double density, const T* parameters, long count) {
+    History& history = histories_[kind];
+    history.best = std::max(history.best, density);
+    // A copy for each gradient would slow a model of many parameters.
+    if (++history.count < 1024 || history.count % 32 == 0) {
+      history.unchecked_point.resize(count);
+      for (long i = 0; i < count; i++)
+        history.unchecked_point[i] = stan::math::value_of(parameters[i]);
+    }
+    return is_scheduled(history);
+  }
+  Verdict compare(Kind kind, bool is_first, const Eigen::ArrayXd& point, const Numbers& fused,
+                  const Numbers& stans);
+
+ private:
+  struct History {
+    long count = 0, next = 0;  // of answers
+    double best = -INFINITY;
+    Clock::duration cost = {};
+    Eigen::VectorXd unchecked_point;  // among the latest; empty if it has been compared
+  };
+
+  bool is_scheduled(const History& history) const;
+  void check_latest(const stan::model::model_base& model);
+
+  const std::string setting_{setting("STANFORGE_SELF_CHECK")};
+  std::array<History, KINDS> histories_;
+  bool is_milestone_ = false;
+};
+
+}  // namespace stanforge

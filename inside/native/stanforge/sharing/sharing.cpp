@@ -1,0 +1,152 @@
+#include <sched.h>
+#include <stanforge/sharing/server.hpp>
+#include <stanforge/sharing/sharing.hpp>
+#include <sys/socket.h>
+
+namespace stanforge {
+namespace {
+
+// A shorter run has nothing to gain.
+constexpr long EVALUATIONS_ALONE = 100;
+constexpr std::chrono::milliseconds BETWEEN_REVIEWS(20), AFTER_REFUSAL(1000);
+// A guest spins for its answer, and then looks for it between naps.
+constexpr std::chrono::microseconds LONGEST_SPIN(1000), NAP(100);
+
+bool is_forced() { return setting("STANFORGE_SHARE_DEVICE") == "1"; }
+
+// Every chain spins, and so does the server's thread. One that lost its core would hold up the
+// rest.
+int most_guests() {
+  cpu_set_t cores;
+  const bool is_known = sched_getaffinity(0, sizeof cores, &cores) == 0;
+  return is_forced() || !is_known ? INT_MAX : CPU_COUNT(&cores) - 2;
+}
+
+// CmdStan never destroys its model, and the thread must end before the driver does. A killed
+// server's socket can outlive its guests' connections, so that they never take its place.
+std::optional<Server>& own_server() {
+  static auto& server = *new std::optional<Server>;
+  [[maybe_unused]] static const int status = std::atexit([] {
+    server.reset();
+    clear_up();
+  });
+  return server;
+}
+
+}  // namespace
+
+bool Sharing::is_wanted() {
+  const DeviceLock lock;
+  const Device& device = Device::current();
+  // Slow calls are best made by all the chains at once.
+  static const bool wanted =
+      is_forced() || (setting("STANFORGE_SHARE_DEVICE") != "0" && device.is_nvidia &&
+                      !device.has_slow_calls && !gpu_identity().empty());
+  return wanted;
+}
+
+int Sharing::add(std::shared_ptr<const CompiledSweep> sweep) {
+  calls_.push_back({std::make_unique<Lane>(sweep, stan::math::opencl_context.queue())});
+  sweeps_.push_back(std::move(sweep));
+  return calls_.size() - 1;
+}
+
+// Two drivers may round differently.
+std::string Sharing::name() const {
+  const DeviceLock lock;
+  const cl::Device& device = stan::math::opencl_context.device()[0];
+  std::string all = std::to_string(Exchange::VERSION) + gpu_identity() +
+                    device.getInfo<CL_DEVICE_VERSION>() + device.getInfo<CL_DRIVER_VERSION>();
+  for (const auto& sweep : sweeps_) all += sweep->identity;
+  return std::to_string(std::hash<std::string>{}(all));
+}
+
+void Sharing::review() {
+  // A fork, as of R's mclapply, must not write in its parent's slots.
+  if (socket_ && getpid() != joined_by_) leave();
+  if (sweeps_.empty() || ++evaluations_ < EVALUATIONS_ALONE || Clock::now() < next_review_) return;
+  next_review_ = Clock::now() + BETWEEN_REVIEWS;
+  if (shared_ != sweeps_.size()) leave();
+  if (serves_ || exchange_ || !is_wanted()) return;
+  try {
+    if (!socket_) {
+      join();
+    } else if (has_news(socket_)) {
+      exchange_.emplace(receive_file(socket_), sweeps_);
+    }
+  } catch (const std::system_error&) {
+    leave();
+    next_review_ += AFTER_REFUSAL;
+  }
+}
+
+void Sharing::join() {
+  if (own_server() || most_guests() < 1) return;
+  const std::string known_as = name();
+  Meeting meeting = meet(known_as);
+  shared_ = sweeps_.size();
+  if (meeting.is_first) {
+    own_server().emplace(known_as, std::move(meeting.socket), sweeps_, most_guests());
+    serves_ = true;
+  } else {
+    socket_ = std::move(meeting.socket);
+    joined_by_ = getpid();
+  }
+}
+
+void Sharing::leave() {
+  if (std::exchange(serves_, false)) own_server().reset();
+  exchange_.reset();
+  socket_ = File();
+  for (Call& call : calls_) call.is_proved = false;
+}
+
+void Sharing::launch(int sweep, const double* values, bool propto) {
+  Call& call = calls_[sweep];
+  call.values = values;
+  call.propto = propto;
+  call.is_sent = exchange_ && sweep < int(shared_);
+  if (!call.is_sent) return call.lane->launch(values, propto);
+  Exchange::Slot& slot = (*exchange_)[sweep];
+  std::copy_n(values, sweeps_[sweep]->values, slot.numbers());
+  slot.propto = propto;
+  slot.state = Exchange::Slot::ASKED;
+  if (slot.server_sleeps) send(socket_(), "", 1, MSG_NOSIGNAL);
+}
+
+// False if the server has ended, or is stopped. In case it was only slow, the next gets longer.
+bool Sharing::receive(int sweep) {
+  if (!exchange_) return false;
+  Exchange::Slot& slot = (*exchange_)[sweep];
+  const auto is_answered = [&] { return slot.state == Exchange::Slot::ANSWERED; };
+  const auto patience_ends = Clock::now() + patience_;
+  for (spin_until(is_answered, LONGEST_SPIN); !is_answered();) {
+    const bool is_late = Clock::now() > patience_ends;
+    if (is_late) patience_ *= 2;
+    if (is_late || has_news(socket_, NAP)) {
+      leave();
+      return false;
+    }
+  }
+  calls_[sweep].answer = Eigen::VectorXd::Map(slot.numbers(), sweeps_[sweep]->values);
+  return true;
+}
+
+const Eigen::VectorXd& Sharing::wait(int sweep) {
+  Call& call = calls_[sweep];
+  if (!call.is_sent) return call.lane->wait();
+  const bool is_answered = receive(sweep);
+  if (is_answered && call.is_proved) return call.answer;
+  call.lane->launch(call.values, call.propto);
+  const Eigen::VectorXd& own = call.lane->wait();
+  if (is_answered) {
+    call.is_proved = !std::memcmp(own.data(), call.answer.data(), own.size() * sizeof(double));
+    if (!call.is_proved) {
+      leave();
+      next_review_ = Clock::time_point::max();
+    }
+  }
+  return own;
+}
+
+}  // namespace stanforge

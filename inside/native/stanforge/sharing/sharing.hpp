@@ -1,0 +1,53 @@
+#pragma once
+#include <stanforge/sharing/exchange.hpp>
+
+namespace stanforge {
+
+// Runs one model's sweeps, here or in another chain's process.
+//
+// A GPU runs one process's kernels at a time, and stands idle while that process works on the CPU.
+// So among the chains that have the same kernels and data, the first serves the others, its guests.
+// Each guest keeps all that it needs to go on alone, and gets the same numbers either way.
+class Sharing {
+ public:
+  static bool is_wanted();
+
+  Sharing() = default;
+  ~Sharing() { leave(); }
+  Sharing(const Sharing&) = delete;
+
+  // Gives the sweep's number. The caller holds the DeviceLock.
+  int add(std::shared_ptr<const CompiledSweep> sweep);
+  // Between evaluations, it may become the server or a guest, or cease to be one.
+  void review();
+  // The values must stay as they are until wait() returns.
+  void launch(int sweep, const double* values, bool propto);
+  const Eigen::VectorXd& wait(int sweep);
+
+ private:
+  struct Call {
+    std::unique_ptr<Lane> lane;
+    const double* values = nullptr;
+    bool propto = false, is_sent = false;
+    bool is_proved = false;  // this server has given the same totals as the lane
+    Eigen::VectorXd answer = {};
+  };
+
+  std::string name() const;
+  void join();
+  void leave();
+  bool receive(int sweep);
+
+  CompiledSweeps sweeps_;
+  std::vector<Call> calls_;
+  File socket_;                       // of a guest, or of one that waits to be let in
+  std::optional<Exchange> exchange_;  // of a guest
+  pid_t joined_by_ = 0;
+  bool serves_ = false;
+  std::size_t shared_ = 0;  // how many sweeps there were when it joined
+  long evaluations_ = 0;
+  Clock::time_point next_review_;
+  Clock::duration patience_ = std::chrono::seconds(1);
+};
+
+}  // namespace stanforge

@@ -1,0 +1,31 @@
+#pragma once
+#include <string>
+
+namespace stan::model {
+class model_base;
+}
+
+// What CmdStan tells the library, and asks of it. A milestone is the end of warm-up, the moment
+// before the first result is written, and the end of the run.
+namespace stanforge::run {
+
+#ifdef STAN_OPENCL
+void begin(const char* const* argv);
+void adopt(const stan::model::model_base& model);
+void milestone();
+void before_result();
+std::string comment();  // on what ran; it may be empty
+#else
+inline void begin(const char* const*) {}
+inline void adopt(const stan::model::model_base&) {}
+inline void milestone() {}
+inline void before_result() {}
+inline std::string comment() { return ""; }
+#endif
+
+template <typename Writer>
+void write_comment(Writer& writer) {
+  if (const std::string text = comment(); !text.empty()) writer(text);
+}
+
+}  // namespace stanforge::run
