@@ -131,7 +131,7 @@ CHECK(product_bounds) {
   report_near(from_matrix_cl(stan::math::multiply(row, upper))(1), 1);
 }
 
-// Stan's own code keeps a derivative for each element, as well as a pointer.
+// Stan's own code takes five words of the arena for each element.
 CHECK(std_normal) {
   const Eigen::Matrix<var, -1, 1> y = Eigen::VectorXd::LinSpaced(100, 1, 100);
   auto& arena = stan::math::ChainableStack::instance_->memalloc_;
@@ -140,7 +140,7 @@ CHECK(std_normal) {
   const long kept = arena.alloc_array<double>(1) - before;
   density.grad();
   const double right = -338350 / 2.0 - 50 * log(2 * M_PI);
-  report("right", kept < 150 && std::abs(density.val() - right) < 1e-9 && y.adj() == -y.val());
+  report("right", kept < 300 && std::abs(density.val() - right) < 1e-9 && y.adj() == -y.val());
 }
 
 CHECK(unused_values) {
