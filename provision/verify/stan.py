@@ -111,16 +111,12 @@ class StanChecks:
             Check("launches", "Counting launches", self._launches, rebuild, ("stan-device",)),
             Check("gradient", "Comparing gradients", self._gradient, rebuild, ("launches",)),
             Check("sampling", "Sampling", self._sampling, rebuild, ("gradient",)),
-            *[multilevel] * self._fuses,
+            *[multilevel] * (not self._stock),
             Check("linear-algebra", "Comparing matrices", self._matrices, rebuild, ("launches",)),
         ]
 
-    @cached_property
-    def _fuses(self) -> bool:
-        return not self._stock
-
     def _compile(self) -> Outcome:
-        models = ["linear_algebra", "logistic", *["multilevel"] * self._fuses]
+        models = ["linear_algebra", "logistic", *["multilevel"] * (not self._stock)]
         found = self._prober.ask(Compiled, "stan.compile_models", models, seconds=1800)
         return passed(f"cmdstanpy built {found.count} programs in {found.seconds:.0f} s")
 
@@ -141,7 +137,7 @@ class StanChecks:
 
     def _gradient(self) -> Outcome:
         found = self._prober.ask(Agreement, "stan.compare", "logistic", seconds=300)
-        kernel = FUSED_KERNEL if self._fuses else "calculate" if self._stock else "glm_rows"
+        kernel = "calculate" if self._stock else FUSED_KERNEL
         return judge_agreement(found, [kernel], self._rebuild)
 
     def _sampling(self) -> Outcome:

@@ -22,7 +22,7 @@ def _work(options: argparse.Namespace, worker: int) -> Counter:
         if time.monotonic() > ends:
             break
         # One seed in four also tries each short vector as a model would: on the CPU.
-        as_a_model_would = seed % 4 == 3 and not kind.always_fused
+        as_a_model_would = seed % 4 == 3 and options.kind == "calls"
         os.environ["STANFORGE_HOST_LIMIT"] = "" if as_a_model_would else "0"
         findings = compare(kind, seed, options.keep, optimised=seed % 8 == 7)
         counts += findings.counts + Counter(differences=len(findings.differences))

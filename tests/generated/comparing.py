@@ -21,12 +21,11 @@ class Kind:
     draw: Callable
     """From a random generator, the switches and the seed, to an input and a few words on it."""
     inputs_for_each: int
-    always_fused: bool
 
 
 KINDS = {
-    "calls": Kind(programs.generate, lambda random, on, _: inputs.draw(random, on), 8, False),
-    "rows": Kind(row_programs.generate, row_inputs.draw, 12, True),
+    "calls": Kind(programs.generate, lambda random, on, _: inputs.draw(random, on), 8),
+    "rows": Kind(row_programs.generate, row_inputs.draw, 12),
 }
 
 
@@ -39,14 +38,12 @@ class Findings:
 def compare(kind: Kind, seed: int, keep: Path | None = None, optimised: bool = False) -> Findings:
     """With `keep`, the program and the input of each difference are saved there."""
     program, findings = kind.generate(seed), Findings()
-    # The row compiler would take most calls away from the device's own densities.
-    variables = [] if kind.always_fused or seed % 2 else ["STANFORGE_ROW_COMPILER=false"]
     with tempfile.TemporaryDirectory() as scratch:
         for name in BUILDS:
             source = Path(scratch, name, "generated.stan")
             source.parent.mkdir()
             source.write_text(program.text)
-            if problem := build(source, program.stanc_flag, optimised, variables):
+            if problem := build(source, program.stanc_flag, optimised):
                 # stanc's optimiser has faults of its own, which are not about OpenCL.
                 if name == "cpu" and program.stanc_flag != "--O0":
                     findings.counts["programs that stanc's optimiser broke"] += 1

@@ -67,13 +67,6 @@ def test_a_shell_that_turns_fusing_off_is_named(stanforge, built):
     assert "unset STANFORGE_FUSE" in cause["remedy"]
 
 
-def test_an_environment_with_no_row_compiler_does_not_fail(stanforge, built):
-    with broken(built(), "earlier-release") as name:
-        report = stanforge.json("verify", "--env", name)
-    assert {check["status"] for check in report["checks"]} == {"pass"}
-    assert "multilevel" not in [check["name"] for check in report["checks"]]
-
-
 def test_a_gpu_target_never_passes_on_a_cpu_device(stanforge, built, backend):
     """The runtime under wsl-cuda's name is one whose PoCL offers the CPU."""
     impostor = replace(built("pocl-cpu", backend), name="impostor", target="wsl-cuda")

@@ -9,14 +9,6 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# The functions of stanforge/distributions.hpp.
-ROUTED = re.compile(
-    r"(bernoulli|binomial)(_logit)?_lpmf|neg_binomial(_2(_log)?)?_lpmf|poisson(_log)?_lpmf"
-    r"|categorical_logit_glm_lpmf"
-    r"|(beta|beta_proportion|cauchy|(inv_|scaled_inv_)?chi_square|(double_)?exponential|frechet"
-    r"|(inv_)?gamma|gumbel|logistic|(log|exp_mod_|skew_|std_)?normal|pareto|pareto_type_2"
-    r"|rayleigh|student_t|uniform|weibull)_lpdf"
-)
 # Text and comments are whole tokens, so nothing in them is taken for code.
 _TOKEN = re.compile(r'"(?:[^"\\]|\\[\s\S])*"|//.*|(?:\w|::)+|\s+|.')
 _MEMBERS = re.compile(r"(?ms)^ private:$.*?(?=^ public:$)")

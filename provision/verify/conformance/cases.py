@@ -1,11 +1,10 @@
 """From suite.toml to cases: a Stan statement each, over variables that they share."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provision import stored
-from stanforge_inside.device_calls import ROUTED
 from stanforge_inside.probes.conformance.plans import Argument, Case, Domain, Plan
 
 SUITE = Path(__file__).with_name("suite.toml")
@@ -37,27 +36,24 @@ def load_suite() -> Suite:
 
 
 def make_plans(suite: Suite) -> list[Plan]:
-    routed = [name for name in suite.distributions if ROUTED.fullmatch(name)]
-    distributions = _distribution_cases(suite, routed)
+    distributions = _distribution_cases(suite)
     share = -(-len(distributions) // _PROGRAMS)
-    groups = {
-        "expressions": _expression_cases(suite),
-        "fused": _distribution_cases(suite, [it for it in suite.distributions if it not in routed]),
-    } | {f"distributions_{at}": distributions[at * share :][:share] for at in range(_PROGRAMS)}
+    groups = {"expressions": _expression_cases(suite)} | {
+        f"distributions_{at}": distributions[at * share :][:share] for at in range(_PROGRAMS)
+    }
     return [
-        Plan(name, name == "expressions", name == "fused", tuple(cases), suite.sizes, suite.orders)
+        Plan(name, name == "expressions", tuple(cases), suite.sizes, suite.orders)
         for name, cases in groups.items()
         if cases
     ]
 
 
-def _distribution_cases(suite: Suite, names: list[str]) -> list[Case]:
+def _distribution_cases(suite: Suite) -> list[Case]:
     cases = []
-    for name in names:
-        function = suite.distributions[name]
+    for name, function in suite.distributions.items():
         shapes = (function.shapes or _usual_shapes(suite, function)) + function.also
         for index, shape in enumerate(shapes):
-            arguments = _arguments(suite, function, shape)
+            arguments = _reading_data(_arguments(suite, function, shape))
             first, *rest = (argument.text for argument in arguments)
             # `~` is compiled both with and without its constants, at twice the cost.
             if index == 0:
@@ -66,6 +62,17 @@ def _distribution_cases(suite: Suite, names: list[str]) -> list[Case]:
                 statement = f"{first} ~ {name.rpartition('_')[0]}({', '.join(rest)});"
             cases.append(Case(f"{name}({shape})", statement, arguments, function.extremes))
     return cases
+
+
+def _reading_data(arguments: tuple[Argument, ...]) -> tuple[Argument, ...]:
+    """A call that reads no container of data is a prior, and is not fused. So its first vector is
+    read through an array of all its indices."""
+    containers = [each for each in arguments if each.dimensions]
+    if not all(each.is_parameter for each in containers):
+        return arguments
+    first = containers[0]
+    gathered = replace(first, text=f"({first.text})[{first.variable}_indices]")
+    return tuple(gathered if each is first else each for each in arguments)
 
 
 def _expression_cases(suite: Suite) -> list[Case]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import jinja2
 
-from provision.devices.checks import Check, Outcome, passed
+from provision.devices.checks import Check, Outcome, failed, passed
 from provision.environments.probing import Prober
 from provision.verify.conformance.cases import Suite, make_plans
 from provision.verify.conformance.judging import judge_case, judge_coverage
@@ -42,6 +42,10 @@ class ConformanceChecks:
         return judge_coverage(offloaded, self._suite.distributions)
 
     def _compile(self) -> Outcome:
+        environment = self._prober.environment
+        library = environment.host().file(f"{environment.root}/bin/cmdstan/library")
+        if not (self._stock or library.exists):
+            return failed("an earlier release built this environment", self._rebuild)
         source = Path(__file__).with_name("group.stan.j2").read_text()
         template = jinja2.Template(source, trim_blocks=True, undefined=jinja2.StrictUndefined)
         for plan in self._plans:

@@ -1,8 +1,7 @@
 // Numbers on which the host and the kernels agree, in the C that OpenCL and C++ share.
 
-// Up to this many elements, a call stays on the CPU, and a prior up to so many times more.
-// `explain` reads this line.
-enum { HOST_LIMIT = 2048, PRIOR_FACTOR = 16 };
+// Up to this many rows, a statement stays on the CPU.
+enum { HOST_LIMIT = 2048 };
 
 // In a generated kernel: the most elements of a row's own array, and passes of its while loop; and
 // how many columns of a wide product are summed at once.

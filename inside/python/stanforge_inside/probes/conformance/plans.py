@@ -39,8 +39,6 @@ class Plan:
 
     model: str
     uses_header: bool
-    is_fused: bool
-    """If not, it is built without the row compiler, to reach the kernels of declined statements."""
     cases: tuple[Case, ...]
     sizes: tuple[int, ...]
     orders: tuple[int, ...]

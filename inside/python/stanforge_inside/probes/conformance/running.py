@@ -62,7 +62,6 @@ def compile_plans(plans: str, compiler: str) -> Compiled:
     programs = []
     for plan in from_json(plans):
         flags = {} if plan.uses_header else {"CXXFLAGS_PROGRAM": UNOPTIMISED[compiler]}
-        flags["STANFORGE_ROW_COMPILER"] = str(plan.is_fused).lower()
         programs += [
             Program(plan.model, build, plan.uses_header, "evaluate.cpp", flags) for build in BUILDS
         ]
@@ -70,7 +69,8 @@ def compile_plans(plans: str, compiler: str) -> Compiled:
 
 
 def run_plans(plans: str) -> dict[str, list[Trial]]:
-    os.environ["STANFORGE_HOST_LIMIT"] = "0"  # or small priors would stay on the CPU, untested
+    # Small inputs would stay on the CPU, and the self-check would hide a kernel's answer.
+    os.environ.update(STANFORGE_HOST_LIMIT="0", STANFORGE_SELF_CHECK="0")
     by_case: dict[str, list[Trial]] = {}
     with ProcessPoolExecutor(workers()) as pool:
         for found in pool.map(_run_plan, from_json(plans)):
