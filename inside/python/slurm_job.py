@@ -18,7 +18,7 @@ try:
 except ImportError:
     sys.exit("This environment is older than this job. Run `stanforge build` again.")
 
-SETTINGS = json.loads(Path("settings.json").read_text(encoding="utf-8-sig"))
+SETTINGS = json.loads(Path("settings.json").read_bytes())
 
 
 def sources() -> list[Path]:

@@ -37,8 +37,7 @@ def write(recipe: Recipe, folder: Path, published: str) -> None:
     _copy_dependencies("stanforge", folder, set())
     skipped = shutil.ignore_patterns("__pycache__")
     package = shutil.copytree(Path(places.__file__).parent, folder / "provision", ignore=skipped)
-    for shared in (places.PACKAGE_INSIDE, places.INSIDE / "fusion/stanforge_fusion"):
-        shutil.copytree(shared, folder / shared.name, ignore=skipped)
+    shutil.copytree(places.PACKAGE_INSIDE, folder / places.PACKAGE_INSIDE.name, ignore=skipped)
     if places.CHECKOUT:
         for data in (places.IMAGES, places.TEMPLATES, places.INSIDE):
             shutil.copytree(data, package / data.name, ignore=skipped)
