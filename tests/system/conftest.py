@@ -1,5 +1,9 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
+from provision.environments import records
 from tests.system.native import program
 from tests.system.tiny import UNOPTIMISED
 from tests.system.varying import Runner
@@ -8,6 +12,14 @@ from tests.system.varying import Runner
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_folders(stanforge):
     """Asking for `stanforge` is what points this process at the tests' own."""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _unlisted(stanforge):
+    """A command takes the environment built last, which must not depend on an earlier file."""
+    for record in records.all_records():
+        if not record.stock:
+            records.forget(record)
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +34,11 @@ def varying(built, tmp_path_factory):
 @pytest.fixture
 def runner(built, tmp_path):
     return Runner(built().location, tmp_path)
+
+
+@pytest.fixture
+def open_folder():
+    """A large export's folder, which any user may enter and which is gone after the test."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        Path(name).chmod(0o777)
+        yield Path(name)

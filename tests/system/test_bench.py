@@ -57,7 +57,7 @@ def test_an_r_dump_and_too_few_rows_for_the_device(bench):
     printed = bench("d.rdump", "N <- 3\r\ny <- c(1, 2, 3)\r\n", "--budget", "5").stdout
     assert "ESS per second" in printed
     assert "Stay on the CPU: this model sends no work to the device" in printed
-    assert "2048 rows" in printed
+    assert "explain MODEL --data FILE" in printed
 
 
 @pytest.mark.slow
@@ -99,7 +99,8 @@ def test_a_gpu_target_with_no_gpu_measures_nothing(stanforge, built):
 def test_stock_is_measured_with_its_kernels_launched(stanforge, built, stock, tmp_path):
     (tmp_path / "d.json").write_text('{"n": 50}')
     given = ("--model", HERE / "models/location.stan", "--data", tmp_path / "d.json")
-    found = stanforge.json(
+    # Only stock reads O from the shell. At 0, it can use the header that `stock` precompiled.
+    found = stanforge.with_variables(O=0).json(
         "bench", *given, "--env", built().name, "--against-stock", "--budget", "1"
     )
     baseline = found["results"][2]

@@ -5,19 +5,33 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from .. import reports
 from ..inputs.data import plain_data
 from ..inputs.text import decode
-from . import names, objects, programs, records
+from . import names, notices, objects, programs, records
 
 
 def compile_object(
-    force: bool, cache: str, precompiled: str, source: str, shown_as: str, out: str, *compiler: str
+    force: bool,
+    cache: str,
+    precompiled: str,
+    source: str,
+    shown_as: str,
+    out: str,
+    library: str,
+    *compiler: str,
 ) -> None:
-    code = Path(source).read_bytes()
-    read = objects.build(Path(cache), Path(precompiled), code, shown_as, Path(out), compiler, force)
+    """If `library` names an object, that is made meanwhile, so that a first model waits less."""
+    code, folders = Path(source).read_bytes(), (Path(cache), Path(precompiled))
+    with ThreadPoolExecutor() as pool:
+        beside = pool.submit(objects.build_library, *folders, Path(library)) if library else None
+        read = objects.build(*folders, code, shown_as, Path(out), compiler, force)
+    if beside:
+        beside.result()
     headers = {str(header.path): header.content.decode("latin-1") for header in read}
     Path(out).with_suffix(".json").write_text(json.dumps(headers))
 
@@ -42,12 +56,23 @@ def restore(kept: str, record_file: str) -> Path:
     return programs.restore(Path(kept), Path(record_file).read_text())
 
 
+def used_device(reports_file: str, device: str = "") -> str:
+    """The file has a line for each chain."""
+    return "{}\n{}".format(
+        *reports.used_device(device, Path(reports_file).read_text().splitlines())
+    )
+
+
 STEPS: dict[str, Callable[..., Path | str | None]] = {
     "compile": partial(compile_object, False),
     "recompile": partial(compile_object, True),
     "record": record,
     "keep": keep,
     "restore": restore,
+    "reports": lambda *files: "".join(f"{reports.in_file(file)}\n" for file in files),
+    "used-device": used_device,
+    "gist": notices.gist,
+    "plain-name": names.plain,
     "plain-folder": names.plain_folder,
     "plain-data": plain_data,
     "text": lambda file: decode(Path(file).read_bytes()),
