@@ -1,33 +1,54 @@
-"""Usage: `fuse MIR CPP` edits the C++ in place. `plan MIR CPP` prints the plan as JSON."""
+"""Usage: python -m stanforge_fusion COMMAND MIR CPP
 
+    fuse     edits the C++ in place, for OpenCL
+    unfused  does so without fusing anything, and does not read the MIR
+    plan     prints the plan as JSON
+    print    prints the array program after each pass, and does not read the C++
+"""
+
+import gc
 import json
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import analysis, cpp, mir, names, report, splicing
+from . import compiler
+from .ir.printer import printed
 
 
-def _run(step: str, mir_file: str, cpp_file: str) -> None:
-    code = Path(cpp_file).read_bytes().decode("latin-1")
+def _read(file: str) -> str:
+    return Path(file).read_bytes().decode("latin-1")
+
+
+def _fused(mir_file: str, code: str) -> str:
     try:
-        program = names.resolved(mir.parse(Path(mir_file).read_text("latin-1")))
-        plan = analysis.analyse(program)
-        spans = cpp.find(program.body, code) if plan.sweeps or step == "plan" else []
-        if step == "plan":
-            print(json.dumps(report.verdicts(plan, code, spans), default=vars))
-        else:
-            Path(cpp_file).write_bytes(splicing.splice(plan, code, spans).encode("latin-1"))
+        return compiler.fused(_read(mir_file), code)
     except Exception as error:  # the program is right without us, so the build goes on
         print(
             f"stanforge: the row compiler failed on this model ({error!r}), so no part of it is "
             "fused. Please report that, with the model.",
             file=sys.stderr,
         )
+        return compiler.unfused(code, "the row compiler failed on this model")
+
+
+def _run(command: str, mir_file: str, cpp_file: str = "") -> None:
+    if command == "print":
+        for name, program in compiler.stages(_read(mir_file)):
+            print(f"== {name}\n{printed(program)}")
+    elif command == "plan":
+        print(json.dumps(compiler.planned(_read(mir_file), _read(cpp_file))))
+    elif command == "fuse":
+        Path(cpp_file).write_bytes(_fused(mir_file, _read(cpp_file)).encode("latin-1"))
+    else:
+        code = compiler.unfused(_read(cpp_file), "it was built with STANFORGE_ROW_COMPILER=false")
+        Path(cpp_file).write_bytes(code.encode("latin-1"))
 
 
 if __name__ == "__main__":
     # A predictor of hundreds of terms is a tree of that depth.
     sys.setrecursionlimit(100_000)
     threading.stack_size(512 << 20)
-    threading.Thread(target=_run, args=sys.argv[1:]).start()
+    gc.disable()  # nearly all that it makes is kept to the end, and looking costs a third of the time
+    ThreadPoolExecutor(1).submit(_run, *sys.argv[1:]).result()

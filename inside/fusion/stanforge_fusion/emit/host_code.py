@@ -1,154 +1,129 @@
-"""Writes the host's expressions as C++. Any that throws is run again as Stan wrote it."""
+"""Writes what a step does on the host as C++. If that throws, Stan's own code is run instead."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .tree import Expr, Type
+from ..ir import ops
+from ..ir.ops import Op
+from ..ir.program import Program, outermost, switch_of
+from ..library.values import head_of
+from . import host_expressions, scalars
+from .host_expressions import Code, cpp_type, scalar_type, step_name
 
-_OPERATORS = {"Plus__": "+", "Minus__": "-", "Times__": "*", "EltTimes__": "*"}
-_OPERATORS |= {"Divide__": "/", "EltDivide__": "/"}
-_NAMES = {
-    "Plus__": "add",
-    "Minus__": "subtract",
-    "Times__": "multiply",
-    "EltTimes__": "elt_multiply",
-    "Divide__": "divide",
-    "IntDivide__": "divide",
-    "EltDivide__": "elt_divide",
-    "LDivide__": "mdivide_left",
-    "Modulo__": "modulus",
-    "Pow__": "pow",
-    "EltPow__": "pow",
-    "PMinus__": "minus",
-    "PPlus__": "plus",
-    "PNot__": "logical_negation",
-    "Transpose__": "transpose",
-    "Equals__": "logical_eq",
-    "NEquals__": "logical_neq",
-    "Less__": "logical_lt",
-    "Leq__": "logical_lte",
-    "Greater__": "logical_gt",
-    "Geq__": "logical_gte",
-    "FnLength": "size",
-    "FnNegInf": "negative_infinity",
-    "lmultiply": "multiply_log",
-    "lchoose": "binomial_coefficient_log",
-    "std_normal_qf": "inv_Phi",
-}
-_RANGES = ("index_omni", "index_min", "index_min_max")
-_EIGEN = {"vector": "-1, 1", "row_vector": "1, -1", "matrix": "-1, -1"}
+_UNNAMED = ("variable", "range", "switch")
 
 
-def scalar_type(expr: Expr) -> str:
-    return "int" if expr.type.base == "int" else "local_scalar_t__" if expr.autodiff else "double"
+@dataclass
+class _Block:
+    lines: list[str]
+    named: dict[Op, str]
 
 
-def _type(kind: Type, scalar: str) -> str:
-    inner = f"Eigen::Matrix<{scalar}, {_EIGEN[kind.base]}>" if kind.base in _EIGEN else scalar
-    return "std::vector<" * kind.arrays + inner + ">" * kind.arrays
-
-
-def _literal(expr: Expr) -> str:
-    if expr.name.lstrip("-") in ("nan", "inf"):
-        return f"double({expr.name.replace('nan', 'NAN').replace('inf', 'INFINITY')})"
-    if expr.type.base == "int":
-        return f"int({expr.name})" if expr.name.startswith("-") else expr.name
-    return f"({float(expr.name)!r})"
-
-
-@dataclass(frozen=True)
 class HostCode:
-    input_number: Callable[[Expr], int]
+    """A value that is used twice has a name. One that the data decide is a member function of the
+    model, which computes it once."""
 
-    def index(self, expr: Expr) -> str:
-        if expr.kind == "range":
-            return (
-                f"stan::model::{_RANGES[len(expr.args)]}({', '.join(map(self.whole, expr.args))})"
-            )
-        return f"stan::model::index_{'multi' if expr.type.rank else 'uni'}({self.whole(expr)})"
+    def __init__(self, program: Program, namespace: str) -> None:
+        self._namespace = namespace
+        self.sweeps = {op: number for number, (_, _, op) in enumerate(program.sweeps)}
+        self.inputs: dict[Op, int] = {}
+        self._members: dict[Op, str] = {}
+        self.members: list[str] = []
+        self._names = 0
+        every = (op for step in program.steps for op, _ in outermost(step.ops, step.region))
+        roots = [each for op in every for each in op.args]
+        self._uses = Counter(roots + [it for op in ops.operands(*roots) if op.floats for it in op.args])
 
-    def _argument(self, expr: Expr) -> str:
-        """stanc may store a matrix in one autodiff node, which only some functions take."""
-        may_be_one_node = (
-            expr.autodiff and expr.type.base in _EIGEN and expr.kind in ("variable", "indexed")
+    def input(self, op: Op) -> int:
+        return self.inputs.setdefault(op, len(self.inputs))
+
+    def _member(self, op: Op) -> str:
+        if op not in self._members:
+            head, value = head_of(op), self._written(op, None)
+            kind, number = cpp_type(head.type, scalar_type(head)), len(self._members)
+            self._members[op] = f"fused_data{number}__()"
+            made = f"[&](std::ostream* pstream__) -> {kind} {{ return {value}; }}"
+            body = [f"return fused__.once<{kind}>({number}, {made});"]
+            self.members += scalars.braced(f"const {kind}& {self._members[op]} const", body)
+        return self._members[op]
+
+    def _loop(self, op: Op, args: Sequence[Code]) -> str:
+        own, lines = op.attr, []
+        for name, arg in zip(own.names, args, strict=True):
+            is_changed = arg.head.type.base == "int"
+            kind = cpp_type(arg.head.type, "int") if is_changed else "const auto&"
+            lines.append(f"{kind} {step_name(name)} = {arg.text};")
+        lines += host_expressions.data_statements([own.loop], self._namespace)
+        return f"[&] {{ {' '.join(lines)} return {step_name(own.expr.name)}; }}()"
+
+    def _written(self, op: Op, block: _Block | None, is_lazy: bool = False) -> str:
+        if op.kind == "constant":
+            return scalars.constant(op)
+        if op.is_host("total"):
+            return f"fused__.sum<{scalar_type(op.attr.expr)}>({self.sweeps[op.args[0]]})"
+        if op.is_host("switch"):
+            return f"int(fused__.is_on({op.attr.expr.name}))"
+        chooses = op.is_host("ternary", "and", "or")
+        args = [self.code(it, block, is_lazy or (chooses and at > 0)) for at, it in enumerate(op.args)]
+        if op.kind == "extent":
+            return f"stanforge::extent({args[0].text}, {op.attr})"
+        if op.kind != "host":
+            text = scalars.expression(op, [each.text for each in args])
+            return f"std::{text}" if op.calls("max", "min") else f"{scalar_type(head_of(op))}({text})"
+        if op.is_host("loop"):
+            return self._loop(op, args)
+        return host_expressions.written(op.attr.expr, args, self._namespace)
+
+    def code(self, op: Op, block: _Block | None = None, is_lazy: bool = False) -> Code:
+        """What Stan may skip is lazy, and must not be computed early to be given a name."""
+        is_compound = op.kind == "host" and not op.is_host(*_UNNAMED)
+        is_costly = op.rank or op.is_host("user", "loop") or (
+            not op.is_host("indexed") and any(each.rank for each in op.args)
         )
-        return (
-            f"stanforge::by_elements({self.whole(expr)})" if may_be_one_node else self.whole(expr)
-        )
+        if is_compound and op.is_fixed and (is_costly or self._uses[op] > 1):
+            return Code(self._member(op), head_of(op))
+        if block and is_compound and self._uses[op] > 1 and not is_lazy:
+            self._name(op, block)
+        text = block.named[op] if block and op in block.named else self._written(op, block, is_lazy)
+        return Code(text, head_of(op))
 
-    def assignment(self, name: str, indices: Sequence[Expr], value: Expr) -> str:
-        places = "".join(f", {self.index(each)}" for each in indices)
-        return f'stan::model::assign({name}, {self.whole(value)}, ""{places});'
+    def _name(self, op: Op, block: _Block) -> None:
+        if op not in block.named:
+            value, self._names = self._written(op, block), self._names + 1
+            block.named[op] = f"fused{self._names}__"
+            whole = f"stan::math::eval({value})" if op.rank else value
+            block.lines.append(f"[[maybe_unused]] const auto {block.named[op]} = {whole};")
 
-    def _step(self, step: Expr) -> str:
-        if step.name == "assign":
-            variable, *indices, value = step.args
-            return self.assignment(variable.name, indices, value)
-        args = list(map(self.whole, step.args))
-        match step.name:
-            case "result":
-                return f"[&] {{ {' '.join(args[1:])} return {args[0]}; }}()"
-            case "declare":
-                return f"{_type(step.args[0].type, 'int')} {args[0]} = {args[1]};"
-            case "for":
-                return "for (int {0} = {1}; {0} <= {2}; ++{0}) {3}".format(*args)
+    def _send(self, op: Op, block: _Block) -> str:
+        number, value = self.input(op), self.code(op, block).text
+        if not op.is_fixed:
+            return f"fused__.take({number}, {value});"
+        return f"if (fused__.lacks({number})) fused__.fix({number}, {value});"
+
+    def _statements(self, op: Op, block: _Block) -> Iterator[str]:
+        match op.kind:
             case "if":
-                return "if ({} != 0) {} else {}".format(*args)
-            case "block":
-                return f"{{ {' '.join(args)} }}"
-        return f"{step.name};"
+                sides = (self.actions(each, block.named) for each in (op.body, op.otherwise))
+                yield from scalars.braced(f"if (fused__.is_on({switch_of(op)}))", *sides)
+            case "sweep":
+                yield f"fused__.launch({self.sweeps[op]});"
+            case "defer":
+                yield f"fused__.defer({self.sweeps[op.args[0]]});"
+            case "send":
+                yield self._send(op.args[0], block)
+            case "require":
+                yield f"fused__.require({self.code(op.args[0], block).text});"
+            case "target":
+                yield f"lp_accum__.add({self.code(op.args[0], block).text});"
+            case "assign":
+                yield host_expressions.assignment(op.attr, *(self.code(it, block) for it in op.args))
+            case _ if not (op.args[0].is_fixed or op.args[0].is_host(*_UNNAMED)):
+                self._name(op.args[0], block)
 
-    def whole(self, expr: Expr) -> str:
-        match expr.kind:
-            case "variable":
-                return expr.name
-            case "literal":
-                return _literal(expr)
-            case "sum":
-                return f"fused__.sum<{scalar_type(expr)}>({expr.name})"
-            case "size":
-                return f"fused__.size({self.input_number(expr.args[0])}, {expr.name})"
-            case "extent":
-                return f"stanforge::extent({self.whole(expr.args[0])}, {expr.name})"
-            case "step":
-                return self._step(expr)
-            case "indexed":
-                indices = "".join(f", {self.index(each)}" for each in expr.args[1:])
-                return f'stan::model::rvalue({self.whole(expr.args[0])}, ""{indices})'
-        args, own = list(map(self._argument, expr.args)), _type(expr.type, scalar_type(expr))
-        match expr.kind:
-            case "promotion":
-                return f"stan::math::promote_scalar<{scalar_type(expr)}>({args[0]})"
-            case "ternary":
-                return f"({args[0]} != 0 ? {own}({args[1]}) : {own}({args[2]}))"
-            case "and" | "or":
-                return f"int({args[0]} != 0 {'&&' if expr.kind == 'and' else '||'} {args[1]} != 0)"
-            case "user":
-                return f"{expr.name}{_propto(expr)}({', '.join([*args, 'pstream__'])})"
-        return _builtin(expr, args)
-
-
-def _propto(call: Expr) -> str:
-    is_density = call.name.endswith(("_lpdf", "_lpmf"))
-    return ("<propto__>" if call.propto else "<false>") if is_density else ""
-
-
-def _builtin(call: Expr, args: list[str]) -> str:
-    listed, name = ", ".join(args), call.name
-    if call.calls("FnMakeArray"):
-        return f"{_type(call.type, scalar_type(call))}{{{listed}}}"
-    if call.calls("FnMakeRowVec"):
-        part = Type("row_vector" if call.type.base == "matrix" else "real", 1)
-        return f"stan::math::to_{call.type.base}({_type(part, scalar_type(call))}{{{listed}}})"
-    if call.calls("are_cut_points", "last_to_name"):
-        return f"stanforge::{name}({listed})"
-    # Between ints, `/` would stop the process where `divide` throws.
-    is_plain = not any(each.type.rank for each in call.args) and name in _OPERATORS
-    if is_plain and not (_OPERATORS[name] == "/" and call.type.base == "int"):
-        return f"({f' {_OPERATORS[name]} '.join(args)})"
-    if name == "Transpose__" and not call.type.rank:
-        return listed
-    if name == "Divide__" and call.args[0].type.rank and call.args[1].type.base == "matrix":
-        name = "mdivide_right"
-    text = f"::stan::math::{_NAMES.get(name, name)}{_propto(call)}({listed})"
-    return f"int({text})" if call.type == Type("int") else text
+    def actions(self, given: Sequence[Op], named: dict[Op, str] | None = None) -> list[str]:
+        block = _Block([], dict(named or {}))
+        for op in given:
+            lines = list(self._statements(op, block))
+            block.lines += lines
+        return block.lines

@@ -1,126 +1,24 @@
-"""Edits stanc's C++. Each fused statement stays, as the alternative to its actions."""
+"""Edits stanc's C++. Each fused statement stays, as the alternative to its step's operations."""
 
+import json
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from . import cpp, kernels
+from ..front import cpp
+from ..front.tree import Stmt
+from ..ir.program import Branch, Program, Step
+from . import kernels, report
+from .for_opencl import namespace_of
 from .host_code import HostCode
-from .plan import Action, Plan, Site, Sweep
-from .tree import Expr, Stmt
-from .writer import braced, opencl
+from .scalars import braced
 
-_HEADER = "#include <stan/model/model_header.hpp>\n"
 _CALL = re.compile(r"return (log_prob_impl<propto__, jacobian__>\(params_r, params_i), pstream\);")
 _DECLARATION = re.compile(r"(?s)(.*?(\w+))\s*(?:=\s*(.*))?;")
 
 
-def _braces(items: Sequence[object]) -> str:
-    return "{" + ", ".join(_braces(it) if isinstance(it, list) else str(it) for it in items) + "}"
-
-
 def _raw(source: str) -> str:
     """Indented, so that no line is taken for a part of stanc's layout."""
-    return (
-        'R"opencl('
-        + "".join(f"\n      {line}" for line in source.splitlines())
-        + '\n      )opencl"'
-    )
-
-
-class _Splicer:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._kernels = {sweep: kernels.write(sweep) for sweep in plan.sweeps}
-        self._numbers: dict[Hashable, int] = {}
-        self._places = {sent: site for site in plan.sites for sent in site.inputs}
-
-    def _number(self, site: Site, expr: Expr) -> int:
-        return self._numbers.setdefault(site.key(expr), len(self._numbers))
-
-    def _sweep(self, sweep: Sweep) -> str:
-        made = self._kernels[sweep]
-        inputs = [
-            [
-                self._number(self._places[sent], sent.expr),
-                sent.rank,
-                str(sent.expr.fixed).lower(),
-                held,
-            ]
-            for sent, held in zip(made.inputs, made.most_held, strict=True)
-        ]
-        reads = [[each.input, each.loops, str(each.is_product).lower()] for each in made.reads]
-        parts = [sweep.site.region, inputs, made.counts, reads, made.arrays]
-        return _braces([*parts, _raw(made.survey), _raw(made.rows)])
-
-    def member(self) -> str:
-        functions = _raw(opencl("functions.cl"))
-        sweeps = ",\n    ".join(map(self._sweep, self._plan.sweeps))
-        return f"  mutable stanforge::Fusion fused__{{{functions}, {{\n    {sweeps}}}}};\n"
-
-    def actions(self, site: Site) -> list[str]:
-        taken: set[Expr] = set()
-        code = HostCode(lambda expr: self._number(site, expr))
-
-        def take(expr: Expr) -> Iterator[str]:
-            if expr not in taken:
-                taken.add(expr)
-                yield from sized(expr)
-                number, value = self._number(site, expr), code.whole(expr)
-                if expr.fixed and expr.kind == "variable" and expr.type.rank:
-                    value = f"stanforge::resident({value}, {value}_opencl__)"
-                call = f"fused__.{'fix' if expr.fixed else 'take'}({number}, {value});"
-                yield f"if (fused__.lacks({number})) {call}" if expr.fixed else call
-
-        def sized(expr: Expr | None) -> Iterator[str]:
-            for each in expr.walk() if expr else ():
-                yield from take(each.args[0]) if each.kind == "size" else ()
-
-        lines: list[str] = []
-        for action in site.actions:
-            if action.kind == "launch" and action.sweep:
-                own = [sent for place, sent in action.sweep.taken if place is site]
-                lines += [line for sent in own for line in take(sent.expr)]
-            lines += [*sized(action.value), self._action(action, code)]
-            if action.kind == "require" and action.value and action.value.fixed:
-                number = self._number(site, action.value)
-                lines[-1] = (
-                    f"if (fused__.lacks({number})) {{ {lines[-1]} fused__.fix({number}, 1); }}"
-                )
-        return lines + [line for sent in site.inputs for line in take(sent.expr)]
-
-    def _action(self, action: Action, code: HostCode) -> str:
-        if action.sweep:
-            return f"fused__.{action.kind}({self._plan.sweeps.index(action.sweep)});"
-        assert action.value
-        if action.kind == "assign":
-            return code.assignment(action.name, action.indices, action.value)
-        value = code.whole(action.value)
-        return {
-            "require": f"fused__.require({value});",
-            "bind": f"const auto {action.name} = {value};",
-            "target": f"lp_accum__.add({value});",
-        }[action.kind]
-
-    def replacement(self, site: Site, original: str, names: Mapping[str, str]) -> list[str]:
-        """The leading :: keeps Stan's own statement from being redirected to the device."""
-        code, lines = HostCode(lambda expr: self._number(site, expr)), []
-        for number, sweep in enumerate(self._plan.sweeps):
-            if sweep.site is site:
-                width = " + ".join(map(code.whole, sweep.widths)) or "0"
-                rows = f"{number}, {_braces([*map(code.whole, sweep.extents)])}, {width}"
-                lines.append(f"if (fused__.lacks_rows({number})) fused__.set_rows({rows});")
-        actions = [
-            cpp.TOKEN.sub(lambda it: names.get(it[0], it[0]), it) for it in self.actions(site)
-        ]
-        stans = cpp.TOKEN.sub(lambda it: "::" * it[0].startswith("stan::math::") + it[0], original)
-        if site.statement.kind == "declare":
-            head, name, value = _declared(stans)
-            lines.insert(0, f"{head};")
-            stans = f"{name} = decltype({name})({value});" if value else ""
-        is_on = f"fused__.is_on({site.region})"
-        if actions:
-            return [*lines, *braced(f"if ({is_on})", actions, [stans] if stans else [])]
-        return [*lines, *braced(f"if (!{is_on})", [stans])] if stans else lines
+    return 'R"opencl(' + "".join(f"\n      {it}" for it in source.splitlines()) + '\n      )opencl"'
 
 
 def _declared(text: str) -> tuple[str, ...]:
@@ -130,37 +28,98 @@ def _declared(text: str) -> tuple[str, ...]:
     return found.groups("")
 
 
-def _edits(
-    plan: Plan, splicer: _Splicer, code: str, spans: Mapping[Stmt, cpp.Span]
-) -> Iterator[tuple[int, int, str]]:
-    # A name that is declared twice has a suffix in the tree, and stanc's inliner numbers its
-    # variables differently in each copy of the log density.
-    names = {
-        statement.name: _declared(code[span.start : span.end])[1]
-        for statement, span in spans.items()
-        if statement.kind == "declare"
-    }
-    for site in plan.sites:
-        start, end = spans[site.statement].start, spans[site.statement].end
-        is_kept = site.statement.kind == "if"
-        lines = splicer.replacement(site, "" if is_kept else code[start:end], names)
-        margin = "\n" + " " * (start - code.rindex("\n", 0, start) - 1)
-        yield start, start if is_kept else end, margin.join([*lines, ""] if is_kept else lines)
-
-
-def splice(plan: Plan, code: str, spans: Sequence[Mapping[Stmt, cpp.Span]]) -> str:
-    if not plan.sweeps:
-        return code
-    splicer = _Splicer(plan)
-    edits = [edit for copy in spans for edit in _edits(plan, splicer, code, copy)]
-    for start, end, text in sorted(edits, reverse=True):
-        code = code[:start] + text + code[end:]
+def with_member(code: str, plan: Mapping[str, object], sources: Sequence[str] = (), sizes: Sequence[str] = (), members: Sequence[str] = ()) -> str:
+    """Gives the model its Fusion, through which every evaluation then goes."""
+    literal = json.dumps(json.dumps(plan, separators=(",", ":")))
+    listed = "".join(f"\n    {_raw(each)}," for each in sources)
+    means = ", ".join(f"stanforge::mean_of({each})" for each in sizes)
+    lines = [f"mutable stanforge::Fusion fused__{{{literal}, {{{listed}}}}};", *members]
+    lines += braced("void fused_sizes__() const", [f"fused__.set_sizes({{{means}}});"])
     code, calls = _CALL.subn(
-        r"return fused__.evaluate<propto__>(params_r, pstream,\n"
+        r"if (fused__.lacks_sizes()) fused_sizes__();\n"
+        r"    return fused__.evaluate<propto__>(params_r, pstream,\n"
         r"      [&](std::ostream* out) { return \1, out); });",
         code,
     )
     if calls != 2:
         raise cpp.MismatchError(f"the log density is called from {calls} places")
-    code = code.replace("\n public:\n", f"\n{splicer.member()} public:\n", 1)
-    return code.replace(_HEADER, f"{_HEADER}#include <stanforge/fused/fusion.hpp>\n", 1)
+    return code.replace("\n public:\n", "".join(f"\n  {it}" for it in lines) + "\n public:\n", 1)
+
+
+class _Splicer:
+    def __init__(self, program: Program, code: str) -> None:
+        self._program, self._code = program, code
+        self.host = host = HostCode(program, namespace_of(code))
+        self.paths: dict[tuple[Branch, ...], int] = {(): 0}
+        self._actions = {step: host.actions(step.ops) for step in program.steps}
+        self._rows: dict[Step, list[str]] = {step: [] for step in program.steps}
+        for number, (step, _, sweep) in enumerate(program.sweeps):
+            extents = ", ".join(host.code(each).text for each in sweep.args)
+            noted = f"try {{ fused__.set_rows({number}, {{{extents}}}); }} catch (const std::exception&) {{}}"
+            self._rows[step].append(f"if (fused__.lacks_rows({number})) {noted}")
+        for step in program.steps:
+            self.paths.setdefault(step.path, len(self.paths))
+
+    def _replacement(self, step: Step, stans: str, names: Mapping[str, str]) -> list[str]:
+        if step.decline:
+            return [stans] * bool(stans)
+        lines = list(self._rows[step])
+        actions = [cpp.TOKEN.sub(lambda it: names.get(it[0], it[0]), it) for it in self._actions[step]]
+        if step.statement.kind == "declare":
+            head, name, value = _declared(stans)
+            lines.insert(0, f"{head};")
+            stans = f"{name} = decltype({name})({value});" if value else ""
+        is_on = f"fused__.is_on({step.region})"
+        if actions:
+            return [*lines, *braced(f"if ({is_on})", actions, [stans] if stans else [])]
+        return [*lines, *braced(f"if (!{is_on})", [stans])] if stans else lines
+
+    def edits(self, spans: Mapping[Stmt, cpp.Span]) -> Iterator[tuple[int, int, str]]:
+        code, marked = self._code, {0}
+        # A name that is declared twice has a suffix in the tree, and stanc's inliner numbers its
+        # variables differently in each copy of the log density.
+        names = {
+            statement.name: _declared(code[span.start : span.end])[1]
+            for statement, span in spans.items()
+            if statement.kind == "declare"
+        }
+        for step in self._program.steps:
+            if step.decline and step.statement not in spans:
+                continue
+            start, is_kept = spans[step.statement].start, step.statement.kind == "if"
+            end = start if is_kept else spans[step.statement].end
+            lines = self._replacement(step, code[start:end], names)
+            if (path := self.paths[step.path]) not in marked and not is_kept:
+                marked.add(path)
+                lines.insert(0, f"fused__.reach({path});")
+            margin = "\n" + " " * (start - code.rindex("\n", 0, start) - 1)
+            yield start, end, margin.join([*lines, ""] if is_kept else lines)
+
+
+def splice(program: Program, code: str, spans: Sequence[Mapping[Stmt, cpp.Span]], places: report.Places) -> str:
+    splicer, pieces, done = _Splicer(program, code), [], 0
+    for start, end, text in sorted(edit for copy in spans for edit in splicer.edits(copy)):
+        pieces += [code[done:start], text]
+        done = end
+    steps, sizes = {it: at for at, it in enumerate(program.steps)}, dict[str, int]()
+    sweeps, sources = [], [kernels.opencl("functions.cl")] * bool(program.sweeps)
+    for step, region, op in program.sweeps:
+        made = kernels.write(op)
+        sources += [made.survey, made.rows]
+        inputs = [
+            {"number": splicer.host.input(it), "rank": it.rank, "is_fixed": it.is_fixed, "most_held": most}
+            for it, most in zip(made.inputs, made.most_held, strict=True)
+        ]
+        own = {name: getattr(made, name) for name in ("counts", "reads", "arrays", "surveyed_arrays")}
+        sweeps.append({"statement": steps[step], "region": region, "only_checks": bool(op.attr), "inputs": inputs} | own)
+    counts = [
+        {"kind": each.kind, "owner": each.owner, "on": each.on, "off": each.off}
+        | {"terms": [[x, *(sizes.setdefault(it, len(sizes)) for it in names)] for names, x in each.amount.terms]}
+        for each in program.counts
+    ]
+    statements = [
+        report.described(step, places) | {"path": splicer.paths[step.path], "region": step.region}
+        for step in program.steps
+    ]
+    plan = {"statements": statements, "sweeps": sweeps, "counts": counts, "needs": sorted(program.needs)}
+    return with_member("".join(pieces) + code[done:], plan, sources, [*sizes], splicer.host.members)

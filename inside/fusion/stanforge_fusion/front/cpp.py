@@ -126,6 +126,11 @@ def find(body: Sequence[Stmt], cpp: str) -> list[dict[Stmt, Span]]:
     return found
 
 
+def _unescaped(literal: str) -> str:
+    """The C++ was read as Latin-1, so that each of its bytes is kept."""
+    return literal.encode("latin-1").decode("unicode_escape").encode("latin-1").decode(errors="replace")
+
+
 def locations(model: Model, cpp: str, spans: dict[Stmt, Span]) -> dict[Stmt, Location]:
     """Of the statements in `spans`, and of those in functions as far as they can be paired."""
     bodies = [each.body for each in model.functions if each.body is not None]
@@ -135,7 +140,7 @@ def locations(model: Model, cpp: str, spans: dict[Stmt, Span]) -> dict[Stmt, Loc
             spans = spans | dict(_paired(body, _Parser(cpp, *found.span(1)).block()))
     listed = cpp.partition("locations_array__ =")[2].partition("};\n")[0]
     table = {
-        at: Location(file, int(line), int(column))
+        at: Location(_unescaped(file), int(line), int(column))
         for at, (file, line, column) in enumerate(_LOCATION.findall(listed), 1)
     }
     return {each: table[span.location] for each, span in spans.items() if span.location in table}

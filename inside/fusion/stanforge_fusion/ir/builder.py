@@ -79,16 +79,12 @@ class Builder:
 
     @contextmanager
     def outside(self, depth: int) -> Iterator[None]:
-        """Appends to an outer block, and so before those that are open inside it."""
+        """`emit` then appends to an outer block, and so before those that are open inside it."""
         inner, self._blocks = self._blocks[depth + 1 :], self._blocks[: depth + 1]
-        hidden = {key: self._known.pop(key) for each in inner for key in each.keys}
         try:
             yield
         finally:
             self._blocks += inner
-            for each in inner:
-                each.keys = [key for key in each.keys if key not in self._known]
-            self._known.update((key, it) for key, it in hidden.items() if key not in self._known)
 
     @contextmanager
     def attempt(self) -> Iterator[None]:

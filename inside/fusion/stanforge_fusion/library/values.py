@@ -44,7 +44,7 @@ def promoted(builder: Builder, op: Op, var: bool) -> Op:
     if not (var or op.rank):
         return builder.real(op)
     kind = replace(head.type, base="real") if op.type == "int" else head.type
-    return builder.host(Host(Expr("promotion", type=kind, autodiff=var)), op)
+    return builder.host(Host(Expr("promotion", type=kind, autodiff=var), is_fixed=not var), op)
 
 
 def operand(builder: Builder, value: Value) -> Op:

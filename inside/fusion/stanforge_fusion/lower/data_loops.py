@@ -30,8 +30,7 @@ def results(scope: Scope, loop: Stmt) -> dict[str, Op]:
     assigned, given = tree.assigned_in([loop]), {}
     for name in sorted({*assigned, *tree.read_in([loop])} - own):
         found = scope.for_host(Expr("variable", name))
-        is_data = found and found.is_fixed and not values.head_of(found).autodiff
-        if not (found and is_data) or (name in assigned and found.type != "int"):
+        if not (found and found.is_fixed) or (name in assigned and found.type != "int"):
             return {}
         given[name] = found
 

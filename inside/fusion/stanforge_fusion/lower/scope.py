@@ -198,9 +198,10 @@ class Scope(ABC):
 
     def _from_host(self, stan: Op) -> Value:
         """Stan may throw over it, used or not."""
-        if stan.kind == "host" and not stan.is_fixed:
-            self.builder.emit_outside(Op("evaluate", (stan,)))
-        return values.on_host(self.builder, stan)
+        found = values.on_host(self.builder, stan)
+        if found.op.kind == "host" and not (found.op.is_fixed or found.op.is_host("variable")):
+            self.builder.emit_outside(Op("evaluate", (found.op,)))
+        return found
 
     def _is_for_host(self, expr: Expr, stan: Op) -> bool:
         """Whether what the host can compute is best left to it whole."""

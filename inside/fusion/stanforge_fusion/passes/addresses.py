@@ -53,7 +53,8 @@ class _Addresses(Rewriter):
         self._loops: list[tuple[int, Op]] = []
         self._reads = 0
         used = (it for each in (*ops.walk(sweep.body), sweep) for it in (*each.args, *each.yields))
-        scalars = {it: self.value(it) for it in used if has_derivative(it) and not it.rank}
+        floating = {it: self.value(it) for it in used if it.floats}
+        scalars = {it: own for it, own in floating.items() if has_derivative(it) and not it.rank}
         self.values |= {it: self._read(Op("read", (), "real"), own) for it, own in scalars.items()}
         found = self.row(sweep, index)
         self.values |= scalars

@@ -43,7 +43,7 @@ class _Backward:
     def _pass(self, op: Op) -> Op:
         loops = self._loops(op)
         counters = tuple(self._recalled[each.params[0]] for each in loops)
-        return self._builder.pure(Op("pass", counters, "int", tuple(it.attr.count for it in loops)))
+        return self._builder.emit(Op("pass", counters, "int", tuple(it.attr.count for it in loops)))
 
     def _can_be_repeated(self, op: Op) -> bool:
         """Reading the data again is cheaper than keeping a copy for each pass of a loop."""

@@ -7,21 +7,6 @@ using stan::math::var;
 
 #include <stanforge/device/constants.cl>
 
-// Where a model keeps the device's copy of a data variable. It is filled on first use.
-using DeviceCopy = cl::Buffer;
-
-// A data variable and its copy. Generated code passes these.
-template <typename T>
-struct Resident {
-  const T& host;
-  DeviceCopy& copy;
-};
-
-template <typename T>
-Resident<T> resident(const T& host, DeviceCopy& copy) {
-  return {host, copy};
-}
-
 template <typename T>
 int are_cut_points(const T& cuts) {
   const Eigen::ArrayXd values = stan::math::value_of_rec(cuts);
@@ -55,11 +40,6 @@ class Argument {
     }
   }
 
-  template <typename T>
-  explicit Argument(const Resident<T>& data) : Argument(data.host) {
-    copy = &data.copy;
-  }
-
   Argument(const Argument&) = delete;
 
   Eigen::Index size() const { return rows * columns; }
@@ -71,7 +51,6 @@ class Argument {
   Eigen::Index rows = 1, columns = 1;
   bool is_scalar = false, is_integer;
   const void* host = nullptr;  // by columns
-  DeviceCopy* copy = nullptr;
 
  private:
   static double* zeros(Eigen::Index count);

@@ -1,8 +1,7 @@
 // Numbers on which the host and the kernels agree, in the C that OpenCL and C++ share.
 
-// Up to this many rows, a statement stays on the CPU.
-enum { HOST_LIMIT = 2048 };
+// How many columns of a wide product are summed at once.
+enum { WIDE_BLOCK = 16 };
 
-// In a generated kernel: the most elements of a row's own array, and passes of its while loop; and
-// how many columns of a wide product are summed at once.
-enum { LONGEST = 256, WIDE_BLOCK = 16 };
+// How many sums a work-group adds up at once.
+enum { BATCH = 8 };

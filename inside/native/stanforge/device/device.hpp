@@ -32,7 +32,6 @@ class Device {
 
   cl::Buffer allocate(std::size_t bytes) const;
   cl::Buffer filled(const void* host, std::size_t bytes) const;
-  const cl::Buffer& resident(const Argument& data) const;
 
   // Its source is `defined`, the densities, sums.cl and `body`.
   const cl::Program& program(const std::string& body, int items, const std::string& defined = "");
@@ -42,6 +41,7 @@ class Device {
   // kernels that have both barriers and private arrays.
   int row_group;
   int units;  // a GPU's compute units; 0 for a CPU
+  int cores;  // a CPU's
   bool is_nvidia, is_pocl;
   // Each call to the driver takes tens of microseconds, as is reported of WSL2. This changes how
   // the work is sent, and never a number.

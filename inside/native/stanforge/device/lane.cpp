@@ -4,7 +4,7 @@ namespace stanforge {
 namespace {
 
 // The positions of fused_rows's `constants`, and of its first data variable.
-constexpr int CONSTANTS_ARGUMENT = 2, ROWS_DATA = 6;
+constexpr int CONSTANTS_ARGUMENT = 2, ROWS_DATA = 7;
 
 // Whether the kernels should read the values from the host's memory, which saves a call. Each unit
 // fetches them for itself: an H200 takes 20 microseconds longer for 10 values, and 35 for 500.
@@ -29,11 +29,12 @@ Lane::Lane(std::shared_ptr<const CompiledSweep> given, const cl::CommandQueue& q
   const OrderedSums& sums = *sweep->sums;
   parts_ = sums.has_pieces() ? Device::current().allocate(sums.parts * sizeof(double))
                              : mailbox_.buffer();
+  tape_ = Device::current().allocate(sweep->tape * sizeof(double));
   for (const CompiledSweep::Step& step : sweep->steps) {
     cl::Kernel kernel(sweep->program, step.kernel);
-    set_arguments(kernel, sweep->rows, step.chunk, step.third, sweep->known, sent_, parts_);
+    set_arguments(kernel, sweep->rows, step.chunk, step.third, sweep->known, sent_, parts_, tape_);
     sweep->set_data(kernel, ROWS_DATA);
-    launches_.emplace_back(kernel, step.groups, Device::current().row_group);
+    launches_.emplace_back(kernel, step.groups, sweep->items);
   }
   if (sums.has_pieces()) launches_.push_back(sums.sum_pieces(parts_, mailbox_.buffer()));
 }

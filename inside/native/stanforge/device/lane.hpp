@@ -18,6 +18,8 @@ struct CompiledSweep {
 
   int rows;
   int values;  // how many numbers go to the device, and how many totals come back
+  int items;   // in a work-group
+  long tape;   // numbers, in which rows keep their long arrays
   cl::Program program;
   std::vector<Step> steps;
   cl::Buffer known;
@@ -44,7 +46,7 @@ class Lane {
   const cl::CommandQueue queue_;
   const HostMemory values_;  // unless they are copied
   const cl::Buffer sent_;
-  cl::Buffer parts_;
+  cl::Buffer parts_, tape_;
   std::vector<Launch> launches_;
   Mailbox mailbox_;
 };

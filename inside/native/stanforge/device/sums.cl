@@ -13,7 +13,6 @@
 
 // Adds up `count` of the group's `sums`, BATCH at a time. The odd stride spreads them over memory
 // banks.
-#define BATCH 8
 #define SCRATCH (BATCH * (GROUP + 1))
 #define ADD_UP(sums, count, scratch, out)                                              \
   EACH(batch, (count + BATCH - 1) / BATCH) {                                           \

@@ -1,6 +1,7 @@
 #include <stanforge/fused/fusion.hpp>
 #include <stanforge/fused/declined.hpp>
 #include <stanforge/device/run.hpp>
+#include <stanforge/fused/report.hpp>
 #include <stanforge/fused/self_check.hpp>
 #include <stanforge/fused/sweep.hpp>
 #include <sstream>
@@ -16,12 +17,6 @@ constexpr long MANY_REPLAYS = 200;
 
 constexpr char LEFT_TO_STAN[] =
     "the row compiler has left rows to Stan's own code, which is slower: ";
-
-// Up to this many rows, the CPU is done before a copy has been to the device and back.
-long host_limit() {
-  const std::string_view given = setting("STANFORGE_HOST_LIMIT");
-  return given.empty() ? long(HOST_LIMIT) : std::atol(given.data());
-}
 
 // A SelfCheck::Numbers. It leaves no trace on the tape or in the parameters.
 template <typename T, typename Evaluate>
@@ -54,21 +49,25 @@ std::string describe(const cl::Error& error) {
 class Fusion::State {
  public:
   struct Use {
-    long rows = -1;
     std::optional<Sweep> sweep;
     bool is_launched = false, is_deferred = false;
     std::array<bool, SelfCheck::KINDS> is_checked = {};
   };
 
-  State(const char* shared, std::vector<SweepPlan> given)
-      : functions(shared), plans(std::move(given)), uses(plans.size()) {
-    for (const SweepPlan& plan : plans)
-      regions.resize(std::max<int>(regions.size(), plan.region + 1), UNKNOWN);
-  }
+  State(const char* json, const std::vector<const char*>& sources)
+      : plan(json, sources), placement(plan), uses(plan.sweeps.size()) {}
 
+  // Stan's own code runs first, and finds the sizes by which the work is placed.
   template <typename T>
   T run(const Evaluation<T>& evaluation, std::ostream* out) {
-    if (!is_wanted_) return evaluation(out);
+    if (!placement.has_any_on()) {
+      const T stans = evaluation(out);
+      if (!refusal_.empty() || !placement.review()) {
+        tell();
+        return stans;
+      }
+      out = nullptr;  // it has printed
+    }
     sharing.review();
     std::optional<T> found;
     do {
@@ -77,19 +76,32 @@ class Fusion::State {
     } while (has_changed);
     if (found && passes_check(evaluation, stan::math::value_of(*found))) {
       if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
-      fused_++;
+      fused_ += has_launched();
+      placement.review();
+      tell();
       return *found;
     }
     declined_calls++;
     const T stans = evaluation(out);
-    if (std::isfinite(stan::math::value_of(stans))) tell();
+    if (std::isfinite(stan::math::value_of(stans))) {
+      if (++replays_ == MANY_REPLAYS && replays_ > fused_) {
+        notices_.push_back("most evaluations have an argument on the edge of a function's domain");
+      }
+      tell();
+    }
     return stans;
   }
 
   void give_up(int region, const std::string& reason) {
-    regions[region] = OFF;
+    placement.give_up(region, reason);
     notices_.push_back(reason);
   }
+
+  void give_up_all(const std::string& reason) {
+    for (int region = 0; region < plan.regions; region++) placement.give_up(region, reason);
+  }
+
+  std::string report() const { return Report(plan, placement, refusal_).json(fused_); }
 
   Sweep& wait(int number) {
     Sweep& sweep = *uses[number].sweep;
@@ -97,7 +109,7 @@ class Fusion::State {
     try {
       sum = sweep.wait();
     } catch (const cl::Error& error) {
-      give_up(plans[number].region, describe(error));
+      give_up(plan.sweeps[number].region, describe(error));
       throw Replay();
     }
     // Early warm-up often overflows to a density of 0. Stan would agree, and far later.
@@ -113,18 +125,20 @@ class Fusion::State {
     return result;
   }
 
-  enum Region { UNKNOWN, ON, OFF };
-
-  const char* functions;
-  const std::vector<SweepPlan> plans;
+  const Plan plan;
+  Placement placement;
   Sharing sharing;
   std::vector<Use> uses;
-  std::vector<Region> regions;
   Sweep::Inputs inputs;
+  std::map<int, std::shared_ptr<void>> computed;
   bool is_attempt = false, propto = false;
-  bool has_changed = false;  // a region has come on or gone off, so the attempt is void
+  bool has_changed = false;  // a region has gone off, so the attempt is void
 
  private:
+  bool has_launched() const {
+    return std::any_of(uses.begin(), uses.end(), [](const Use& use) { return use.is_launched; });
+  }
+
   template <typename T>
   T fused(const Evaluation<T>& evaluation, std::ostream* out) {
     for (Use& use : uses) use.is_launched = use.is_deferred = false;
@@ -174,8 +188,7 @@ class Fusion::State {
   // where that is finite, and then whenever the check is due.
   template <typename T>
   bool passes_check(const Evaluation<T>& evaluation, double density) {
-    const auto is_launched = [](const Use& use) { return use.is_launched; };
-    if (!check_.is_on() || std::none_of(uses.begin(), uses.end(), is_launched)) return true;
+    if (!check_.is_on() || !has_launched()) return true;
     const SelfCheck::Kind kind = std::is_same_v<T, double> ? SelfCheck::DENSITY
                                  : evaluation.propto       ? SelfCheck::PROPORTIONAL_GRADIENT
                                                            : SelfCheck::GRADIENT;
@@ -205,7 +218,7 @@ class Fusion::State {
 
   // An answer that was not compared may have been wrong too, and has steered the algorithm.
   void distrust(const std::string& difference) {
-    std::fill(regions.begin(), regions.end(), OFF);
+    give_up_all("the row compiler has a fault");
     const std::string reason = difference + ". Please report that, with the model";
     if (!has_given_unchecked_) return notices_.push_back(reason);
     if (run::can_restart()) {
@@ -216,26 +229,29 @@ class Fusion::State {
               reason + ".\nRun it again without OpenCL, or with STANFORGE_FUSE=0.");
   }
 
-  // Only once Stan has had no complaint of its own.
+  // Only once Stan has had no complaint of its own. The user is told once that the work stays on
+  // the CPU, and a notice of a failure has said so.
   void tell() {
-    if (++replays_ == MANY_REPLAYS && replays_ > fused_) {
-      notices_.push_back("most evaluations have an argument on the edge of a function's domain");
+    for (const std::string& each : notices_) run::tell_user(LEFT_TO_STAN + each + ".");
+    if (!std::exchange(has_told_, true) && notices_.empty()) {
+      const std::string notice = Report(plan, placement, refusal_).notice();
+      if (!notice.empty()) run::tell_user(notice);
     }
-    for (const std::string& each : std::exchange(notices_, {})) {
-      std::cerr << "stanforge: " << LEFT_TO_STAN << each << ".\n";
-    }
+    notices_.clear();
   }
 
-  const bool is_wanted_ = setting("STANFORGE_FUSE") != "0";
+  const std::string refusal_ = setting("STANFORGE_FUSE") == "0" ? "STANFORGE_FUSE is 0" : plan.reason;
   SelfCheck check_;
-  bool wants_gradient_ = false, has_given_unchecked_ = false;
+  bool wants_gradient_ = false, has_given_unchecked_ = false, has_told_ = false;
   long fused_ = 0, replays_ = 0;
   std::ostringstream printed_;
   std::vector<std::string> notices_;
 };
 
-Fusion::Fusion(const char* functions, std::vector<SweepPlan> sweeps)
-    : state_(std::make_shared<State>(functions, std::move(sweeps))) {}
+Fusion::Fusion(const char* plan, std::initializer_list<const char*> sources)
+    : state_(std::make_shared<State>(plan, sources)) {
+  run::describe_with([state = state_.get()] { return state->report(); });
+}
 
 double Fusion::run(const Evaluation<double>& evaluation, std::ostream* out) {
   return state_->run(evaluation, out);
@@ -245,52 +261,49 @@ var Fusion::run(const Evaluation<var>& evaluation, std::ostream* out) {
   return state_->run(evaluation, out);
 }
 
-bool Fusion::is_on(int region) const {
-  return state_->is_attempt && state_->regions[region] == State::ON;
+bool Fusion::lacks_sizes() const { return state_->placement.lacks_sizes(); }
+
+void Fusion::set_sizes(std::initializer_list<double> sizes) { state_->placement.set_sizes(sizes); }
+
+void Fusion::reach(int path) noexcept { state_->placement.reach(path); }
+
+bool Fusion::lacks_rows(int sweep) const noexcept { return state_->placement.rows(sweep) < 0; }
+
+void Fusion::set_rows(int sweep, std::initializer_list<int> extents) {
+  const int region = state_->plan.sweeps[sweep].region;
+  const bool was_on = is_on(region);
+  state_->placement.set_rows(sweep, {extents.begin(), extents.end()});
+  state_->has_changed = was_on && !is_on(region);
+  require(!state_->has_changed);
 }
 
-bool Fusion::lacks_rows(int sweep) const {
-  return state_->is_attempt && state_->uses[sweep].rows < 0;
+bool Fusion::is_on(int region) const noexcept {
+  return state_->is_attempt && state_->placement.is_on(region);
 }
 
-void Fusion::set_rows(int sweep, std::initializer_list<long> extents, long width) {
-  double rows = 1;
-  for (long each : extents) rows *= std::max(each, 0L);
-  state_->uses[sweep].rows = std::min<double>(rows, INT_MAX);
-  const int region = state_->plans[sweep].region;
-  const State::Region before = state_->regions[region];
-  const bool is_large = rows * std::max(1.0, width / COLUMNS_A_ROW) > host_limit();
-  if (before == State::UNKNOWN && is_large) state_->regions[region] = State::ON;
-  if (rows >= INT_MAX) state_->give_up(region, "there are over 2^31 rows");
-  // With an empty inner loop, no row would make the checks of the outer one.
-  if (!rows && *extents.begin() > 0) state_->regions[region] = State::OFF;
-  if (state_->regions[region] == before) return;
-  state_->has_changed = true;
-  throw Replay();
-}
+std::shared_ptr<void>& Fusion::computed(int number) { return state_->computed[number]; }
 
-bool Fusion::lacks(int input) const {
+bool Fusion::lacks(int input) const noexcept {
   return input >= int(state_->inputs.size()) || !state_->inputs[input].is_given;
 }
 
 bool Fusion::is_taken(int input) const { return !lacks(input) && state_->inputs[input].argument; }
 
-void Fusion::store(int input, std::unique_ptr<Argument> argument, bool is_fixed, DeviceCopy* copy) {
+void Fusion::store(int input, std::unique_ptr<Argument> argument, bool is_fixed) {
   if (input >= int(state_->inputs.size())) state_->inputs.resize(input + 1);
   SweepInput& stored = state_->inputs[input];
   require(!stored.is_given || stored.sizes == sizes_);
   stored.sizes = sizes_;
   if (is_fixed && !argument->is_scalar) {
-    argument->copy = copy ? copy : &stored.copy;
     try {
       const DeviceLock lock;
       if (Sharing::is_wanted()) {
         stored.digest = std::hash<std::string_view>{}(
             {static_cast<const char*>(argument->host), argument->bytes()});
       }
-      stored.copy = Device::current().resident(*argument);
+      stored.copy = Device::current().filled(argument->host, argument->bytes());
     } catch (const cl::Error& error) {
-      std::fill(state_->regions.begin(), state_->regions.end(), State::OFF);
+      state_->give_up_all("the device has no room for the data");
       state_->give_up(0, "the device has no room for the data (OpenCL error " +
                              std::to_string(error.err()) + ")");
       throw Replay();
@@ -306,11 +319,6 @@ void Fusion::store(int input, std::unique_ptr<Argument> argument, bool is_fixed,
   if (!is_fixed) stored.argument = std::move(argument);
 }
 
-int Fusion::size(int input, int dimension) const {
-  const std::vector<int>& sizes = state_->inputs[input].sizes;
-  return dimension < int(sizes.size()) ? sizes[dimension] : 0;
-}
-
 void Fusion::require(bool holds) const {
   if (!holds) throw Replay();
 }
@@ -318,14 +326,16 @@ void Fusion::require(bool holds) const {
 void Fusion::launch(int sweep) {
   State& state = *state_;
   State::Use& use = state.uses[sweep];
-  const SweepPlan& plan = state.plans[sweep];
-  if (!use.rows) return;
+  const SweepPlan& plan = state.plan.sweeps[sweep];
+  const long rows = state.placement.rows(sweep);
+  require(rows >= 0);
+  if (!rows) return;
   try {
     if (!use.sweep) {
       for (const SweepPlan::Input& each : plan.inputs) {
         state.inputs.resize(std::max<int>(state.inputs.size(), each.number + 1));
       }
-      use.sweep.emplace(plan, state.functions, state.inputs, use.rows, state.sharing);
+      use.sweep.emplace(plan, state.inputs, rows, state.sharing);
     }
     use.sweep->launch(state.inputs, state.propto);
     use.is_launched = true;
@@ -343,11 +353,11 @@ void Fusion::launch(int sweep) {
 void Fusion::defer(int sweep) { state_->uses[sweep].is_deferred = true; }
 
 double Fusion::sum_alone(int sweep) {
-  return state_->uses[sweep].rows ? state_->wait(sweep).wait() : 0;
+  return state_->placement.rows(sweep) ? state_->wait(sweep).wait() : 0;
 }
 
 var Fusion::sum_with_gradient(int sweep) {
-  return state_->uses[sweep].rows ? state_->sum_with_gradient(sweep) : var(0);
+  return state_->placement.rows(sweep) ? state_->sum_with_gradient(sweep) : var(0);
 }
 
 }  // namespace stanforge

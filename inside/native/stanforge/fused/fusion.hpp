@@ -1,6 +1,5 @@
 #pragma once
 #include <stanforge/device/argument.hpp>
-#include <stanforge/fused/sweep_plan.hpp>
 #include <memory>
 #include <numeric>
 
@@ -49,6 +48,15 @@ void scatter(const T& x, Scalar* out, std::size_t stride) {
   }
 }
 
+// What the counts of work take for a variable of integers.
+inline double mean_of(int x) { return x; }
+template <typename T>
+double mean_of(const std::vector<T>& x) {
+  double sum = 0;
+  for (const T& each : x) sum += mean_of(each);
+  return x.empty() ? 0 : sum / x.size();
+}
+
 // For `x[places] = ...`: which of the places, counted from 1, is the last to name each element of
 // x. It is 0 where none does.
 inline std::vector<int> last_to_name(const std::vector<int>& places, int size) {
@@ -61,7 +69,8 @@ inline std::vector<int> last_to_name(const std::vector<int>& places, int size) {
 // amiss, it is run again as Stan wrote it, so the errors and the limits are Stan's.
 class Fusion {
  public:
-  Fusion(const char* functions, std::vector<SweepPlan> sweeps);
+  // These are the arguments of a Plan.
+  Fusion(const char* plan, std::initializer_list<const char*> sources);
 
   // `body` is the model's log density, given a stream to print to.
   template <bool propto, typename Parameters, typename Body>
@@ -77,28 +86,30 @@ class Fusion {
     }
   }
 
-  // A region is on once one of its sweeps is known to have enough rows, or enough elements in
-  // its dense products, which are `width` columns wide.
-  bool is_on(int region) const;
-  bool lacks_rows(int sweep) const;
-  void set_rows(int sweep, std::initializer_list<long> extents, long width);
+  // What a Placement needs, and what it decides.
+  bool lacks_sizes() const;
+  void set_sizes(std::initializer_list<double> sizes);
+  void reach(int path) noexcept;
+  bool lacks_rows(int sweep) const noexcept;
+  void set_rows(int sweep, std::initializer_list<int> extents);
+  bool is_on(int region) const noexcept;
 
-  // What the data decide is sent once.
-  bool lacks(int input) const;
+  // What the data decide is computed once, and sent once.
+  template <typename T, typename Make>
+  [[gnu::noinline]] const T& once(int number, Make make) {
+    if (!computed(number)) computed(number) = std::make_shared<T>(make(nullptr));
+    return *static_cast<const T*>(computed(number).get());
+  }
+  bool lacks(int input) const noexcept;
   template <typename T>
-  void fix(int input, const T& x) {
-    give(input, stan::math::to_ref(x), true, nullptr);
+  [[gnu::noinline]] void fix(int input, const T& x) {
+    give(input, stan::math::to_ref(x), true);
   }
   template <typename T>
-  void fix(int input, const Resident<T>& data) {
-    give(input, data.host, true, &data.copy);
-  }
-  template <typename T>
-  void take(int input, const T& x) {
-    if (!is_taken(input)) give(input, stan::math::to_ref(x), false, nullptr);
+  [[gnu::noinline]] void take(int input, const T& x) {
+    if (!is_taken(input)) give(input, stan::math::to_ref(x), false);
   }
 
-  int size(int input, int dimension) const;
   void require(bool holds) const;
   void launch(int sweep);
   // The sum is added to the target at the end, so that the host need not wait for it.
@@ -125,7 +136,7 @@ class Fusion {
 
  private:
   template <typename T>
-  [[gnu::noinline]] void give(int input, const T& x, bool is_fixed, DeviceCopy* copy) {
+  [[gnu::noinline]] void give(int input, const T& x, bool is_fixed) {
     using Scalar = stan::scalar_type_t<T>;
     if constexpr (std::is_arithmetic_v<Scalar> || std::is_same_v<Scalar, var>) {
       sizes_.clear();
@@ -135,15 +146,16 @@ class Fusion {
         std::vector<Scalar> flat(
             std::reduce(sizes_.begin(), sizes_.end(), 1L, std::multiplies<long>()));
         scatter(x, flat.data(), 1);
-        store(input, std::make_unique<Argument>(flat), is_fixed, copy);
+        store(input, std::make_unique<Argument>(flat), is_fixed);
       } else {
-        store(input, std::make_unique<Argument>(x), is_fixed, copy);
+        store(input, std::make_unique<Argument>(x), is_fixed);
       }
     }
   }
 
+  std::shared_ptr<void>& computed(int number);
   bool is_taken(int input) const;
-  void store(int input, std::unique_ptr<Argument> argument, bool is_fixed, DeviceCopy* copy);
+  void store(int input, std::unique_ptr<Argument> argument, bool is_fixed);
   double sum_alone(int sweep);
   var sum_with_gradient(int sweep);
   double run(const Evaluation<double>& evaluation, std::ostream* out);

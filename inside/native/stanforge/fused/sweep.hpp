@@ -1,6 +1,6 @@
 #pragma once
 #include <stanforge/sharing/sharing.hpp>
-#include <stanforge/fused/sweep_plan.hpp>
+#include <stanforge/fused/layout.hpp>
 #include <optional>
 
 namespace stanforge {
@@ -10,7 +10,7 @@ struct SweepInput {
   bool is_given = false;
   std::vector<int> sizes;
   Eigen::VectorXd values;              // unless it is a container of data
-  DeviceCopy copy;                     // if it is
+  cl::Buffer copy;                     // if it is
   std::size_t digest = 0;              // of that copy, if chains may share the device
   std::unique_ptr<Argument> argument;  // if it is a parameter, in this evaluation
 };
@@ -26,7 +26,7 @@ class Sweep {
   using Inputs = std::vector<SweepInput>;
 
   // Surveys the rows and compiles the kernel for what it finds. It may throw Unfusable.
-  Sweep(const SweepPlan& plan, const char* functions, const Inputs& inputs, int rows,
+  Sweep(const SweepPlan& plan, const Inputs& inputs, int rows,
         Sharing& sharing);
 
   void launch(const Inputs& inputs, bool propto);
@@ -36,16 +36,11 @@ class Sweep {
   void connect(const Inputs& inputs, const var& result) const;
 
  private:
-  struct Layout;
-  struct Counts {
-    std::vector<int> least, most;
-  };
-
-  Counts survey(cl::Kernel& kernel, const std::vector<int>& table, const cl::Buffer& places) const;
+  Counts survey(cl::Kernel& kernel, const std::vector<int>& table, const cl::Buffer& places);
 
   const SweepPlan& plan_;
-  // Each input's place in values_, and so in the totals. Place 0 of those is the density.
-  std::vector<int> offsets_;
+  std::vector<Span> spans_;  // place 0 of the totals is the density
+  int longest_ = 64;         // of the survey's own arrays, so far
   Eigen::VectorXd values_;
   const std::shared_ptr<CompiledSweep> compiled_ = std::make_shared<CompiledSweep>();
   Sharing& sharing_;

@@ -1,5 +1,8 @@
-// Stan's functions that only fused statements need. rules.py, densities.py and ordinal.py name
-// them.
+// The primitives of library/ that neither OpenCL nor the densities have.
+
+// Both sides of a choice are computed, so a division by 0 must not stop the kernel.
+static inline int quotient(int a, int b) { return b ? a / b : 0; }
+static inline int modulus(int a, int b) { return b ? a % b : 0; }
 
 // These two look at the bits, because a consumer card is slow to compare doubles.
 static inline bool is_negative(double x) { return as_long(x) < 0; }

@@ -1,15 +1,31 @@
-// The kernels that sum the rows. The compiler fills in each name that begins with a dollar sign.
+// The kernels that sum the rows. The compiler fills in each name that begins with a dollar sign,
+// and the native library's layout.cpp defines the others from what the survey found:
 //
-// From the survey, the host defines for each loop MOST_n, its greatest count, and EXACT_n, whether
-// the count is always that. For each parameter it defines HELD_n, where its derivatives stand among
-// a work-item's `sums`, and SIZE_n. If it is too long for that, HELD_n is 0, and each read of it
-// has rows of `slopes` from FIRST_n on. A product's derivative then has columns from WIDE_n on in
-// each group's record, and the widest product has BLOCKS blocks of them.
+// For each count
+//   MOST_n     its greatest value, but at least 1. TERMS_n is that value itself
+//   EXACT_n    whether it always has that value
+// For each input
+//   HELD_n     where its derivatives stand among a work-item's `sums`, which are registers, or 0.
+//              SIZE_n and HEIGHT_n are then its number of elements, and of rows
+//   INDEXED_n  where they stand in a work-item's `indexed`, counted from 1, or 0
+// For each read of a parameter
+//   SLOPES_n   whether it writes rows of `slopes` instead, from FIRST_n on. A product's derivative
+//              then has BLOCKS_n blocks of columns in each group's record, from WIDE_n on
+// For each array of a row
+//   KIND_n     PRIVATE, or ON_TAPE, where it begins at START_n for each of ITEMS work-items
+//   STEP_n     how far apart its elements are. On a GPU, neighbouring work-items' lie between them
 
 #define PASSES(n, count) (EXACT_##n ? MOST_##n : min(count, MOST_##n))
 #define SLOPE(n, pass) slopes[(long)(FIRST_##n + (pass)) * rows + row]
 #define CHECK(holds) \
   if (!(holds)) sums[0] = NAN
+
+#define ARRAY(n, type, name, size) KIND_##n(n, type, name, size)
+#define PRIVATE(n, type, name, size) type name[size]
+#define ON_TAPE(n, type, name, size)                                \
+  global type* name = (global type*)(tape + (long)START_##n * ITEMS) + \
+                      get_global_id(0) * (STEP_##n == 1 ? size : 1)
+#define AT(n, name, address) name[(long)(address) * STEP_##n]
 
 // A Shape costs as much as several rows, so one work-item finds it for its group.
 #define SHAPE(name, value)                        \
@@ -18,61 +34,76 @@
   barrier(CLK_LOCAL_MEM_FENCE);                   \
   const Shape name = name##_found;
 
-#define CLEAR(n, input, passes) \
-  for (int pass = 0; !HELD_##input && pass < (passes); pass++) SLOPE(n, pass) = 0
+#define CLEAR(n, passes) \
+  for (int pass = 0; SLOPES_##n && pass < (passes); pass++) SLOPE(n, pass) = 0
 
-#define GIVE(n, input, pass, address, slope)                                       \
+#define GIVE(n, input, pass, slope, address)                                       \
   if (HELD_##input) {                                                              \
     EACH(j, SIZE_##input) sums[HELD_##input + j] += j == (address) ? slope : -0.0; \
-  } else {                                                                         \
+  } else if (INDEXED_##input) {                                                    \
+    indexed[INDEXED_##input - 1 + (address)] += slope;                             \
+  } else if (SLOPES_##n) {                                                         \
     SLOPE(n, pass) = slope;                                                        \
   }
 
-#define PRODUCT(sum, x, input, first, height, width)                         \
-  double sum = -0.0;                                                         \
-  if (SIZE_##input) {                                                        \
-    EACH(j, SIZE_##input) sum += x[first + (long)j * height] * in##input[j]; \
-  } else {                                                                   \
-    _Pragma("unroll 8") for (int j = 0; j < width; j++) sum +=               \
-        x[first + (long)j * height] * in##input[j];                          \
+#define ELEMENT(x, row, j) x[row - 1 + (long)(j) * x##_0]
+#define WEIGHT(input, column, j) in##input[(long)(column - 1) * in##input##_0 + j]
+#define PRODUCT(sum, known_terms, x, input, row, terms, column)                     \
+  double sum = -0.0;                                                                \
+  if (SIZE_##input) {                                                               \
+    EACH(j, known_terms) sum += ELEMENT(x, row, j) * WEIGHT(input, column, j);      \
+  } else {                                                                          \
+    _Pragma("unroll 8") for (int j = 0; j < terms; j++) sum +=                      \
+        ELEMENT(x, row, j) * WEIGHT(input, column, j);                              \
   }
 
-// The second slope is the row of x, counted from 1, or 0 where the product was not reached.
-#define GIVE_PRODUCT(n, x, input, first, height, slope)                                  \
-  if (HELD_##input) {                                                                    \
-    EACH(j, SIZE_##input) sums[HELD_##input + j] += slope * x[first + (long)j * height]; \
-  } else {                                                                               \
-    SLOPE(n, 0) = slope;                                                                 \
-    SLOPE(n, 1) = first + 1;                                                             \
+// The second slope is the row of x, or 0 where the product was not reached.
+#define GIVE_PRODUCT(n, input, pass, slope, x, terms, own_row, column)                        \
+  if (HELD_##input) {                                                                         \
+    EACH(j, SIZE_##input)                                                                     \
+      if (j % HEIGHT_##input < terms && j / HEIGHT_##input == column - 1)                     \
+        sums[HELD_##input + j] += slope * ELEMENT(x, own_row, j % HEIGHT_##input);            \
+  } else if (SLOPES_##n) {                                                                    \
+    SLOPE(n, 2 * (pass)) = slope;                                                             \
+    SLOPE(n, 2 * (pass) + 1) = own_row;                                                       \
   }
 
-// With no branch, a GPU has all of a block's loads in flight at once.
-#define SUM_COLUMNS(n, x, input, height, width)                                   \
-  if (!HELD_##input && left < width) {                                            \
-    double block[WIDE_BLOCK];                                                     \
-    EACH(j, WIDE_BLOCK) block[j] = 0;                                             \
-    EACH_ROW(row, piece) {                                                        \
-      const double slope = SLOPE(n, 0);                                           \
-      const long first = SLOPE(n, 1) - 1;                                         \
-      if (first >= 0)                                                             \
-        EACH(j, WIDE_BLOCK)                                                       \
-          block[j] += slope * x[first + (long)min(left + j, width - 1) * height]; \
-    }                                                                             \
-    ADD_UP(block, WIDE_BLOCK, scratch, parts + piece * RECORD + WIDE_##n + left)  \
+// If the weights have columns, each is one pass's. With no branch, a GPU has all of a block's loads
+// in flight at once.
+#define SUM_COLUMNS(n, x, terms, has_columns, passes)                                        \
+  if (own_block < BLOCKS_##n) {                                                              \
+    const int across = max(1, (terms + WIDE_BLOCK - 1) / WIDE_BLOCK);                        \
+    const int column = own_block / across, left = own_block % across * WIDE_BLOCK;           \
+    double block[WIDE_BLOCK];                                                                \
+    EACH(j, WIDE_BLOCK) block[j] = 0;                                                        \
+    EACH_ROW(row, piece) {                                                                   \
+      for (int turn = 0; turn < (has_columns ? 1 : passes); turn++) {                        \
+        const double slope = SLOPE(n, 2 * (column + turn));                                  \
+        const long own_row = SLOPE(n, 2 * (column + turn) + 1);                              \
+        if (own_row > 0)                                                                     \
+          EACH(j, WIDE_BLOCK) block[j] += slope * ELEMENT(x, own_row, min(left + j, terms - 1)); \
+      }                                                                                      \
+    }                                                                                        \
+    ADD_UP(block, WIDE_BLOCK, scratch, parts + piece * RECORD + WIDE_##n + own_block * WIDE_BLOCK) \
   }
 
 kernel void fused_rows(uint rows, uint chunk, int constants, global const double* restrict known,
-                       global const double* restrict values, global double* restrict parts$data) {
+                       global const double* restrict values, global double* restrict parts,
+                       global double* restrict tape$data) {
   local double scratch[SCRATCH];
   global double* slopes = parts + (long)((rows - 1) / chunk + 1) * RECORD;
-  double sums[SUMS];
+  double sums[SUMS], indexed[INDEXED + 1];
   EACH(s, SUMS) sums[s] = 0;
+  for (int s = 0; s < INDEXED; s++) indexed[s] = 0;
   $inputs;
   $before;
   EACH_ROW(row, GROUP_NUMBER) {
     $row;
   }
   ADD_UP(sums, SUMS, scratch, parts + GROUP_NUMBER * RECORD)
+  for (int done = 0; done < INDEXED; done += BATCH) {
+    ADD_UP((indexed + done), BATCH, scratch, parts + GROUP_NUMBER * RECORD + SUMS + done)
+  }
 }
 
 // The derivatives of the products that are too wide to be held. So that the whole GPU has work, a
@@ -80,11 +111,11 @@ kernel void fused_rows(uint rows, uint chunk, int constants, global const double
 // records.
 #if BLOCKS
 kernel void fused_columns(uint rows, uint chunk, int records, global const double* restrict known,
-                          global const double* restrict values,
-                          global double* restrict parts$data) {
+                          global const double* restrict values, global double* restrict parts,
+                          global double* restrict tape$data) {
   local double scratch[SCRATCH];
   global double* slopes = parts + (long)records * RECORD;
-  const int piece = GROUP_NUMBER / BLOCKS, left = GROUP_NUMBER % BLOCKS * WIDE_BLOCK;
+  const int piece = GROUP_NUMBER / BLOCKS, own_block = GROUP_NUMBER % BLOCKS;
   $inputs;
   $columns;
 }

@@ -1,28 +1,37 @@
-// The kernel that goes once through what the data alone decide. It proves every index, and takes
-// both sides of a branch that a parameter chooses. The compiler fills in each name that begins with
-// a dollar sign.
+// The kernel that goes once through what the data alone decide. The compiler fills in each name
+// that begins with a dollar sign.
 //
-// The host defines SURVEYORS, the most work-items that it launches. Each reports whether all is
-// well, and the least and the greatest of each count. Run again, with the greatest counts and each
-// read's first row of `places` in `table`, it writes there which of the parameters' values each row
-// reads.
+// Each of its `surveyors` work-items reports whether all is well, the least and the greatest of each
+// count, and which reads of parameters it reached. Each of its arrays has room for `longest`
+// elements on the tape. Run again, with the greatest counts and each read's first row of `places`
+// in `table`, it writes there which of the parameters' values each row reads.
 
 #define PASSES(n, count) (count)
-#define GUARD(holds) \
+#define CHECK(holds) \
   if (!(holds)) return
 #define MEASURE(n, count)                                    \
   report[1 + 2 * n] = min(report[1 + 2 * n], max(count, 0)); \
   report[2 + 2 * n] = max(report[2 + 2 * n], count)
+#define REACH(n) report[1 + 2 * $counts + n] = 1
 #define PLACE(n, input, pass, address) \
   if (FIRST_##n >= 0) places[(long)(FIRST_##n + (pass)) * rows + row] = at##input + address
 
-kernel void fused_survey(uint rows, global const double* restrict known, global const int* table,
-                         global int* reports, global int* places$data) {
-  global int* report = reports + get_global_id(0) * (1 + 2 * $counts);
-  report[0] = 0;
-  for (int n = 0; n < $counts; n++) report[1 + 2 * n] = INT_MAX, report[2 + 2 * n] = 0;
+#define ARRAY(n, type, name, size) \
+  CHECK(size <= longest);          \
+  global type* name = (global type*)(tape + (n * surveyors + get_global_id(0)) * longest)
+#define AT(n, name, address) name[address]
+#define PRODUCT(sum, x, input, row, terms, column) \
+  double sum = 0;                                  \
+  for (long j = 0; j < terms; j++)                 \
+    sum += x[row - 1 + j * x##_0] * in##input[(long)(column - 1) * in##input##_0 + j];
+
+kernel void fused_survey(uint rows, uint surveyors, int longest, global const double* restrict known,
+                         global const int* table, global int* reports, global int* places,
+                         global double* tape$data) {
+  global int* report = reports + get_global_id(0) * (1 + 2 * $counts + $reads);
+  for (int n = 0; n < 1 + 2 * $counts + $reads; n++) report[n] = n % 2 && n < 2 * $counts ? INT_MAX : 0;
   $before;
-  for (uint row = get_global_id(0); row < rows; row += SURVEYORS) {
+  for (uint row = get_global_id(0); row < rows; row += surveyors) {
     $row;
   }
   report[0] = 1;

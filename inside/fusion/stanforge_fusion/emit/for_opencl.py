@@ -1,17 +1,14 @@
-"""Turns the C++ that stanc writes for the CPU into the C++ for OpenCL, in the file named.
+"""Turns the C++ that stanc writes for the CPU into the C++ for OpenCL.
 
 stanc's own --use-opencl changes more than where a call runs: it optimises differently, copies
 integers as reals, and sends generated quantities to the device. Here the program stays the CPU's.
 """
 
 import re
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 # Text and comments are whole tokens, so nothing in them is taken for code.
 _TOKEN = re.compile(r'"(?:[^"\\]|\\[\s\S])*"|//.*|(?:\w|::)+|\s+|.')
-_MEMBERS = re.compile(r"(?ms)^ private:$.*?(?=^ public:$)")
 _FUNCTION = re.compile(r"(?m)^(?:\S[^(\n]*\s)?(\w+)\([^;{]*pstream__[^;{]*\) \{$")
 _BEFORE_A_CALL = re.compile(r"return|else|[^\w.>]")
 
@@ -21,9 +18,13 @@ def _code(tokens: list[str], start: int, step: int = 1) -> Iterator[int]:
     return (at for at in range(start, end, step) if not tokens[at].isspace())
 
 
+def namespace_of(cpp: str) -> str:
+    return str(re.findall(r"(?m)^namespace (\w+) \{$", cpp)[0])
+
+
 def _qualify_functions(cpp: str) -> str:
     """With OpenCL, stan::math has names such as `results`, which a call would also consider."""
-    namespace = re.findall(r"(?m)^namespace (\w+) \{$", cpp)[0]
+    namespace = namespace_of(cpp)
     defined = set(_FUNCTION.findall(cpp.partition("\nclass ")[0]))
     tokens = _TOKEN.findall(cpp)
     for at, token in enumerate(tokens):
@@ -40,11 +41,8 @@ def _is_called(tokens: list[str], at: int) -> bool:
     )
 
 
-def for_device(cpp: str) -> str:
+def for_opencl(cpp: str) -> str:
     cpp = _qualify_functions(cpp)
-    copied = dict.fromkeys(re.findall(r"stanforge::resident\((\w+), \1_opencl__\)", cpp))
-    copies = "".join(f"  mutable stanforge::DeviceCopy {name}_opencl__;\n" for name in copied)
-    cpp = _MEMBERS.sub(lambda members: members[0] + copies, cpp, count=1)
     # The output's header says how the program was asked for, and `explain --fit` reads it.
     cpp = re.sub(
         r'(?m)(^ +|",\s+)"stancflags =(.*)"\};$',
@@ -52,9 +50,5 @@ def for_device(cpp: str) -> str:
         cpp,
     )
     header = "#include <stan/model/model_header.hpp>\n"
-    return cpp.replace(header, f"{header}#include <stanforge/forget_opencl_macros.hpp>\n", 1)
-
-
-if __name__ == "__main__":
-    path = Path(sys.argv[1])
-    path.write_bytes(for_device(path.read_bytes().decode("latin-1")).encode("latin-1"))
+    ours = "#include <stanforge/fused/fusion.hpp>\n#include <stanforge/forget_opencl_macros.hpp>\n"
+    return cpp.replace(header, header + ours, 1)

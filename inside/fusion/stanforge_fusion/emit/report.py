@@ -1,0 +1,83 @@
+"""The plan in terms of places in the user's program: for the program's notice, and for `explain`."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from ..front import tree
+from ..front.cpp import Location
+from ..front.tree import Expr, Model, Stmt
+from ..ir import polynomial
+from ..ir.declines import Reason
+from ..ir.program import Program, Step
+from ..passes.guesses import guessed_sizes
+
+Places = Mapping[Stmt, Location]
+_NOWHERE = Location("", 0, 0)
+# With no data, an array that rows gather from is taken to be stored if they would repeat it so often.
+_MOST_REPEATS = 2
+
+
+def _place(statement: Stmt, places: Places) -> Location:
+    return next((places[it] for it in tree.statements([statement]) if it in places), _NOWHERE)
+
+
+def described(step: Step, places: Places) -> dict[str, object]:
+    own, decline = _place(step.statement, places), step.decline or step.partly
+    cause = next((places[it] for it in decline.place if it in places), own) if decline else own
+    cause = _NOWHERE if cause[:2] == own[:2] else cause
+    reason = str(decline) if decline else ""
+    return own._asdict() | {"reason": reason, "cause_file": cause.file, "cause_line": cause.line}
+
+
+def _outcome(value: Expr) -> Expr | None:
+    calls = (it for it in value.walk() if it.args and it.name.endswith(("pdf", "pmf", "cdf")))
+    return next((each.args[0] for each in calls), None)
+
+
+def _terms(model: Model, statement: Stmt, places: Places) -> Iterator[dict[str, object]]:
+    """A prior's outcome is a parameter. One of a function's is judged by the statement that calls it."""
+    is_likelihood = any(
+        it.name in model.data and it.type.rank for it in tree.expressions([statement])
+    )
+    functions = model.called(tree.expressions([statement]))
+    for name, block in [(None, (statement,)), *((it.name, it.body or ()) for it in functions)]:
+        for each in tree.statements(block):
+            outcome = _outcome(each.value) if each.value else None
+            if each in places and (outcome or each.kind == "target"):
+                is_prior = outcome.autodiff if outcome and not name else not is_likelihood
+                yield places[each]._asdict() | {"function": name, "prior": is_prior}
+
+
+def plan(program: Program, places: Places) -> dict[str, object]:
+    """Its shares rest on guessed sizes."""
+    sizes, sweeps = guessed_sizes(program.model), program.sweeps
+    stans, kept, in_kernels, of_region = (Counter[int]() for _ in range(4))
+    for each in program.counts:
+        if each.kind == "stan":
+            stans[each.owner] = round(each.amount.at(sizes))
+            of_region[program.steps[each.owner].region] += stans[each.owner]
+        elif each.kind == "kept" and each.off >= 0:
+            of_region[each.off] += round(each.amount.at(sizes))
+        elif each.kind == "row":
+            rows = polynomial.product(program.rows[each.owner]).at(sizes)
+            in_kernels[each.on] += round(each.amount.at(sizes) * rows)
+    gathered = {b for _, b in program.needs} - {region for _, region, op in sweeps if not op.attr}
+    stored = {it for it in gathered if in_kernels[it] > _MOST_REPEATS * of_region[it]}
+    for each in program.counts:
+        if each.kind == "kept" and each.on not in stored and each.off in (-1, *stored):
+            kept[each.owner] += round(each.amount.at(sizes))
+    whole, statements = max(1, stans.total()), []
+    for number, step in enumerate(program.steps):
+        is_fused = not step.decline and step.region not in stored
+        own = [n for n, (its, _, op) in enumerate(sweeps) if its is step and not op.attr]
+        found = described(step, places) | {
+            "fused": is_fused,
+            "share": stans[number] / whole,
+            "device": max(0, stans[number] - kept[number]) / whole * is_fused,
+            "rows": [" by ".join(map(str, program.rows[each])) for each in own],
+            "terms": list(_terms(program.model, step.statement, places)),
+        }
+        if step.region in stored:
+            found["reason"] = str(Reason.STORED.of(step.statement, "it"))
+        statements += [found] * (step.statement.kind != "if")
+    return {"device_share": sum(each["device"] for each in statements), "statements": statements}

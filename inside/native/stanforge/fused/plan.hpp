@@ -1,0 +1,60 @@
+#pragma once
+#include <string>
+#include <vector>
+
+namespace stanforge {
+
+// What the row compiler says of one kernel. A count is the length of a loop or an array in a row.
+struct SweepPlan {
+  struct Input {
+    int number, rank;
+    bool is_fixed;
+    int most_held;  // the size up to which registers hold its derivatives; 0 if it has none
+  };
+  // A place where the rows read a parameter, and so give it a derivative.
+  struct Read {
+    int input;
+    std::vector<int> loops;  // the counts of those around it
+    int width;               // of a product, the count of its terms; else -1
+    bool has_columns;        // whether each pass of a product takes another column of weights
+  };
+
+  int statement, region;
+  bool only_checks;
+  std::vector<Input> inputs;
+  int counts;
+  std::vector<Read> reads;
+  std::vector<std::vector<int>> arrays;  // the counts that multiply to the size of each
+  int surveyed_arrays;
+  std::string survey, rows;
+};
+
+// What it says of a model. Its ir/program.py explains regions, needs and amounts.
+struct Plan {
+  struct Statement {
+    std::string file;
+    int line, column;
+    int path;    // the branches that lead to it
+    int region;  // -1 if it is always Stan's
+    std::string reason, cause_file;
+    int cause_line;
+  };
+  struct Amount {
+    enum Kind { STAN, KEPT, ROW, SENT, WIDTH } kind;
+    int owner, on, off;
+    // Each is a factor, and then the numbers of the sizes by which that is multiplied.
+    std::vector<std::vector<double>> terms;
+  };
+
+  // The sources are what all the kernels share, and then each sweep's survey and rows.
+  Plan(const char* json, const std::vector<const char*>& sources);
+
+  std::vector<Statement> statements;
+  std::vector<SweepPlan> sweeps;
+  std::vector<Amount> amounts;
+  std::vector<std::vector<int>> needs;
+  int regions = 0, paths = 1;
+  std::string reason;  // why it has no statements
+};
+
+}  // namespace stanforge
