@@ -17,6 +17,7 @@ from stanforge_inside.launches import logged_launches
 from stanforge_inside.probes.conformance.evaluator import MAIN, UNOPTIMISED, Evaluation, Evaluator
 
 BUILDS = ("cpu", "opencl")
+MOSTLY_ON_CPU = re.compile(r"stanforge: most of this model's work stays on the CPU.*\n?")
 _TOLERANCE = 1e-10
 _NAN_DERIVATIVE = re.compile(r"its gradient\[(?!1\])\d+\] is -?nan")
 _FAILED_PLAN = re.compile(r"stanforge: the row compiler failed.*")
@@ -140,5 +141,5 @@ def running(folder: Path, name: str) -> Iterator[Pair]:
             yield Pair(device, cpu, folder / "input", launches, stderr)
     finally:
         for line in dict.fromkeys(log.read_text(errors="replace").splitlines()):
-            if not _FAILED_SELF_CHECK.match(line):
+            if not (_FAILED_SELF_CHECK.match(line) or MOSTLY_ON_CPU.match(line)):
                 print(line, file=sys.stderr)

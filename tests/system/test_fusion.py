@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from stanforge_inside.probes.conformance.evaluator import MAIN, Evaluation, Evaluator
+from tests.generated.builds import MOSTLY_ON_CPU
 from tests.system.native import HERE, program
 from tests.system.tiny import UNOPTIMISED
 
@@ -53,6 +54,8 @@ class Outcome:
     expected: Evaluation
     launches: list
     stderr: str
+    notices: int
+    """That most of the work stays on the CPU. They are not in stderr."""
 
 
 @pytest.fixture(scope="module", params=["--O0", pytest.param("--O1", marks=pytest.mark.slow)])
@@ -67,6 +70,7 @@ def both(builds, built, tmp_path, monkeypatch, capfd):
     log = tmp_path / "launches"
     monkeypatch.setenv("LD_PRELOAD", f"{built().location}/lib/stanforge/log-launches.so")
     monkeypatch.setenv("STANFORGE_LAUNCH_LOG", str(log))
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
 
     def evaluate(variables):
         log.write_text("")
@@ -74,7 +78,8 @@ def both(builds, built, tmp_path, monkeypatch, capfd):
         for each in builds:
             with closing(Evaluator(each, "numbers")) as running:
                 evaluations.append(running.evaluate(tmp_path / "input", variables))
-        return Outcome(*evaluations, log.read_text().split(), capfd.readouterr().err)
+        stderr, notices = MOSTLY_ON_CPU.subn("", capfd.readouterr().err)
+        return Outcome(*evaluations, log.read_text().split(), stderr, notices)
 
     return evaluate
 
@@ -189,16 +194,19 @@ def test_one_bad_datum_gives_stans_error(both, piece, variable, value, message):
     ("variables", "rows", "is_fused"),
     [
         ({"STANFORGE_FUSE": "0"}, N, False),
-        ({}, 2048, False),
-        ({}, 2049, True),
+        ({"STANFORGE_HOST_LIMIT": ""}, 100, False),
+        ({"STANFORGE_HOST_LIMIT": ""}, N, True),
+        ({"STANFORGE_HOST_LIMIT": "2048"}, 2048, False),
+        ({"STANFORGE_HOST_LIMIT": "2048"}, 2049, True),
         ({"STANFORGE_HOST_LIMIT": "0"}, 1, True),
         ({"STANFORGE_HOST_LIMIT": "0"}, 0, False),
     ],
     ids=str,
 )
-def test_the_switch_and_the_count_of_rows_decide(both, monkeypatch, variables, rows, is_fused):
+def test_the_settings_or_else_the_work_decide(both, monkeypatch, variables, rows, is_fused):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     outcome = both(inputs("multilevel", rows))
     check_agreement(outcome)
     assert "fused_rows" in outcome.launches if is_fused else not outcome.launches
+    assert outcome.notices == (rows != 2049 and (rows < N or not is_fused))

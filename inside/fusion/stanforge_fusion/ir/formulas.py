@@ -47,8 +47,21 @@ def _parsed(text: str) -> ast.expr:
 def evaluate(builder: Builder, text: str, variable: Callable[[str], Op]) -> Op:
     """`variable` is asked only for the names that the formula has."""
 
+    def total(node: ast.expr) -> Op:
+        """Integers are added in one step."""
+        terms = []
+        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+            terms.append((_OPERATORS[type(node.op)], node.right))
+            node = node.left
+        found = [(sign, value(each)) for sign, each in [("+", node), *terms[::-1]]]
+        if all(each.type == "int" for _, each in found):
+            return builder.linear((int(f"{sign}1"), each) for sign, each in found)
+        return reduce(lambda a, b: apply(builder, b[0], a, b[1]), found[1:], found[0][1])
+
     def value(node: ast.expr) -> Op:
         match node:
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                return total(node)
             case ast.Constant(int(number)):
                 return integer(number)
             case ast.Constant(float(number)):

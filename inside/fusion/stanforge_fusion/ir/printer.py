@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 
-from .ops import Op
+from .ops import Op, Read
 from .program import Program, Step
 
 
@@ -27,8 +27,12 @@ class _Printer:
     def _attr(self, value: object) -> str:
         if isinstance(value, Op):
             return self.name(value)
+        if isinstance(value, Read):
+            return str(value.number)
+        if isinstance(value, tuple):
+            return " ".join(map(self._attr, value))
         if is_dataclass(value):
-            given = (it.name for it in fields(value) if getattr(value, it.name) != it.default)
+            given = (it.name for it in fields(value) if getattr(value, it.name) not in (it.default, (), False))
             return " ".join(f"{name}={self._attr(getattr(value, name))}" for name in given)
         return "" if value is None or value is False else str(value)
 

@@ -192,10 +192,10 @@ class RowScope(Scope):
             self._land("break")
         self.jump = outer
 
-    def _pass(self, body: Sequence[Stmt]) -> None:
+    def _pass(self, body: Sequence[Stmt], is_first: bool = False) -> None:
         """One pass of a loop. A `for` loop that has been left runs on, with nothing to do."""
         jumps = tree.jumps(body)
-        if jumps & {"break", "return"}:
+        if jumps & {"break", "return"} and not is_first:
             self._unless_jumping(lambda: self.run(body))
         else:
             self.run(body)
@@ -209,7 +209,7 @@ class RowScope(Scope):
         count = values.count(builder, first, last)
         if count is ONE:  # as stanc writes a function that it inlines
             self.set(statement.name, Variable(Value(first)))
-            return self._pass(statement.body)
+            return self._pass(statement.body, is_first=True)
         with self._in_cells(_changed([statement])), builder.loop(count) as index:
             self.set(statement.name, Variable(Value(formula(builder, "x + y - 1", index, first))))
             return self._pass(statement.body)

@@ -27,11 +27,13 @@ class _Cover(Rewriter):
         self._seen: set[tuple[object, ...]] = set()
         self._visits: dict[Op, list[Op]] = {}
         """The maps that each sweep visits. A map stands for a sweep of its own."""
+        unswitched = {op for step in program.steps for op in step.ops}
         later: dict[tuple[int, Index], list[Op]] = {}
         for op, (step, region) in reversed(self._places.items()):
             alike = later.setdefault((region, op.args), [])
             if op.kind == "sweep" or (op not in self._covered and self._facts.can_fail(op)):
-                hosts = (it for it in alike if op.kind == "map" and self._runs_with(it, step))
+                may_join = op.kind == "map" and op in unswitched
+                hosts = (it for it in alike if may_join and self._runs_with(it, step))
                 sweep = next(hosts, op)
                 alike += [op] * (sweep is op)
                 self._visits.setdefault(sweep, []).extend([op] * (op.kind == "map"))

@@ -12,12 +12,17 @@ def guessed_sizes(model: Model) -> dict[str, float]:
     first = {name for each in data for size in each.exprs[:1] for name in size.names}
     later = {name for each in data for size in each.exprs[1:] for name in size.names}
     read = {it.name for it in tree.statements(model.body) if it.value and it.value.calls("FnReadParam")}
-    of_parameters = tree.read_in(it for it in model.body if it.kind == "declare" and it.name in read)
+    parameters = [it for it in model.body if it.kind == "declare" and it.name in read]
+    alone, together = (
+        {name for it in parameters if (len(it.exprs) > 1) == several for size in it.exprs for name in size.names}
+        for several in (False, True)
+    )
+    of_parameters = alone | together
 
     def guess(name: str) -> float:
         if name in first and name not in of_parameters:
             return _ROWS
-        if name in later:
+        if name in later or name in alone & together:  # such as the count of a level's effects
             return _OTHER
         return _SUBJECTS if name in first else _LEVELS if name in of_parameters else _OTHER
 
