@@ -19,11 +19,10 @@ _FILES = {
     "building": ("test_addon", "test_analysis", "test_project", "test_pypi", "test_system_target"),
     # These use the programs of `verify --full`.
     "conformance": ("test_matrix", "test_exact_densities", "test_launch_sizes"),
-    "copies": ("test_verify", "test_cuda_compiles"),
     "slurm": ("test_slurm", "test_submit_options"),
 }
 _FIRST = (
-    *("docker", DISTURBING, "building", "conformance", "copies", "stock", "native"),
+    *("docker", DISTURBING, "building", "conformance", "test_verify", "stock", "native"),
     *("test_algorithms", "test_first_hour", "test_keeping", "test_edges", "test_fusion"),
 )
 # These borrow what the others have compiled, so they come last.

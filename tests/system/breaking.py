@@ -1,7 +1,6 @@
-"""Broken copies of a thin runtime. Each breakage is a script in breakages/."""
+"""Changed and broken runtimes. Each breakage is a script in breakages/."""
 
 import shutil
-import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,15 @@ from provision.backends.prefix.backend import installing
 from provision.environments import records
 from provision.recipe.render import make_recipe
 from provision.recipe.targets import load_target, load_toolchain
+from tests.system.namespaces import within
+
+_OVERLAY = """
+mkdir "$0/upper" "$0/work"
+mount -t overlay none -o "lowerdir=$1,upperdir=$0/upper,workdir=$0/work,userxattr" "$1"
+sh -eu "$2" "$1"
+shift 2
+exec "$@"
+"""
 
 
 @contextmanager
@@ -41,13 +49,10 @@ def runtime_copy(record, **changes):
         Path(location).unlink()
 
 
-@contextmanager
-def broken(record, breakage):
-    """Yields the name of an environment that is `record` after the breakage."""
+def broken(stanforge, record, breakage, folder):
+    """A stanforge that sees `record` after the breakage, whose changes are kept in `folder`."""
     script = Path(__file__).with_name("breakages") / f"{breakage}.sh"
-    with runtime_copy(record) as copy, listed(copy) as name:
-        subprocess.run(["sh", "-eu", script, copy.location], check=True)
-        yield name
+    return within(stanforge, "-ec", _OVERLAY, folder, Path(record.location).resolve(), script)
 
 
 def discard(record):

@@ -1,9 +1,12 @@
+import os
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from provision.environments import records
+from tests.system.namespaces import UNSHARE
 from tests.system.native import program
 from tests.system.tiny import UNOPTIMISED
 from tests.system.varying import Runner
@@ -20,6 +23,13 @@ def _unlisted(stanforge):
     for record in records.all_records():
         if not record.stock:
             records.forget(record)
+
+
+@pytest.fixture(scope="session")
+def namespaces():
+    if subprocess.run([*UNSHARE, "true"], capture_output=True).returncode:
+        refuse = pytest.fail if os.environ.get("CI") else pytest.skip
+        refuse("this user may not make a mount namespace")
 
 
 @pytest.fixture(scope="session")

@@ -9,27 +9,19 @@ from dataclasses import replace
 
 import pytest
 
+from tests.system.namespaces import UNSHARE, within
 from tests.system.native import HERE, shared_library
 
-UNSHARE = ("unshare", "--map-root-user", "--mount")
+pytestmark = pytest.mark.usefixtures("namespaces")
+
 STORE = "wsl/drivers/nv_dispi.inf_amd64_0"
 COMPILERS = ("libnvidia-gpucomp.so", "libnvidia-nvvm.so.4", "libnvidia-ptxjitcompiler.so.1")
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _namespaces():
-    if subprocess.run([*UNSHARE, "true"], capture_output=True).returncode:
-        pytest.skip("this user may not make a mount namespace")
 
 
 @pytest.fixture(scope="module")
 def libcuda(built, tmp_path_factory):
     out = tmp_path_factory.mktemp("windows") / "stub.so"
     return shared_library(built(), "cuda/stub_libcuda.c", out, "-Wl,-soname,libcuda.so.1")
-
-
-def within(stanforge, *script):
-    return replace(stanforge, program=(*UNSHARE, "sh", *script, *stanforge.program))
 
 
 @pytest.mark.parametrize("layout", ["plain", "toolkit"])

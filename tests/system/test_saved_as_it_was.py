@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.system.test_layouts import UNSHARE, _namespaces  # noqa: F401
+from tests.system.namespaces import UNSHARE
+
+pytestmark = pytest.mark.usefixtures("namespaces")
 
 HEADER, MAIN = "stan/src/stan/model/model_header.hpp", "src/cmdstan/main.cpp"
 FILES = {

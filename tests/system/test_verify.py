@@ -21,6 +21,15 @@ def first_failure(report):
     return next(check for check in report["checks"] if check["status"] == "fail")
 
 
+@pytest.fixture
+def verify_broken(stanforge, built, namespaces, tmp_path):
+    def report(breakage):
+        cli = broken(stanforge, built(), breakage, tmp_path)
+        return cli.json("verify", "--env", built().name, status=1)
+
+    return report
+
+
 def test_a_sound_environment_passes_whatever_the_shell_exports(stanforge, built, backend, tmp_path):
     exported = {"OCL_ICD_VENDORS": tmp_path, "POCL_DEVICES": "cuda", "CXXFLAGS": "-ffast-math"}
     name = built("pocl-cpu", backend).name
@@ -39,9 +48,8 @@ def test_a_sound_environment_passes_whatever_the_shell_exports(stanforge, built,
         ("wrong-gradient", "gradient", "differ from the CPU's", "Do not use results"),
     ],
 )
-def test_a_breakage_is_named(stanforge, built, breakage, probe, evidence, remedy):
-    with broken(built(), breakage) as name:
-        report = stanforge.json("verify", "--env", name, status=1)
+def test_a_breakage_is_named(verify_broken, breakage, probe, evidence, remedy):
+    report = verify_broken(breakage)
     cause = first_failure(report)
     assert cause["name"] == probe
     assert evidence in cause["detail"]
@@ -49,9 +57,8 @@ def test_a_breakage_is_named(stanforge, built, breakage, probe, evidence, remedy
     assert statuses(report)["sampling"] == "not-checked"
 
 
-def test_a_wrong_kernel_cannot_hide_behind_stans_answer(stanforge, built):
-    with broken(built(), "wrong-group-effects") as name:
-        report = stanforge.json("verify", "--env", name, status=1)
+def test_a_wrong_kernel_cannot_hide_behind_stans_answer(verify_broken):
+    report = verify_broken("wrong-group-effects")
     cause = first_failure(report)
     assert cause["name"] == "multilevel"
     assert "differs from Stan's" in cause["detail"]
