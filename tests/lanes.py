@@ -21,7 +21,8 @@ _BESIDE_THE_PREFIX = {
     "test_wsl_driver": "fusion",
     "test_fusion_generated": "fusion",
     "test_sharing": "native",
-    "test_library": "native",
+    "test_additions": "native",
+    "test_sanitisers": "native",
     "test_repairs": "native",
 }
 DISTURBING = ("test_build", "test_make_local", "test_r", "test_switches")

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from tests import tools
 from tests.system.native import make
 
 HERE = Path(__file__).parent
@@ -18,6 +19,13 @@ def _setting(record, name):
 def precompiled_for_opencl(record):
     commands = Path(record.location, "bin/cmdstan/toolchain").glob("precompiled/*/command")
     return next(each.parent for each in commands if b"-DSTAN_OPENCL" in each.read_bytes())
+
+
+def sanitising(record, home, kinds):
+    """Flags to compile and link with. The toolchain leaves out the sanitisers' libraries."""
+    [headers] = Path(record.location, "bin/cmdstan/toolchain").resolve().glob("lib/clang/*/include")
+    [libraries] = tools.install("sanitisers", home).glob("lib/clang/*/lib")
+    return [f"-fsanitize={kinds}", f"-resource-dir={libraries.parent}", f"-isystem{headers}"]
 
 
 def compile_checks(record, out, *options, cmdstan=None):

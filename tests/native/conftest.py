@@ -1,9 +1,6 @@
-from pathlib import Path
-
 import pytest
 
-from tests import tools
-from tests.native.building import compile_checks, precompiled_for_opencl
+from tests.native.building import compile_checks, precompiled_for_opencl, sanitising
 
 THEIRS = ("stan", "Eigen", "unsupported", "boost", "tbb", "oneapi", "CL")
 
@@ -18,19 +15,16 @@ def plain(built, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def sanitised(built, home, tmp_path_factory):
-    """The toolchain leaves out the sanitisers' libraries, so they come as a tool."""
-    toolchain = Path(built().location, "bin/cmdstan/toolchain").resolve()
-    precompiled = precompiled_for_opencl(built())
-    [headers] = toolchain.glob("lib/clang/*/include")
-    [libraries] = tools.install("sanitisers", home).glob("lib/clang/*/lib")
+    header = precompiled_for_opencl(built()) / "model_header.pch"
     return compile_checks(
         built(),
         tmp_path_factory.mktemp("native") / "sanitised",
-        *("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-w"),
-        *(f"-resource-dir={libraries.parent}", "-isystem", headers),
+        *sanitising(built(), home, "address,undefined"),
         *(
+            "-fno-sanitize-recover=all",
+            "-w",
             "-include-pch",
-            precompiled / "model_header.pch",
+            header,
             "-Xclang",
             "-fno-validate-pch",
         ),

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..answers import Inference
-from ..launches import logged_launches
+from . import unfused
 from .agreement import worst_error
 from .simulation import write_verify_data
 
@@ -82,7 +82,7 @@ class Posterior:
 
 def _calls(interface: str) -> list[dict[str, Any]]:
     """Each has the fields of an Inference, with a `result` in place of the error."""
-    with logged_launches() as launched:
+    with unfused.wanted_launches() as launched:
         if interface == "cmdstanpy":
             from . import cmdstanpy_algorithms  # which is slow, and R does without
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from ..answers import BothBuilds, Work
-from ..launches import logged_launches
+from . import unfused
 from .agreement import worst_error
 from .simulation import write_verify_data
 
@@ -63,7 +63,7 @@ def _sample(interface: str, opencl: bool, out: Path) -> None:
 def _watch(interface: str, build: str) -> tuple[Work, list[float]]:
     out = Path(f"{interface}-{build}")
     out.mkdir()
-    with logged_launches() as launched:
+    with unfused.wanted_launches() as launched:
         _sample(interface, build == "opencl", out)
         launches = len(launched())
     (table,) = (path for path in out.glob("*.csv") if "profile" not in path.name)

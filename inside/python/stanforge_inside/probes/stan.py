@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..answers import FUSED_KERNEL, Agreement, Compiled, Estimate, FirstRun, Recovery, Work
-from ..launches import logged_launches
 from . import unfused
 from .agreement import worst_error
 from .programs import BUILDS, Program, compile_all, program_path
@@ -54,7 +53,7 @@ def compile_models(models: list[str]) -> Compiled:
 
 
 def start() -> FirstRun:
-    with logged_launches() as launched:
+    with unfused.wanted_launches() as launched:
         fixed = {"adapt_engaged": False, "step_size": 0.01, "inits": 0}
         fit = _sample("logistic", iter_warmup=0, iter_sampling=10, **fixed)
         work = Work(len(launched()), _gradients(fit, with_warmup=False))
@@ -79,7 +78,7 @@ def compare(model: str) -> Agreement:
     point = np.append(_POINT, np.random.default_rng(SEED).uniform(-1, 1, others))
     Path("points.json").write_text(json.dumps({"params_r": [list(point / 2), list(point)]}))
     _write_data(model)
-    with logged_launches() as launched:
+    with unfused.wanted_launches() as launched:
         opencl, stderr = _evaluate(model, "opencl")
         kernels = tuple(sorted(set(launched())))
     error = worst_error(opencl, _evaluate(model, "cpu")[0])
@@ -90,7 +89,7 @@ def recover(model: str) -> Recovery:
     names, truths = ["alpha", "beta"], [*COEFFICIENTS]
     if model == "multilevel":
         names, truths = [*names, "sd_person", "sd_item"], [*truths, *GROUP_SDS]
-    with logged_launches() as launched:
+    with unfused.wanted_launches() as launched:
         fit = _sample(model, iter_warmup=150, iter_sampling=150, save_warmup=True)
         fused = Work(launched().count(FUSED_KERNEL), _gradients(fit, with_warmup=True))
     draws = np.column_stack([fit.stan_variable(name) for name in names])
