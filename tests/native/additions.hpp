@@ -32,6 +32,10 @@ CHECK(pool) {
   report("clashes", clashes_between_threads());
 }
 
+CHECK(full_device) {
+  report_message([] { matrix_cl<double>(1 << 15, 1 << 15); }, "parallel_chains = 1");
+}
+
 CHECK(tiles) {
   int wrong = 0;
   for (const auto& [rows, columns] : {std::pair{1, 1}, {257, 3}, {3, 257}, {512, 2}, {1, 70001}}) {

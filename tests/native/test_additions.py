@@ -11,6 +11,10 @@ def test_buffers_are_reused_safely_and_within_a_bound(checks):
     assert found == {"lent_while_shared": 0, "clashes": 0}
 
 
+def test_a_matrix_that_the_device_cannot_hold_says_what_to_do(checks):
+    assert findings(checks, "full_device", POCL_MEMORY_LIMIT="1") == {"right": 1}
+
+
 def test_tiles_cover_a_matrix_of_any_shape(checks):
     assert findings(checks, "tiles") == {"wrong": 0}
 

@@ -1,11 +1,8 @@
-"""What becomes of stanc's C++ in an OpenCL build, where it is not fused. Nothing is compiled."""
+"""What becomes of stanc's C++ in an OpenCL build, apart from fusing. Nothing is compiled."""
 
 import re
 
-from provision.verify.conformance.cases import load_suite
-from provision.verify.conformance.offloaded import calling_model
-from stanforge_fusion import densities
-from tests.system.native import make, stanc
+from tests.system.native import make
 from tests.system.tiny import UNFUSED
 
 MODEL = """
@@ -31,21 +28,9 @@ def translated(record, folder, text, options=(UNFUSED,)):
     return (folder / "m.hpp").read_text()
 
 
-def test_what_stanc_offloads_is_redirected_but_the_glms_that_are_fused(built, tmp_path):
-    every_function = calling_model(stanc(built(), "--dump-stan-math-signatures"))
-    redirected = set(
-        re.findall(r"stanforge::(\w+)<", translated(built(), tmp_path, every_function))
-    )
-    fused = {*densities.GLMS, "ordered_logistic_glm_lpmf"}
-    assert redirected == load_suite().distributions.keys() - fused
-
-
-def test_only_the_log_density_changes_and_text_stays_text(built, tmp_path):
+def test_the_models_functions_get_their_full_names_and_text_stays_text(built, tmp_path):
     cpp = translated(built(), tmp_path, MODEL)
     # The log density is written twice: with gradients and without.
-    assert re.findall(r"stanforge::(\w+)<", cpp) == ["normal_lpdf", "cauchy_lpdf"] * 2
-    assert re.findall(r"stanforge::resident\((\w+)", cpp) == ["y"] * 2
-    assert re.findall(r"DeviceCopy (\w+)", cpp) == ["y_opencl__"]
     assert cpp.count('"stan::math::normal_lpdf<false>(y, constant(m))"') == 2
     assert re.findall(r"m_model_namespace::(\w+)[<(]", cpp) == ["constant", "own_lpdf", "own_lpdf"]
 

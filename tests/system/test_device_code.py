@@ -1,4 +1,4 @@
-"""GLMs on the device: the categorical one, which is written by hand, and the fused ones."""
+"""GLMs on the device."""
 
 import json
 import math
@@ -63,7 +63,7 @@ def test_a_seed_repeats_exactly(far_tail):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("flags", ["--O0", "--O1"])
-def test_unusual_glms_agree_with_the_cpu(built, tmp_path_factory, flags):
+def test_unusual_glms_agree_with_the_cpu(built, tmp_path_factory, capfd, flags):
     device, cpu = (
         program(
             built(),
@@ -79,6 +79,6 @@ def test_unusual_glms_agree_with_the_cpu(built, tmp_path_factory, flags):
         point = np.random.default_rng(k).uniform(-1, 1, count)
         data = {"k": k, "classes": classes}
         found, kernels = gradient(device, point, data, built().location)
+        assert "stanforge: the row compiler" not in capfd.readouterr().err
         np.testing.assert_allclose(found, gradient(cpu, point, data)[0], rtol=1e-10, atol=1e-10)
-        assert ("glm_many_classes" in kernels) == (classes > 32)
-        assert kernels.count("fused_survey") >= 5
+        assert kernels.count("fused_survey") >= 6

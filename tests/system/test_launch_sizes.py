@@ -43,7 +43,7 @@ def test_every_launch_of_the_suite_compiles_and_fits_its_registers(
 
     launches = {tuple(line.split()) for line in (tmp_path / "launches").read_text().splitlines()}
     assert {name for _, name, _, _ in launches} >= {
-        *("density_rows", "glm_rows", "glm_columns", "glm_many_classes"),
+        *("fused_survey", "fused_rows"),
         *("calculate", "matrix_multiply", "cholesky_decompose", "gp_exp_quad_cov"),
     }
     assert max(int(groups) for *_, groups in launches) <= 65535

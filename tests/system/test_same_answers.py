@@ -17,9 +17,9 @@ TWO = {"y": [1, 2]}
 POISSON = 2 * 1 + 4 * 1.3 + 0.7 - sum(map(math.exp, (1, 1.3, 0.7)))
 
 
+_NAMES = ("STAN_OPENCL=true", "STANCFLAGS=--Oexperimental", UNOPTIMISED)
 _BUILDS = {
     "fused": ["STAN_OPENCL=true"],
-    "unfused": ["STAN_OPENCL=true", UNFUSED],
     "cpu": ["STAN_OPENCL=false"],
 }
 
@@ -76,26 +76,25 @@ def test_a_mean_that_overflows_is_flat_where_the_target_is(once_wrong):
     assert (numbers[0], numbers[1]) == (pytest.approx(-math.pi / 2), 0)
 
 
-@pytest.fixture(scope="module", params=["density_rows", "fused_rows"])
-def kernel(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def names(built, tmp_path_factory, kernel):
-    options = ["STAN_OPENCL=true", "STANCFLAGS=--Oexperimental", UNOPTIMISED]
-    options += [UNFUSED] * (kernel == "density_rows")
-    return program(built(), "names", tmp_path_factory.mktemp("names"), *options)
+def names(built, tmp_path_factory):
+    return program(built(), "names", tmp_path_factory.mktemp("names"), *_NAMES)
 
 
-def test_any_name_and_any_optimisation_builds(built, names, kernel, monkeypatch):
+def test_any_name_and_any_optimisation_builds(built, names, monkeypatch):
     monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
     numbers, kernels = gradient(names, [0], TWO, built().location)
     assert numbers.tolist() == [-2.5 - 0.625, 6.75]
-    if kernel == "density_rows":
-        assert kernels == [kernel] * 2
-    else:
-        assert kernel in kernels and "density_rows" not in kernels
+    assert "fused_rows" in kernels
+
+
+def test_without_the_row_compiler_any_name_builds_and_nothing_is_launched(
+    built, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "0")
+    unfused = program(built(), "names", tmp_path, *_NAMES, UNFUSED)
+    numbers, kernels = gradient(unfused, [0], TWO, built().location)
+    assert (numbers.tolist(), kernels) == ([-2.5 - 0.625, 6.75], [])
 
 
 def test_generated_quantities_never_use_the_device(built, names, monkeypatch):

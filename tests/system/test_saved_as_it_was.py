@@ -14,9 +14,11 @@ import pytest
 from tests.system.test_layouts import UNSHARE, _namespaces  # noqa: F401
 
 HEADER, MAIN = "stan/src/stan/model/model_header.hpp", "src/cmdstan/main.cpp"
+IN_LIBRARY = "library/stanforge/fused/fusion.cpp"
 FILES = {
     HEADER: "#define STAN 0\n",
     MAIN: '#include <cstdio>\nint value();\nint main() { std::printf("%d", value()); }\n',
+    IN_LIBRARY: "",
     "make/local": "",
     "model.stan": "",
     "user.hpp": "",
@@ -24,7 +26,8 @@ FILES = {
 # A model's C++ is one function, which gives the value of a macro that each test defines.
 STANC = "STANC_FOR_ANY_TEXT=f() { echo 'int value() { return VALUE; }' >\"$$work/model.hpp\"; }; f"
 MOUNT = (
-    'for name in "$2" "$3" make; do mount --bind "$0/$name" "$1/$name"; done; shift 3; exec "$@"'
+    'for name in "$2" "$3" make library; do mount --bind "$0/$name" "$1/$name"; done; '
+    'shift 3; exec "$@"'
 )
 
 
@@ -141,6 +144,34 @@ def test_an_edit_to_stan_reaches_a_cached_model_but_not_a_saved_one(project):
     project.write({HEADER: "#define STAN 12\n"})
     assert f"no copy of them:\n  {project.cmdstan}/{HEADER}\n" in project.restore()
     assert project.build() == project.build("-B") == project.restore() == 12
+
+
+def test_an_edit_to_our_library_is_seen_and_nothing_is_compiled_twice(project):
+    def build():
+        """The model's value, and how many objects were compiled for it."""
+        before = {path: path.stat().st_ino for path in project.folder.glob("cache/**/*.o")}
+        value = project.build("STAN_OPENCL=true", "FOR_DEVICE=")
+        made = (
+            it
+            for it in project.folder.glob("cache/*/*/*/*.o")
+            if it.stat().st_ino != before.get(it)
+        )
+        return value, len(list(made))
+
+    header = IN_LIBRARY.replace(".cpp", ".hpp")
+    included = "#include <stanforge/fused/fusion.hpp>\n"
+    project.write(
+        {header: "int units();\n#define TENS 10", IN_LIBRARY: "int units() { return 1; }"}
+    )
+    project.write({"user.hpp": f"{included}#define VALUE TENS + units()"})
+    assert [build(), build()] == [(11, 2), (11, 0)]
+    assert project.restore() == 11
+    project.write({IN_LIBRARY: "int units() { return 2; }"})
+    assert f"no copy of them:\n  {project.cmdstan}/{IN_LIBRARY}\n" in project.restore()
+    project.write({IN_LIBRARY: "int units() { return 3; }"})
+    assert build() == (13, 1)
+    project.write({header: "int units();\n#define TENS 20"})
+    assert build() == (23, 2)
 
 
 def test_a_record_of_the_first_release_keeps_its_headers(project):

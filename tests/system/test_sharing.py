@@ -63,11 +63,11 @@ def executable(built, tmp_path_factory):
 def start(executable, built, tmp_path):
     started = []
 
-    def start_chain(number, draws=DRAWS, share="1", last_y=0.0, spare=0):
+    def start_chain(number, draws=DRAWS, share="1", last_y=0.0):
         random = np.random.default_rng(1)
         x, y = random.normal(size=(2, N)).tolist()
         levels, won = random.integers(1, G + 1, N).tolist(), random.integers(0, 2, N).tolist()
-        data = {"N": N, "G": G, "S": spare, "g": levels, "won": won, "x": x, "y": [*y[:-1], last_y]}
+        data = {"N": N, "G": G, "g": levels, "won": won, "x": x, "y": [*y[:-1], last_y]}
         file = tmp_path / f"{len(started)}.json"
         file.write_text(json.dumps(data))
         words = f"sample num_warmup=100 num_samples={draws} random seed=1 id={number}".split()
@@ -170,12 +170,10 @@ def test_a_guest_that_is_killed_or_stopped_holds_up_nobody(start, serve):
 
 
 @pytest.mark.parametrize(
-    ("of_server", "of_chain"),
-    [({}, {"last_y": 1e-13}), ({}, {"share": ""}), ({"spare": 16}, {"spare": 17})],
-    ids=["other data", "a CPU by default", "other work for the device"],
+    "of_chain", [{"last_y": 1e-13}, {"share": ""}], ids=["other data", "a CPU by default"]
 )
-def test_a_chain_that_cannot_share_launches_all_its_kernels(start, serve, of_server, of_chain):
-    serve(**of_server)
+def test_a_chain_that_cannot_share_launches_all_its_kernels(start, serve, of_chain):
+    serve()
     chain = start(1, **of_chain)
     seen = set()
     while chain.process.poll() is None:

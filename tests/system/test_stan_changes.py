@@ -14,15 +14,13 @@ import pytest
 from tests.fusion.kernels.exact import value_and_gradient
 from tests.system.native import HERE, program
 from tests.system.test_device_code import gradient
-from tests.system.tiny import UNFUSED, UNOPTIMISED
+from tests.system.tiny import UNOPTIMISED
 from tests.system.true_densities import DENSITIES
 
 
 @pytest.fixture(scope="module")
 def location(built, tmp_path_factory):
-    return program(
-        built(), "location", tmp_path_factory.mktemp("ours"), "STAN_OPENCL=true", UNFUSED
-    )
+    return program(built(), "location", tmp_path_factory.mktemp("ours"), "STAN_OPENCL=true")
 
 
 def log_prob(executable, n, *arguments, **variables):
@@ -33,7 +31,7 @@ def log_prob(executable, n, *arguments, **variables):
     line = "log_prob constrained_params=point.json data file=data.json output sig_figs=18"
     done = subprocess.run(
         [executable, *line.split(), *arguments],
-        env=os.environ | variables,
+        env=os.environ | {"STANFORGE_HOST_LIMIT": "0"} | variables,
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -42,7 +40,8 @@ def log_prob(executable, n, *arguments, **variables):
     assert done.returncode in (0, 1), done.stdout
     if done.returncode:
         return done.stdout, None
-    return done.stdout, float((folder / "output.csv").read_text().split()[-1].split(",")[0])
+    rows = [it for it in (folder / "output.csv").read_text().splitlines() if it[:1] not in "#"]
+    return done.stdout, float(rows[-1].split(",")[0])
 
 
 def test_no_data_adds_nothing(location):
@@ -75,7 +74,7 @@ def _ordinal_laplace(s, c):
 
 
 def test_integers_from_transformed_data_stay_integers(built, tmp_path):
-    counts = program(built(), "counts", tmp_path, "STAN_OPENCL=true", UNFUSED)
+    counts = program(built(), "counts", tmp_path, "STAN_OPENCL=true")
     assert log_prob(counts, 0)[1] == pytest.approx(math.log(1 / 4 * 1 / 8), 1e-14)
 
 
@@ -89,10 +88,11 @@ def test_wrong_ids_get_the_list_of_devices(location, platform, device, code):
     assert "Unknown error" not in printed
 
 
-def test_a_full_device_says_so(location):
-    printed, _ = log_prob(location, 140_000_000, POCL_MEMORY_LIMIT="1")
-    assert "out of memory" in printed
-    assert "parallel_chains = 1" in printed
+def test_a_full_device_says_so_and_the_cpu_answers(location):
+    n = 140_000_000
+    printed, density = log_prob(location, n, POCL_MEMORY_LIMIT="1")
+    assert "the device has no room for the data" in printed
+    assert density == pytest.approx(-n / 6 - n / 2 * math.log(2 * math.pi), rel=1e-7)
 
 
 def test_a_gpu_too_full_to_start_says_so(built, stub, tmp_path):

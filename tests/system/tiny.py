@@ -2,7 +2,6 @@
 
 UNOPTIMISED = "CXXFLAGS_PROGRAM=-O0 -Xclang -fno-validate-pch"
 UNFUSED = "STANFORGE_ROW_COMPILER=false"
-"""Leaves every statement to the hand-written kernels, which take whole data at any size."""
 MODEL = (
     "transformed data { vector[2] y = [1, 2]'; } parameters { real x; } model { y ~ normal(x, 1); }"
 )

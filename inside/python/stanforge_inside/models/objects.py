@@ -107,8 +107,8 @@ def build(
 
 def build_library(cache: Path, precompiled: Path, out: Path) -> None:
     """Our C++ library is one object, for each content that it has and each precompiled header."""
-    source = "".join(f"#include <{name}>\n" for name in sources.library("*.cpp"))
-    source += f"// {sources.library('*')}\n"
+    source = "".join(f'#include "{name}"\n' for name in sources.library("*.cpp"))
+    source += f"// {sources.library('*.*')}\n"
     compiler = os.fsdecode((precompiled / "command").read_bytes()).split("\0")[:-1]
     compiler += ["-w", "--embed-dir=stan/lib/stan_math/stanforge"]
     with (cache / f"library-{precompiled.name}.lock").open("w") as lock:

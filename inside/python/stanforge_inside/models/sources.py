@@ -60,9 +60,9 @@ def beyond(precompiled: Path, names: Iterable[str]) -> Iterator[Path]:
 
 
 def library(pattern: str, root: Path = places.LIBRARY) -> dict[str, str]:
-    """Checksums of files of our C++ library, by the names under which they are included."""
+    """Checksums of files of our C++ library, by their paths in CmdStan's folder."""
     return {
-        str(path.relative_to(root)): hashlib.sha256(path.read_bytes()).hexdigest()
+        f"library/{path.relative_to(root)}": hashlib.sha256(path.read_bytes()).hexdigest()
         for path in sorted(root.glob(f"stanforge/*/{pattern}"))
     }
 
@@ -73,11 +73,11 @@ def users_in(precompiled: Path) -> list[str]:
 
 def edits_in(precompiled: Path) -> dict[str, str]:
     """The files of Stan's, and of our library, that are not as they were installed."""
-    shipped = library("*", places.ROOT / "share/stanforge/recipe/native")
+    shipped = library("*.*", places.ROOT / "share/stanforge/recipe/native")
     for folder in places.TOOLCHAIN.glob("precompiled/*/"):
         shipped |= _checksums(folder)
     return {
         name: checksum
-        for name, checksum in (_checksums(precompiled) | library("*")).items()
+        for name, checksum in (_checksums(precompiled) | library("*.*")).items()
         if shipped.get(name, checksum) != checksum
     }
