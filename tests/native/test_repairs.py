@@ -44,6 +44,13 @@ def test_no_patch_leans_on_another_and_the_toolchain_on_nothing_of_a_runtime():
             assert folder == "densities" or path.with_name(header).exists(), path
 
 
+def test_each_folder_of_the_library_includes_only_those_below_it():
+    layers = ["patches", "densities", "device", "sharing", "fused"]
+    for path in places.INSIDE.glob("native/stanforge/*/*"):
+        included = re.findall(r"<stanforge/(\w+)/", path.read_text())
+        assert set(included) <= set(layers[: layers.index(path.parent.name) + 1]), path
+
+
 @pytest.mark.parametrize("name", CHECKED)
 def test_it_is_right_with_the_patch(checks, name):
     assert findings(checks, name) == {"right": 1}

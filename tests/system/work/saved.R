@@ -32,7 +32,7 @@ if (given$stage == "save") {
   build(include_paths = dirname(given$source))
   stopifnot(inode() == before)
   build(force_recompile = TRUE)
-  stopifnot(inode() != before, lengths(strsplit(inode(), "\n")) == 1)
+  stopifnot(inode() != before, lengths(strsplit(inode(), "\n")) == 2) # the model's and the library's
   saveRDS(model, "model.rds")
 } else {
   unlink(c(cache, dirname(given$source)), recursive = TRUE, expand = FALSE)
