@@ -1,9 +1,9 @@
 """Usage: python -m stanforge_fusion COMMAND MIR CPP
 
-    fuse     edits the C++ in place, for OpenCL
-    unfused  does so without fusing anything, and does not read the MIR
-    plan     prints the plan as JSON
-    print    prints the array program after each pass, and does not read the C++
+fuse     edits the C++ in place, for OpenCL
+unfused  does so without fusing anything, and does not read the MIR
+plan     prints the plan as JSON
+print    prints the array program after each pass, and does not read the C++
 """
 
 import gc

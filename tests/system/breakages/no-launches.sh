@@ -1,4 +1,3 @@
 # As under upstream's makefile and cmdstanpy, the model's C++ stays the CPU's.
 site=$(echo "$1"/lib/python3.??/site-packages)
-: >"$site/stanforge_inside/device_calls.py"
 : >"$site/stanforge_fusion/__main__.py"

@@ -33,7 +33,9 @@ class HostCode:
         self._names = 0
         every = (op for step in program.steps for op, _ in outermost(step.ops, step.region))
         roots = [each for op in every for each in op.args]
-        self._uses = Counter(roots + [it for op in ops.operands(*roots) if op.floats for it in op.args])
+        self._uses = Counter(
+            roots + [it for op in ops.operands(*roots) if op.floats for it in op.args]
+        )
 
     def input(self, op: Op) -> int:
         return self.inputs.setdefault(op, len(self.inputs))
@@ -65,12 +67,16 @@ class HostCode:
         if op.is_host("switch"):
             return f"int(fused__.is_on({op.attr.expr.name}))"
         chooses = op.is_host("ternary", "and", "or")
-        args = [self.code(it, block, is_lazy or (chooses and at > 0)) for at, it in enumerate(op.args)]
+        args = [
+            self.code(it, block, is_lazy or (chooses and at > 0)) for at, it in enumerate(op.args)
+        ]
         if op.kind == "extent":
             return f"stanforge::extent({args[0].text}, {op.attr})"
         if op.kind != "host":
             text = scalars.expression(op, [each.text for each in args])
-            return f"std::{text}" if op.calls("max", "min") else f"{scalar_type(head_of(op))}({text})"
+            return (
+                f"std::{text}" if op.calls("max", "min") else f"{scalar_type(head_of(op))}({text})"
+            )
         if op.is_host("loop"):
             return self._loop(op, args)
         return host_expressions.written(op.attr.expr, args, self._namespace)
@@ -78,8 +84,10 @@ class HostCode:
     def code(self, op: Op, block: _Block | None = None, is_lazy: bool = False) -> Code:
         """What Stan may skip is lazy, and must not be computed early to be given a name."""
         is_compound = op.kind == "host" and not op.is_host(*_UNNAMED)
-        is_costly = op.rank or op.is_host("user", "loop") or (
-            not op.is_host("indexed") and any(each.rank for each in op.args)
+        is_costly = (
+            op.rank
+            or op.is_host("user", "loop")
+            or (not op.is_host("indexed") and any(each.rank for each in op.args))
         )
         if is_compound and op.is_fixed and (is_costly or self._uses[op] > 1):
             return Code(self._member(op), head_of(op))
@@ -117,7 +125,9 @@ class HostCode:
             case "target":
                 yield f"lp_accum__.add({self.code(op.args[0], block).text});"
             case "assign":
-                yield host_expressions.assignment(op.attr, *(self.code(it, block) for it in op.args))
+                yield host_expressions.assignment(
+                    op.attr, *(self.code(it, block) for it in op.args)
+                )
             case _ if not (op.args[0].is_fixed or op.args[0].is_host(*_UNNAMED)):
                 self._name(op.args[0], block)
 

@@ -73,7 +73,9 @@ def assignment(name: str, value: Code, *indices: Code) -> str:
 def _argument(arg: Code) -> str:
     """stanc may store a matrix in one autodiff node, which only some functions take."""
     head = arg.head
-    is_one_node = head.autodiff and head.type.base in _EIGEN and head.kind in ("variable", "indexed")
+    is_one_node = (
+        head.autodiff and head.type.base in _EIGEN and head.kind in ("variable", "indexed")
+    )
     return f"stanforge::by_elements({arg.text})" if is_one_node else arg.text
 
 
@@ -140,7 +142,9 @@ def _of_data(expr: Expr, namespace: str) -> Code:
 def data_statements(block: Sequence[Stmt], namespace: str) -> Iterator[str]:
     for each in block:
         name, own = step_name(each.name), [_of_data(it, namespace) for it in each.own_exprs()]
-        body, otherwise = (" ".join(data_statements(it, namespace)) for it in (each.body, each.otherwise))
+        body, otherwise = (
+            " ".join(data_statements(it, namespace)) for it in (each.body, each.otherwise)
+        )
         match each.kind:
             case "declare":
                 yield f"int {name} = {own[0].text if own else 'INT_MIN'};"

@@ -72,7 +72,9 @@ class _Writer:
             return scalars.expression(op, args)
         found = "0"
         for count, counter in zip(op.attr, args, strict=True):
-            found = f"{counter} - 1" if found == "0" else f"({found}) * MOST_{count} + {counter} - 1"
+            found = (
+                f"{counter} - 1" if found == "0" else f"({found}) * MOST_{count} + {counter} - 1"
+            )
         return found
 
     def _cell(self, op: Op) -> Iterator[str]:
@@ -157,9 +159,13 @@ class _Writer:
             for sent, number in self.inputs.items()
             if sent.is_fixed and sent.rank
         )
-        texts = {name: ("\n    " if name == "row" else "\n  ").join(it) for name, it in parts.items()}
+        texts = {
+            name: ("\n    " if name == "row" else "\n  ").join(it) for name, it in parts.items()
+        }
         template = Template(re.sub(r"(?m)(\$\w+);$", r"\1", opencl(file)))
-        return template.substitute(texts, data="".join(data), counts=self.counts, reads=len(self.gives))
+        return template.substitute(
+            texts, data="".join(data), counts=self.counts, reads=len(self.gives)
+        )
 
 
 class _Rows(_Writer):
@@ -205,10 +211,14 @@ class _Rows(_Writer):
 
 class _Survey(_Writer):
     def source(self) -> str:
-        names = [f"MOST_{n}" for n in range(self.counts)] + [f"FIRST_{n}" for n in self._reads.values()]
+        names = [f"MOST_{n}" for n in range(self.counts)] + [
+            f"FIRST_{n}" for n in self._reads.values()
+        ]
         before = [*self.declare_inputs(has_values=False)]
         before += [f"const int {name} = table[{at}];" for at, name in enumerate(names)]
-        return self.filled("survey.cl", before=before, row=[*self.axes(), *self.block(self._sweep.otherwise)])
+        return self.filled(
+            "survey.cl", before=before, row=[*self.axes(), *self.block(self._sweep.otherwise)]
+        )
 
     def _array(self, op: Op, number: int) -> str:
         return f"ARRAY({number}, {_type(op)}, {self.name(op)}, {self.name(op.args[0])});"
@@ -225,7 +235,9 @@ class _Survey(_Writer):
         elif op.attr in self._reads:
             number, (which, *address) = self._reads[op.attr], map(self.name, op.args[1:])
             yield f"REACH({number});"
-            yield from (f"PLACE({number}, {self.inputs[op.args[0]]}, {which}, {it});" for it in address)
+            yield from (
+                f"PLACE({number}, {self.inputs[op.args[0]]}, {which}, {it});" for it in address
+            )
 
 
 @dataclass(frozen=True)
@@ -258,4 +270,12 @@ def write(sweep: Op) -> Kernels:
         for mark, give in rows.gives.items()
     ]
     arrays = [each.attr.counts for each in rows.arrays]
-    return Kernels(*sources, [*rows.inputs], [*most_held.values()], rows.counts, reads, arrays, len(survey.arrays))
+    return Kernels(
+        *sources,
+        [*rows.inputs],
+        [*most_held.values()],
+        rows.counts,
+        reads,
+        arrays,
+        len(survey.arrays),
+    )

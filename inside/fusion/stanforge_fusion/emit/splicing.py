@@ -28,7 +28,13 @@ def _declared(text: str) -> tuple[str, ...]:
     return found.groups("")
 
 
-def with_member(code: str, plan: Mapping[str, object], sources: Sequence[str] = (), sizes: Sequence[str] = (), members: Sequence[str] = ()) -> str:
+def with_member(
+    code: str,
+    plan: Mapping[str, object],
+    sources: Sequence[str] = (),
+    sizes: Sequence[str] = (),
+    members: Sequence[str] = (),
+) -> str:
     """Gives the model its Fusion, through which every evaluation then goes."""
     literal = json.dumps(json.dumps(plan, separators=(",", ":")))
     listed = "".join(f"\n    {_raw(each)}," for each in sources)
@@ -64,7 +70,9 @@ class _Splicer:
         if step.decline:
             return [stans] * bool(stans)
         lines = list(self._rows[step])
-        actions = [cpp.TOKEN.sub(lambda it: names.get(it[0], it[0]), it) for it in self._actions[step]]
+        actions = [
+            cpp.TOKEN.sub(lambda it: names.get(it[0], it[0]), it) for it in self._actions[step]
+        ]
         if step.statement.kind == "declare":
             head, name, value = _declared(stans)
             lines.insert(0, f"{head};")
@@ -96,7 +104,9 @@ class _Splicer:
             yield start, end, margin.join([*lines, ""] if is_kept else lines)
 
 
-def splice(program: Program, code: str, spans: Sequence[Mapping[Stmt, cpp.Span]], places: report.Places) -> str:
+def splice(
+    program: Program, code: str, spans: Sequence[Mapping[Stmt, cpp.Span]], places: report.Places
+) -> str:
     splicer, pieces, done = _Splicer(program, code), [], 0
     for start, end, text in sorted(edit for copy in spans for edit in splicer.edits(copy)):
         pieces += [code[done:start], text]
@@ -107,19 +117,44 @@ def splice(program: Program, code: str, spans: Sequence[Mapping[Stmt, cpp.Span]]
         made = kernels.write(op)
         sources += [made.survey, made.rows]
         inputs = [
-            {"number": splicer.host.input(it), "rank": it.rank, "is_fixed": it.is_fixed, "most_held": most}
+            {
+                "number": splicer.host.input(it),
+                "rank": it.rank,
+                "is_fixed": it.is_fixed,
+                "most_held": most,
+            }
             for it, most in zip(made.inputs, made.most_held, strict=True)
         ]
-        own = {name: getattr(made, name) for name in ("counts", "reads", "arrays", "surveyed_arrays")}
-        sweeps.append({"statement": steps[step], "region": region, "only_checks": bool(op.attr), "inputs": inputs} | own)
+        own = {
+            name: getattr(made, name) for name in ("counts", "reads", "arrays", "surveyed_arrays")
+        }
+        sweeps.append(
+            {
+                "statement": steps[step],
+                "region": region,
+                "only_checks": bool(op.attr),
+                "inputs": inputs,
+            }
+            | own
+        )
     counts = [
         {"kind": each.kind, "owner": each.owner, "on": each.on, "off": each.off}
-        | {"terms": [[x, *(sizes.setdefault(it, len(sizes)) for it in names)] for names, x in each.amount.terms]}
+        | {
+            "terms": [
+                [x, *(sizes.setdefault(it, len(sizes)) for it in names)]
+                for names, x in each.amount.terms
+            ]
+        }
         for each in program.counts
     ]
     statements = [
         report.described(step, places) | {"path": splicer.paths[step.path], "region": step.region}
         for step in program.steps
     ]
-    plan = {"statements": statements, "sweeps": sweeps, "counts": counts, "needs": sorted(program.needs)}
+    plan = {
+        "statements": statements,
+        "sweeps": sweeps,
+        "counts": counts,
+        "needs": sorted(program.needs),
+    }
     return with_member("".join(pieces) + code[done:], plan, sources, [*sizes], splicer.host.members)

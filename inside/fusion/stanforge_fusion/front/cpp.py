@@ -128,7 +128,12 @@ def find(body: Sequence[Stmt], cpp: str) -> list[dict[Stmt, Span]]:
 
 def _unescaped(literal: str) -> str:
     """The C++ was read as Latin-1, so that each of its bytes is kept."""
-    return literal.encode("latin-1").decode("unicode_escape").encode("latin-1").decode(errors="replace")
+    return (
+        literal.encode("latin-1")
+        .decode("unicode_escape")
+        .encode("latin-1")
+        .decode(errors="replace")
+    )
 
 
 def locations(model: Model, cpp: str, spans: dict[Stmt, Span]) -> dict[Stmt, Location]:

@@ -32,7 +32,11 @@ class _Printer:
         if isinstance(value, tuple):
             return " ".join(map(self._attr, value))
         if is_dataclass(value):
-            given = (it.name for it in fields(value) if getattr(value, it.name) not in (it.default, (), False))
+            given = (
+                it.name
+                for it in fields(value)
+                if getattr(value, it.name) not in (it.default, (), False)
+            )
             return " ".join(f"{name}={self._attr(getattr(value, name))}" for name in given)
         return "" if value is None or value is False else str(value)
 
@@ -52,7 +56,9 @@ class _Printer:
         for op in ops:
             first = list(self.block(op.body, f"{margin}  ")) if op.kind == "either" else None
             text = self._text(op) + "".join(f" {self.name(each)}" for each in op.params)
-            own = f"{self.name(op)}: {op.type}{f'[{op.rank}]' * bool(op.rank)} = " if op.type else ""
+            own = (
+                f"{self.name(op)}: {op.type}{f'[{op.rank}]' * bool(op.rank)} = " if op.type else ""
+            )
             if op.kind == "map" and not op.type:
                 own = f"{self.name(op)} = "
             yield from first or ()

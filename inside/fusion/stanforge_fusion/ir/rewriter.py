@@ -69,7 +69,9 @@ class Rewriter:
             case "check" | "guard" | "require":
                 builder.claim(op.kind, *args)
             case "if":
-                builder.branch(args[0], *(partial(self.block, it) for it in (op.body, op.otherwise)))
+                builder.branch(
+                    args[0], *(partial(self.block, it) for it in (op.body, op.otherwise))
+                )
             case "loop":
                 with builder.loop(*args, passes=op.attr) as index:
                     self.row(op, (index,))

@@ -64,7 +64,9 @@ def _repeat(builder: Builder, call: Expr, value: Value, *given: Value) -> Value:
     sizes, value = tuple(each.op for each in given), _of_type(builder, call, value)
     if call.name == "rep_matrix" and call.args[0].type.base == "vector":
         return each_index(builder, value.shape + sizes, lambda it: at(builder, value, it[0]))
-    return each_index(builder, sizes + value.shape, lambda it: at(builder, value, *it[len(sizes) :]))
+    return each_index(
+        builder, sizes + value.shape, lambda it: at(builder, value, *it[len(sizes) :])
+    )
 
 
 @_function("zeros_vector", "zeros_row_vector", "zeros_array", "zeros_int_array")
@@ -157,7 +159,9 @@ def _scaled(builder: Builder, call: Expr, *given: Value) -> Value:
     return each_index(
         builder,
         matrix.shape,
-        lambda it: apply(builder, "Times__", at(builder, matrix, *it), at(builder, scales, it[side])),
+        lambda it: apply(
+            builder, "Times__", at(builder, matrix, *it), at(builder, scales, it[side])
+        ),
     )
 
 
@@ -166,7 +170,9 @@ def _squared(builder: Builder, call: Expr, value: Value) -> Value:
     height, width = _within_a_row(builder, call, value).shape
 
     def element(index: Index) -> Value:
-        count = formula(builder, "x" if call.name == "tcrossprod" else "min(x, min(y, z))", width, *index)
+        count = formula(
+            builder, "x" if call.name == "tcrossprod" else "min(x, min(y, z))", width, *index
+        )
         return sums.dot(builder, count, *(partial(at, builder, value, each) for each in index))
 
     return each_index(builder, (height, height), element)
@@ -230,7 +236,9 @@ def _normalise(builder: Builder, call: Expr, *given: Value) -> Value:
     found = sums.log_sum_exp(builder, value)
     if call.name != "log_sum_exp":
         found = arithmetic.each_element(builder, "Minus__", [value, found], integer=False)
-    return arithmetic.each_element(builder, "exp", [found], False) if call.name == "softmax" else found
+    return (
+        arithmetic.each_element(builder, "exp", [found], False) if call.name == "softmax" else found
+    )
 
 
 @_function("cumulative_sum")

@@ -77,7 +77,9 @@ def _univariate(
     if name in _SHAPES:
         at, prepare = _SHAPES[name]
         is_kept = builder.call(Function("keeps", "int"), which, ops.integer(1 << at))
-        passed[1 + at] = builder.call(Function(prepare, "Shape", is_shared=True), reals[at], is_kept)
+        passed[1 + at] = builder.call(
+            Function(prepare, "Shape", is_shared=True), reals[at], is_kept
+        )
     if name in _LOGITS:
         logit = reals[1]
         if name in _SHAPES:

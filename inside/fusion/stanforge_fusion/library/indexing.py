@@ -101,7 +101,9 @@ def overwritten(
         return value
 
     def element(index: Index) -> Value:
-        sources = (builder.read(lasts[at], it) if at in lasts else it for at, it in enumerate(index))
+        sources = (
+            builder.read(lasts[at], it) if at in lasts else it for at, it in enumerate(index)
+        )
         places, inside = within(builder, tuple(sources), firsts, counts)
         own = [at for at, each in zip(places, plain, strict=True) if isinstance(each, Range)]
         sides = (lambda: values.at(builder, value, *own).op, lambda: builder.read(old.op, *index))

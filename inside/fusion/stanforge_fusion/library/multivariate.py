@@ -33,7 +33,9 @@ class _Row:
 
     def _sum(self, term: Callable[..., Value], *vectors: Value) -> Value:
         shape = arithmetic.common_shape(self.builder, [each.shape for each in vectors])
-        return sums.total(self.builder, shape, lambda it: term(*(self._at(v, *it) for v in vectors)))
+        return sums.total(
+            self.builder, shape, lambda it: term(*(self._at(v, *it) for v in vectors))
+        )
 
     def _terms(self, *terms_and_arguments: tuple[Value, Sequence[Value]]) -> Value:
         kept = (terms.kept(self.builder, *each, self.propto) for each in terms_and_arguments)
@@ -91,7 +93,9 @@ class _Row:
         whole = self._of("lgamma", sums.of_elements(self.builder, self._checked(alpha, "x > 0")))
         scale = self._of("Minus__", whole, self._sum(partial(self._of, "lgamma"), alpha))
         own = self._sum(
-            lambda a, it: self._times_log(self._of("Minus__", a, 1), it), alpha, self._simplex(theta)
+            lambda a, it: self._times_log(self._of("Minus__", a, 1), it),
+            alpha,
+            self._simplex(theta),
         )
         return self._terms((scale, [alpha]), (own, [theta, alpha]))
 
@@ -211,7 +215,10 @@ def density(builder: Builder, name: str, given: Sequence[Value], propto: bool) -
     if name in ("multi_normal_lpdf", "multi_student_t_lpdf") and (whole := args[-1].stan):
         # The host finds its Cholesky factor once, for all the rows.
         factor = values.host_call(builder, "cholesky_decompose", whole.attr.expr.type, whole)
-        name, args[-1] = f"{name[:-5]}_cholesky_lpdf", values.on_host(builder, factor, args[-1].shape)
+        name, args[-1] = (
+            f"{name[:-5]}_cholesky_lpdf",
+            values.on_host(builder, factor, args[-1].shape),
+        )
 
     def row(index: Index) -> Value:
         own = (

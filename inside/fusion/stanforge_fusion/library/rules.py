@@ -71,9 +71,7 @@ REALS: dict[tuple[str, int], Rule] = {
     ("asin", 1): _rule("asin(x)", "1 / sqrt(1 - x * x)"),
     ("acos", 1): _rule("acos(x)", "-1 / sqrt(1 - x * x)"),
     ("atan", 1): _rule("atan(x)", "1 / (1 + x * x)"),
-    ("atan2", 2): _rule(
-        "atan2(x, y)", "y / (x * x + y * y)", "-x / (x * x + y * y)"
-    ),
+    ("atan2", 2): _rule("atan2(x, y)", "y / (x * x + y * y)", "-x / (x * x + y * y)"),
     ("sinh", 1): _rule("sinh(x)", "cosh(x)"),
     ("cosh", 1): _rule("cosh(x)", "sinh(x)"),
     ("tanh", 1): _rule("tanh(x)", "1 / (cosh(x) * cosh(x))"),
@@ -93,9 +91,7 @@ REALS: dict[tuple[str, int], Rule] = {
         "q",
         odds="x - y",
     ),
-    ("log_diff_exp", 2): _rule(
-        "log_diff_exp(x, y)", "-1 / expm1(y - x)", "-1 / expm1(x - y)"
-    ),
+    ("log_diff_exp", 2): _rule("log_diff_exp(x, y)", "-1 / expm1(y - x)", "-1 / expm1(x - y)"),
     ("log_inv_logit_diff", 2): _rule(
         "log1m_exp(y - x) - log1p_exp(-x) - log1p_exp(y)",
         "-1 / expm1(y - x) - inv_logit(x)",
@@ -116,9 +112,7 @@ REALS: dict[tuple[str, int], Rule] = {
         "v * (1 - v) * (0.21168 * x * x + 1.5976)",
     ),
     ("lgamma", 1): _rule("lgamma(x)", "any_digamma(x)"),
-    ("tgamma", 1): _rule(
-        "tgamma(x)", "v * any_digamma(x)", needs="not (x <= 0 and x == floor(x))"
-    ),
+    ("tgamma", 1): _rule("tgamma(x)", "v * any_digamma(x)", needs="not (x <= 0 and x == floor(x))"),
     ("lbeta", 2): _rule(
         "log_beta(x, y)",
         "-digamma_gap(x, y)",

@@ -74,7 +74,9 @@ def product(builder: Builder, left: Value, right: Value, is_outer: bool) -> Valu
         return values.each_index(
             builder,
             left.shape + right.shape,
-            lambda it: apply(builder, "Times__", at(builder, left, it[0]), at(builder, right, it[1])),
+            lambda it: apply(
+                builder, "Times__", at(builder, left, it[0]), at(builder, right, it[1])
+            ),
         )
     count = arithmetic.common_shape(builder, [left.shape[-1:], right.shape[:1]])[0]
     shape, rows = left.shape[:-1] + right.shape[1:], len(left.shape) - 1

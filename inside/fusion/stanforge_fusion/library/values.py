@@ -90,7 +90,9 @@ def as_real(builder: Builder, value: Value) -> Value:
     if not value.is_integer:
         return value
     if value.shape:
-        return each_index(builder, value.shape, lambda it: as_real(builder, at(builder, value, *it)))
+        return each_index(
+            builder, value.shape, lambda it: as_real(builder, at(builder, value, *it))
+        )
     return Value(builder.real(value.op))
 
 

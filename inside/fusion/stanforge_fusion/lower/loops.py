@@ -36,7 +36,9 @@ class Rows:
     def _run(self, index: Index) -> dict[str, Value]:
         """What one row leaves in each container and accumulator."""
         builder, nest, row = self.scope.builder, self.nest, RowScope.within(self.scope)
-        counters = tuple(formula(builder, "x + y - 1", *it) for it in zip(index, self.firsts, strict=True))
+        counters = tuple(
+            formula(builder, "x + y - 1", *it) for it in zip(index, self.firsts, strict=True)
+        )
         for loop, counter in zip(nest.loops, counters, strict=True):
             row.set(loop.name, Variable(Value(counter)))
         for name in nest.scratch:
@@ -92,7 +94,9 @@ class Rows:
             return [each.op for each in left.values()]
 
         made, every = builder.rows("map", self.counts, row), tuple(range(len(self.counts)))
-        results = {it: _result(builder, made, at, nest.places.get(it, every)) for at, it in enumerate(left)}
+        results = {
+            it: _result(builder, made, at, nest.places.get(it, every)) for at, it in enumerate(left)
+        }
         totals = {
             name: sums.of_elements(builder, Value(results[name], left[name].var, self.counts))
             for name in nest.sums

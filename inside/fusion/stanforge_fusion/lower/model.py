@@ -61,13 +61,17 @@ class _ModelScope(OuterScope):
         declared = self.declarations[name]
         self.versions[name] += 1
         if declared.type.is_numeric:
-            self.set(name, self.on_host(declared, self.declared_shape(declared), self.versions[name]))
+            self.set(
+                name, self.on_host(declared, self.declared_shape(declared), self.versions[name])
+            )
 
     def _statement(self, step: Step) -> None:
         statement, lowering = step.statement, self.lowering
         if statement.kind == "declare":
             self.declarations[statement.name] = statement
-        changed = {statement.name} if statement.kind == "declare" else {*tree.assigned_in([statement])}
+        changed = (
+            {statement.name} if statement.kind == "declare" else {*tree.assigned_in([statement])}
+        )
         step = replace(step, mentions=self._containers(changed | tree.read_in([statement])))
         self.writes, lowering.fallbacks = set(), []
         try:
@@ -76,7 +80,9 @@ class _ModelScope(OuterScope):
                 self._require_rows(made)
         except DeclinedError as error:
             step, self.writes = replace(step, decline=error.decline), set()
-            self.held |= {it: error.decline.holding(it) for it in step.mentions if it not in self.held}
+            self.held |= {
+                it: error.decline.holding(it) for it in step.mentions if it not in self.held
+            }
         else:
             partly = next(iter(lowering.fallbacks), None)
             step = replace(step, ops=tuple(made), writes=frozenset(self.writes), partly=partly)
@@ -175,7 +181,9 @@ class _ModelScope(OuterScope):
 
         def element(index: Index) -> Value:
             sides = (lambda it=it: builder.read(it.value.op, *index) for it in (yes, no))
-            return Value(builder.choose(formula(builder, "x != 0", test), *sides, yes.value.op.type))
+            return Value(
+                builder.choose(formula(builder, "x != 0", test), *sides, yes.value.op.type)
+            )
 
         self.define(name, values.each_index(builder, shape, element))
 

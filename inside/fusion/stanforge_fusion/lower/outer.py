@@ -77,10 +77,14 @@ class OuterScope(Scope):
         places = ops.source(made)[2]
 
         def row(index: Index) -> list[Op]:
-            with builder.loops(tuple(it for at, it in enumerate(shape) if at not in places)) as inner:
+            with builder.loops(
+                tuple(it for at, it in enumerate(shape) if at not in places)
+            ) as inner:
                 given, others = dict(zip(places, index, strict=True)), iter(inner)
                 full = [given.get(at) or next(others) for at in range(len(shape))]
-                arithmetic.apply(builder, call.name, *(values.at(builder, it, *full) for it in (whole, bound)))
+                arithmetic.apply(
+                    builder, call.name, *(values.at(builder, it, *full) for it in (whole, bound))
+                )
             return []
 
         builder.rows("map", tuple(shape[at] for at in places), row)
@@ -96,7 +100,9 @@ class OuterScope(Scope):
             value = values.each_index(builder, shape or (ZERO,) * kind.rank, lambda _: value)
         is_list = kind.base == "int" and 0 < len(shape) <= 3 and ZERO not in shape
         if is_list and all(each.is_fixed for each in shape):  # a loop over the data may fill it
-            value = replace(value, stan=values.host_call(builder, "rep_array", kind, nothing, *shape))
+            value = replace(
+                value, stan=values.host_call(builder, "rep_array", kind, nothing, *shape)
+            )
         self.set(statement.name, Variable(value, var))
         self.define(statement.name, value)
         if statement.value:

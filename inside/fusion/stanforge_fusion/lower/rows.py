@@ -163,7 +163,9 @@ class RowScope(Scope):
     @contextmanager
     def _in_cells(self, names: Sequence[str]) -> Iterator[None]:
         """Scalars that a nested block assigns are kept in cells for as long as it lasts."""
-        moved = {it: self.variables[it] for it in names if self.variables[it].value.op.kind != "cell"}
+        moved = {
+            it: self.variables[it] for it in names if self.variables[it].value.op.kind != "cell"
+        }
         for name, old in moved.items():
             if old.value.shape:
                 raise Reason.UNKNOWN_SIZE(name)

@@ -157,7 +157,11 @@ class Scope(ABC):
             args.append(own)
         if expr.kind == "promotion":
             is_real = expr.type.is_numeric
-            return values.promoted(self.builder, args[0], expr.autodiff and self.var) if is_real else None
+            return (
+                values.promoted(self.builder, args[0], expr.autodiff and self.var)
+                if is_real
+                else None
+            )
         return host.composed(self.builder, expr, args, self.propto)
 
     def number(self, expr: Expr) -> Op:
@@ -262,7 +266,9 @@ class Scope(ABC):
         builder, name = self.builder, expr.name
         if name in _PARALLEL_SUMS:
             return self._parallel_sum(expr)
-        if not all(each.type.is_numeric for each in expr.args) or host.TOUCHES_TARGET.fullmatch(name):
+        if not all(each.type.is_numeric for each in expr.args) or host.TOUCHES_TARGET.fullmatch(
+            name
+        ):
             raise Reason.NO_KERNEL(name)
         with self.lowering.nesting(densities.has_kernel(name)):
             args = list(map(self.evaluate, host.arguments(expr)))
@@ -305,7 +311,9 @@ class Scope(ABC):
         names = [parameter for parameter, _ in function.parameters]
         inner = replace(
             self,
-            variables=ChainMap({n: Variable(it, it.var) for n, it in zip(names, given, strict=True)}),
+            variables=ChainMap(
+                {n: Variable(it, it.var) for n, it in zip(names, given, strict=True)}
+            ),
             var=any(each.var for each in given),
             propto=self.propto and propto,
             calls=(*self.calls, name),

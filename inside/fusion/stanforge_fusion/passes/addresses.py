@@ -37,7 +37,9 @@ class _Addresses(Rewriter):
         array, builder, mark = args[op.kind == "product"], self.builder, None
         if has_derivative(array):
             around = self._facts.around.get(op, ())
-            is_skipped = bool(around) if op.kind == "product" else around and self._facts.is_chosen(op)
+            is_skipped = (
+                bool(around) if op.kind == "product" else around and self._facts.is_chosen(op)
+            )
             is_by_row = op.kind == "read" and any(depends_on(it, self._rows) for it in op.args[1:])
             counts = tuple(number for number, _ in self._loops)
             mark = Read(self._reads, counts, is_by_row, bool(is_skipped), width)

@@ -55,7 +55,11 @@ class _Counter:
                 self.rows[self._sweep] = tuple(map(self._mean, op.args))
                 self._in_kernel(op.body, Polynomial.of(1), where)
             else:
-                new = [it for it in ops.operands(*op.args) if it.floats and not (it.is_fixed or it in seen)]
+                new = [
+                    it
+                    for it in ops.operands(*op.args)
+                    if it.floats and not (it.is_fixed or it in seen)
+                ]
                 seen.update(new)
                 self.amounts[("kept", number, *where)] += [self._stan.host(it)[1] for it in new]
 
@@ -65,7 +69,9 @@ class _Counter:
             for sent in (it for it in op.args if it.kind == "host" and not it.is_fixed):
                 if (sent, where) not in self._sent:
                     self._sent.add((sent, where))
-                    self.amounts[("sent", self._sweep, *where)].append(self._stan.host(sent)[0].elements)
+                    self.amounts[("sent", self._sweep, *where)].append(
+                        self._stan.host(sent)[0].elements
+                    )
             if (region := switch_of(op)) is not None:
                 self._in_kernel(op.body, times, (region, -1))
                 self._in_kernel(op.otherwise, times, (where[0], region))

@@ -53,8 +53,14 @@ class _Cover(Rewriter):
         if self._runs_with(sweep, self._places[reader][0]):
             self._covered.add(reader)
         for each in accesses(reader):
-            if each.array.kind != "either" and each.is_own_row and reader.params[first] in each.index:
-                self._follow(sweep, ops.source(each.array)[0], each.index.index(reader.params[first]))
+            if (
+                each.array.kind != "either"
+                and each.is_own_row
+                and reader.params[first] in each.index
+            ):
+                self._follow(
+                    sweep, ops.source(each.array)[0], each.index.index(reader.params[first])
+                )
 
     def op(self, op: Op) -> Op | None:
         if op not in self._visits:

@@ -49,7 +49,10 @@ class _Backward:
         """Reading the data again is cheaper than keeping a copy for each pass of a loop."""
         if not self._facts.around.get(op) or op in self._recalled:
             return True
-        is_whole = op.kind in ("linear", "call") and {it.type for it in (op, *op.args)} <= {"int", "long"}
+        is_whole = op.kind in ("linear", "call") and {it.type for it in (op, *op.args)} <= {
+            "int",
+            "long",
+        }
         return (is_whole or op.kind == "read") and all(map(self._can_be_repeated, op.args))
 
     def value(self, op: Op) -> Op:
@@ -97,8 +100,12 @@ class _Backward:
         if op.kind == "load":
             self.gain(op.args[0], adjoint, *map(self.value, op.args[1:]))
         elif op.kind in ("read", "product"):
-            array, *rest = (op.args[1], op.args[0], *op.args[2:]) if op.kind == "product" else op.args
-            builder.emit(Op("give", (array, self._pass(op), adjoint, *map(self.value, rest)), attr=op.attr))
+            array, *rest = (
+                (op.args[1], op.args[0], *op.args[2:]) if op.kind == "product" else op.args
+            )
+            builder.emit(
+                Op("give", (array, self._pass(op), adjoint, *map(self.value, rest)), attr=op.attr)
+            )
         else:
             for arg, text in zip(op.args, op.attr.partials, strict=False):
                 if text and arg in self._facts.active:
@@ -113,7 +120,10 @@ class _Backward:
 
     def _is_active(self, op: Op) -> bool:
         active = self._facts.active
-        return any(each in active or (each.kind == "store" and each.args[0] in active) for each in ops.walk([op]))
+        return any(
+            each in active or (each.kind == "store" and each.args[0] in active)
+            for each in ops.walk([op])
+        )
 
     def _step(self, op: Op) -> None:
         builder = self._builder
@@ -122,7 +132,9 @@ class _Backward:
             builder.branch(self.value(op.args[0]), *sides)
         elif op.kind == "loop" and self._is_active(op):
             passes = replace(op.attr, is_backward=True)
-            with builder.loop(self.value(op.args[0]), passes=passes) as self._recalled[op.params[0]]:
+            with builder.loop(self.value(op.args[0]), passes=passes) as self._recalled[
+                op.params[0]
+            ]:
                 self.block(op.body)
         elif op.kind == "store" and op.args[0] in self._facts.active:
             cell, address = self._cell(op.args[0]), list(map(self.value, op.args[2:]))

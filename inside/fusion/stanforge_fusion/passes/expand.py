@@ -36,7 +36,14 @@ class _Prune(Rewriter):
             around = dict(ops.nested([*sweep.body, *sweep.otherwise]))
             own = needed(around, [*sweep.yields, *(it for it in around if it.kind in _EFFECTS)])
             self._needed |= own
-            self._taken.update(ops.inputs([Op("sweep", sweep.args, yields=sweep.yields), *(Op("call", it.args) for it in own)]))
+            self._taken.update(
+                ops.inputs(
+                    [
+                        Op("sweep", sweep.args, yields=sweep.yields),
+                        *(Op("call", it.args) for it in own),
+                    ]
+                )
+            )
 
     def op(self, op: Op) -> Op | None:
         if op.kind == "send":

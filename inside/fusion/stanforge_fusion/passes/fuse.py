@@ -25,7 +25,9 @@ class _Fuse(Rewriter):
         return super().step(step)
 
     def _find_own_rows(self, reader: Op) -> list[Access]:
-        return [each for each in accesses(reader) if each.array.kind != "either" and each.is_own_row]
+        return [
+            each for each in accesses(reader) if each.array.kind != "either" and each.is_own_row
+        ]
 
     def _flags(self, made: Op) -> list[Branch]:
         """The branches that lead to a map, and that the sweep need not have taken."""
@@ -67,7 +69,9 @@ class _Fuse(Rewriter):
             return builder.read(self.value(array), *index)
         if array.kind == "either":
             sides = (partial(self._read, each, index) for each in array.args)
-            return builder.once((array, index), lambda: builder.choose(array.attr, *sides, array.type))
+            return builder.once(
+                (array, index), lambda: builder.choose(array.attr, *sides, array.type)
+            )
         made, number, places = ops.source(array)
         own = tuple(index[at] for at in places)
         builder.guard_index(own, self.all(made.args))
@@ -80,7 +84,9 @@ class _Fuse(Rewriter):
             case "map" | "result":
                 return None
             case "either":
-                self.builder.branch(op.attr, *(partial(self.block, it) for it in (op.body, op.otherwise)))
+                self.builder.branch(
+                    op.attr, *(partial(self.block, it) for it in (op.body, op.otherwise))
+                )
             case "read":
                 return self._read(op.args[0], self.all(op.args[1:]))
             case "visit":

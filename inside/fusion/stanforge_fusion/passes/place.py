@@ -81,7 +81,9 @@ class _Regions:
 
     @property
     def needs(self) -> frozenset[tuple[int, int]]:
-        found = (tuple(self._numbers.get(self._sets.find(it), -1) for it in each) for each in self._needs)
+        found = (
+            tuple(self._numbers.get(self._sets.find(it), -1) for it in each) for each in self._needs
+        )
         return frozenset((a, b) for a, b in found if a != b and min(a, b) >= 0)
 
 
@@ -148,7 +150,9 @@ def place(program: Program) -> Program:
     refused: dict[Step, Decline] = {}
     while True:
         storing = Storing(program.steps, refused)
-        regions = _Regions([each for each in program.steps if each not in storing.declines], storing)
+        regions = _Regions(
+            [each for each in program.steps if each not in storing.declines], storing
+        )
         if not (more := {each: Reason.UNREAD.of(each.statement) for each in regions.idle}):
             placed = replace(_Placed(program, storing, regions).run(), needs=regions.needs)
             if not (more := _refusals(program, placed)):

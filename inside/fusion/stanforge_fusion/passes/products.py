@@ -23,7 +23,10 @@ def _factors(total: Op, loops: Index) -> tuple[Op, Op] | None:
             continue
         matrix, weights = row.args[0], weight.args[0]
         is_row = matrix.is_fixed and matrix.type == "real" and row.args[2:] == (counter,)
-        is_column = weight.args[1] is counter and weight.args[2:] in ((), loops[:1] * (len(loops) == 1))
+        is_column = weight.args[1] is counter and weight.args[2:] in (
+            (),
+            loops[:1] * (len(loops) == 1),
+        )
         if is_row and is_column and weights.type == "real":
             return row, weight
     return None
@@ -50,7 +53,9 @@ class _Products(Rewriter):
             return self.copy(op)
         builder, count = self.builder, self.value(op.args[0])
         self.block(each for each in op.body if each not in moving)
-        matrix, index, weights, *column = self.all((*row.args[:2], weight.args[0], *weight.args[2:]))
+        matrix, index, weights, *column = self.all(
+            (*row.args[:2], weight.args[0], *weight.args[2:])
+        )
         (height, width), (length, *columns) = builder.extents(matrix), builder.extents(weights)
         builder.guard_index((index, *column), (height, *columns))
         for each in (width, length, *(self.value(it.args[1]) for it in op.body if it in ranges)):

@@ -45,7 +45,10 @@ class Access:
         return (
             made.kind == "map"
             and len(set(self.index)) == len(self.index)
-            and all(it in own and it.args[0] is extent for it, extent in zip(self.index, made.args, strict=True))
+            and all(
+                it in own and it.args[0] is extent
+                for it, extent in zip(self.index, made.args, strict=True)
+            )
         )
 
     @property
@@ -60,7 +63,9 @@ class Access:
         """Whether it reads every row, once."""
         extents = tuple(each.args[0] if each.kind == "index" else None for each in self.index)
         return (
-            not any(each.kind == "if" or each.args[1:] and each.kind == "loop" for each in self.around)
+            not any(
+                each.kind == "if" or (each.args[1:] and each.kind == "loop") for each in self.around
+            )
             and sorted(map(id, self.index)) == sorted(map(id, self.counters))
             and extents == ops.source(self.made)[0].args
         )

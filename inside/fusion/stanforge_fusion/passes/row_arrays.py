@@ -21,7 +21,9 @@ def _inlined(program: Program) -> set[Op]:
     for made in (it for it, around in facts.around.items() if it.kind == "map" and around):
         body = list(ops.walk(made.body))
         read = [each.args[0] for each in body if each.kind == "read"]
-        works = any(it.kind in ("loop", "sum") or (it.kind == "call" and it.attr.value) for it in body)
+        works = any(
+            it.kind in ("loop", "sum") or (it.kind == "call" and it.attr.value) for it in body
+        )
         is_costly = works or any(it in costly or (it.kind == "either") for it in read)
         is_costly |= len([it for it in read if it in found]) > 1  # copies of copies multiply
         can_fail = facts.can_fail(made) or any(each in failing for each in read)

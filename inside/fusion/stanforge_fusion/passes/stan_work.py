@@ -57,7 +57,10 @@ class StanWork:
             self._variables[name] = Size(self._shape(declared), mean)
 
     def _shape(self, declared: Stmt) -> tuple[Polynomial, ...]:
-        return tuple(self._expr(each).mean for each in declared.exprs) or (UNKNOWN,) * declared.type.rank
+        return (
+            tuple(self._expr(each).mean for each in declared.exprs)
+            or (UNKNOWN,) * declared.type.rank
+        )
 
     def _largest(self, amounts: Iterable[Polynomial]) -> Polynomial:
         return max(amounts, key=lambda each: each.at(self.guesses), default=_of(1))
@@ -100,7 +103,9 @@ class StanWork:
         self._spend((found or old).elements * 0.5)
         if found and not statement.exprs:
             is_sized = statement.kind != "return" and all(each.terms for each in old.shape)
-            self._variables[name] = Size(old.shape if is_sized else found.shape, found.mean, old.var or found.var)
+            self._variables[name] = Size(
+                old.shape if is_sized else found.shape, found.mean, old.var or found.var
+            )
 
     def _loop(self, loop: Stmt, passes: Polynomial) -> None:
         """A counter, such as of the rows that are censored, ends near the number of passes."""
@@ -108,7 +113,9 @@ class StanWork:
         counters = {
             each.name: self._variables[each.name]
             for each in tree.statements(loop.body)
-            if each.kind == "assign" and each.given.type == tree.INT and each.name in each.given.names
+            if each.kind == "assign"
+            and each.given.type == tree.INT
+            and each.name in each.given.names
             if each.name in self._variables
         }
         self._spend(self.of(loop.body) * passes)
@@ -128,7 +135,11 @@ class StanWork:
                 size = self._node(op.attr.expr, args, [values.head_of(each) for each in op.args])
             elif op.is_host("loop"):
                 size = args[op.attr.names.index(op.attr.expr.name)]
-                size = size if size.shape else Size(mean=self._largest(it.elements for it in args) * 0.5)
+                size = (
+                    size
+                    if size.shape
+                    else Size(mean=self._largest(it.elements for it in args) * 0.5)
+                )
             elif op.kind == "extent":
                 size = Size(mean=args[0].shape[op.attr])
             else:
@@ -144,7 +155,9 @@ class StanWork:
             return self._variables.get(name, Size((UNKNOWN,) * rank, var=expr.autodiff))
         if expr.kind == "range":
             return Size(tuple(each.mean for each in args))
-        if expr.kind == "user" and (function := self._model.overload(name, (it.type for it in heads))):
+        if expr.kind == "user" and (
+            function := self._model.overload(name, (it.type for it in heads))
+        ):
             return self._call(function, args, expr)
         if heads and heads[0].type.base == "function":
             return self._solver(expr, heads[0].name, args[1:])
@@ -160,10 +173,14 @@ class StanWork:
         self._spend(self._cost(expr, args, found))
         return found
 
-    def _result_shape(self, expr: Expr, args: Sequence[Size], heads: Sequence[Expr]) -> tuple[Polynomial, ...]:
+    def _result_shape(
+        self, expr: Expr, args: Sequence[Size], heads: Sequence[Expr]
+    ) -> tuple[Polynomial, ...]:
         name, rank = expr.name, expr.type.rank
         boxes = [each for each in args if each.shape]
-        sizes = tuple(it.mean for it, head in zip(args, heads, strict=True) if head.type == tree.INT)
+        sizes = tuple(
+            it.mean for it, head in zip(args, heads, strict=True) if head.type == tree.INT
+        )
         if not rank:
             return ()
         if name in ("Times__", "multiply") and len(boxes) == 2:
@@ -175,17 +192,31 @@ class StanWork:
             return (_of(len(args)), *(args[0].shape if args else ()))
         if name.startswith("rep_") and boxes:
             own = boxes[0].shape
-            return own + sizes if name == "rep_matrix" and heads[0].type.base == "vector" else sizes + own
+            return (
+                own + sizes
+                if name == "rep_matrix" and heads[0].type.base == "vector"
+                else sizes + own
+            )
         if name.startswith("append_") and rank == 1:
             return (args[0].elements + args[1].elements,)
         if name.startswith(("csr_", "linspaced_")):
             return sizes[:1]
-        if len(sizes) >= rank and (not boxes or name in ("head", "tail", "segment", "block", "to_matrix", "FnReadParam")):
+        if len(sizes) >= rank and (
+            not boxes or name in ("head", "tail", "segment", "block", "to_matrix", "FnReadParam")
+        ):
             return sizes[-rank:]
-        largest = max(boxes, key=lambda it: (len(it.shape) == rank, it.elements.at(self.guesses)), default=Size((UNKNOWN,)))
+        largest = max(
+            boxes,
+            key=lambda it: (len(it.shape) == rank, it.elements.at(self.guesses)),
+            default=Size((UNKNOWN,)),
+        )
         if name.startswith("to_") and rank == 1:
             return (largest.elements,)
-        own = largest.shape[::-1] if name in ("row", "crossprod") or name.startswith("columns") else largest.shape
+        own = (
+            largest.shape[::-1]
+            if name in ("row", "crossprod") or name.startswith("columns")
+            else largest.shape
+        )
         return own if len(own) == rank and "crossprod" not in name else own[:1] * rank
 
     def _cost(self, expr: Expr, args: Sequence[Size], found: Size) -> Polynomial:
@@ -197,20 +228,28 @@ class StanWork:
         if _ONLY_COPIES.fullmatch(name):
             return (elements if name.startswith("FnCheck") else found.elements) * (1 if name else 0)
         if matrices and _FACTORISES.fullmatch(name):
-            return self._largest(each.elements * each.shape[0] for each in matrices) * 0.2 + elements * _NODE
+            return (
+                self._largest(each.elements * each.shape[0] for each in matrices) * 0.2
+                + elements * _NODE
+            )
         node = _NODE * found.var
         if name in _PRODUCTS and matrices and (len(boxes) == 2 or name not in _PRODUCTS[:2]):
             terms = found.elements * matrices[0].shape[-1 if matrices[0] is boxes[0] else 0]
             return terms * (0.6 if len(found.shape) == 2 else 1) + found.elements * node
         if "_glm_" in name and matrices:
             classes = matrices[1].shape[1] if matrices[1:] else _of(1)
-            return (matrices[0].elements + matrices[0].shape[0] * (costs.of(name) + _NODE)) * classes
+            return (
+                matrices[0].elements + matrices[0].shape[0] * (costs.of(name) + _NODE)
+            ) * classes
         if found.shape or not re.search(r"_l?(p[dm]f|c?cdf)$|^(sum|mean|dot_.*)$", name):
             return elements * (costs.of(name) + node)
         return elements * (costs.of(name) + _COPY * sum(it.var for it in boxes)) + _CALL * found.var
 
     def _call(self, function: Function, args: Sequence[Size], call: Expr) -> Size:
-        key, unknown = (function.name, tuple(args)), Size((UNKNOWN,) * call.type.rank, var=call.autodiff)
+        key, unknown = (
+            (function.name, tuple(args)),
+            Size((UNKNOWN,) * call.type.rank, var=call.autodiff),
+        )
         if key not in self._calls and function.body and self._depth < 8:
             self._variables |= zip((name for name, _ in function.parameters), args, strict=True)
             self._depth += 1
@@ -219,7 +258,9 @@ class StanWork:
             found = self._variables.pop("return", unknown)
             self._calls[key] = found if len(found.shape) == call.type.rank else unknown, work
             self._depth -= 1
-        found, work = self._calls.get(key, (unknown, self._largest(it.elements for it in args) * _CALL))
+        found, work = self._calls.get(
+            key, (unknown, self._largest(it.elements for it in args) * _CALL)
+        )
         self._spend(work)
         return found
 
@@ -230,21 +271,35 @@ class StanWork:
         if call.name.startswith("reduce_sum"):
             given[1:2], calls = [Size(mean=_of(1)), Size(mean=args[0].shape[0])], _of(1)
         elif call.name == "map_rect":
-            given[1:], calls = [replace(it, shape=it.shape[1:]) for it in args[1:]], args[1].shape[0]
+            given[1:], calls = (
+                [replace(it, shape=it.shape[1:]) for it in args[1:]],
+                args[1].shape[0],
+            )
         for function in self._model.functions:
             if function.name == tree.normalised(name) and function.body:
                 fitted = [
                     it if len(it.shape) == kind.rank else Size((_of(3),) * kind.rank, var=True)
-                    for it, (_, kind) in zip(([Size()] * 99 + given)[-len(function.parameters) :], function.parameters, strict=False)
+                    for it, (_, kind) in zip(
+                        ([Size()] * 99 + given)[-len(function.parameters) :],
+                        function.parameters,
+                        strict=False,
+                    )
                 ]
                 before, self._work = self._work, Polynomial()
                 self._call(function, fitted, Expr("user"))
                 self._work = before + self._work * calls
                 break
-        return Size((shape[0], args[0].elements)[: call.type.rank] if call.type.rank < 3 else (UNKNOWN,) * call.type.rank, var=True)
+        return Size(
+            (shape[0], args[0].elements)[: call.type.rank]
+            if call.type.rank < 3
+            else (UNKNOWN,) * call.type.rank,
+            var=True,
+        )
 
 
-def _indexed(shape: Sequence[Polynomial], indices: Sequence[Size], heads: Sequence[Expr]) -> tuple[Polynomial, ...]:
+def _indexed(
+    shape: Sequence[Polynomial], indices: Sequence[Size], heads: Sequence[Expr]
+) -> tuple[Polynomial, ...]:
     found = []
     for extent, index, head in zip(shape, indices, heads, strict=False):
         if head.kind == "range":
@@ -275,7 +330,9 @@ def _mean(expr: Expr, args: Sequence[Size]) -> Polynomial:
             return first - second
         case "Times__", [first, second]:
             return first * second
-        case ("Divide__" | "IntDivide__"), [first, second] if second.is_constant and second.at({}):
+        case (("Divide__" | "IntDivide__"), [first, second]) if second.is_constant and second.at(
+            {}
+        ):
             return first * (1 / second.at({}))
         case "sum", [first]:
             return first * args[0].elements
@@ -287,7 +344,9 @@ def integer_mean(op: Op, means: Sequence[Polynomial]) -> Polynomial:
     if op.kind == "constant":
         return _of(op.attr) if op.type == "int" else UNKNOWN
     if op.kind == "linear":
-        return sum((it * factor for it, factor in zip(means, op.attr[1:], strict=True)), _of(op.attr[0]))
+        return sum(
+            (it * factor for it, factor in zip(means, op.attr[1:], strict=True)), _of(op.attr[0])
+        )
     if op.calls("*"):
         return product(means)
     if op.calls("max", "min"):

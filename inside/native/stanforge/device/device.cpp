@@ -84,8 +84,8 @@ Device& Device::current() {
   return known;
 }
 
-// A CPU's rows should stay in its cache, and few heavy ones must still reach every core. The host reads every group's sums, so a GPU's units get
-// one group each until there is much to read.
+// A CPU's rows should stay in its cache, and few heavy ones must still reach every core. The host
+// reads every group's sums, so a GPU's units get one group each until there is much to read.
 int Device::chunk(int rows, int load, int blocks, double steps) const {
   if (!units) return std::clamp<long>(rows / (4 * cores), std::ceil(512 / steps), 512);
   const long waves = std::clamp(long(rows) * load / (256L * group * units), 1L, 8L);

@@ -240,7 +240,8 @@ class Fusion::State {
     notices_.clear();
   }
 
-  const std::string refusal_ = setting("STANFORGE_FUSE") == "0" ? "STANFORGE_FUSE is 0" : plan.reason;
+  const std::string refusal_ =
+      setting("STANFORGE_FUSE") == "0" ? "STANFORGE_FUSE is 0" : plan.reason;
   SelfCheck check_;
   bool wants_gradient_ = false, has_given_unchecked_ = false, has_told_ = false;
   long fused_ = 0, replays_ = 0;

@@ -5,8 +5,10 @@ namespace stanforge {
 namespace {
 
 // A work-item's budgets: registers for derivatives, other places for them, and its own arrays.
-// CUDA reserves these for every work-item that a card can hold, and the tape only for those at work.
-constexpr int MOST_SUMS = 64, MOST_INDEXED = 1024, MOST_INDEXED_ON_A_CPU = 16384, MOST_PRIVATE = 256;
+// CUDA reserves these for every work-item that a card can hold, and the tape only for those at
+// work.
+constexpr int MOST_SUMS = 64, MOST_INDEXED = 1024, MOST_INDEXED_ON_A_CPU = 16384,
+              MOST_PRIVATE = 256;
 // With a longer tape than this many numbers, fewer work-items take more rows each.
 constexpr double TAPE_BUDGET = 32 << 20;
 // Few rows of this many steps are shared out in smaller groups, so that every unit has some.
@@ -22,7 +24,8 @@ std::vector<int> smallest_first(std::size_t count, Size size) {
 
 }  // namespace
 
-Layout::Layout(const SweepPlan& plan, const std::vector<Span>& inputs, const Counts& counts, int rows)
+Layout::Layout(const SweepPlan& plan, const std::vector<Span>& inputs, const Counts& counts,
+               int rows)
     : plan_(plan),
       inputs_(inputs),
       counts_(counts),
@@ -40,7 +43,8 @@ Layout::Layout(const SweepPlan& plan, const std::vector<Span>& inputs, const Cou
   }
   for (std::size_t n = 0; n < plan.reads.size(); n++) {
     const SweepPlan::Read& read = plan.reads[n];
-    if (read.width >= 0) steps_ -= counts.most[read.width] * (1 - product_of(read.loops) / COLUMNS_A_ROW);
+    if (read.width >= 0)
+      steps_ -= counts.most[read.width] * (1 - product_of(read.loops) / COLUMNS_A_ROW);
     if (counts.is_reached[n] && read.width < 0 && !read.loops.empty())
       passes_[read.input] += product_of(read.loops);
   }
@@ -81,7 +85,8 @@ void Layout::hold() {
   for (int input : smallest_first(inputs_.size(), [&](int at) { return inputs_[at].size; })) {
     const Span& own = inputs_[input];
     const int most = passes_[input] && !device_.units ? 1 : plan_.inputs[input].most_held;
-    if (plan_.inputs[input].most_held && own.size <= most && int(record.size()) + own.size <= MOST_SUMS) {
+    if (plan_.inputs[input].most_held && own.size <= most &&
+        int(record.size()) + own.size <= MOST_SUMS) {
       held_[input] = record.size();
       add_to_record(own.first, own.size);
     }
@@ -96,10 +101,12 @@ void Layout::hold() {
 // slopes as the input has elements. A single number has no slopes.
 void Layout::index() {
   const int first = record.size(), most = device_.units ? MOST_INDEXED : MOST_INDEXED_ON_A_CPU;
-  const double rows = divide_up(std::min(rows_, device_.chunk(rows_, 16, 1, steps_)), device_.row_group);
+  const double rows =
+      divide_up(std::min(rows_, device_.chunk(rows_, 16, 1, steps_)), device_.row_group);
   for (int input : smallest_first(inputs_.size(), [&](int at) { return inputs_[at].size; })) {
     const Span& own = inputs_[input];
-    const bool pays = 2.0 * own.size < passes_[input] * rows && int(record.size()) - first + own.size <= most;
+    const bool pays =
+        2.0 * own.size < passes_[input] * rows && int(record.size()) - first + own.size <= most;
     if (plan_.inputs[input].most_held && !held_[input] && (pays || !plan_.inputs[input].rank)) {
       indexed_[input] = record.size() - first + 1;
       add_to_record(own.first, own.size);
@@ -117,7 +124,8 @@ void Layout::place_reads() {
     const SweepPlan::Read& read = plan_.reads[n];
     const Span& own = inputs_[read.input];
     const bool is_product = read.width >= 0;
-    const bool has_slopes = counts_.is_reached[n] && !held_[read.input] && (is_product || !indexed_[read.input]);
+    const bool has_slopes =
+        counts_.is_reached[n] && !held_[read.input] && (is_product || !indexed_[read.input]);
     const int wide = record.size();
     define("SLOPES", has_slopes, n);
     define("FIRST", slopes, n);
@@ -145,7 +153,8 @@ void Layout::share_rows() {
   if (device_.units && steps_ >= HEAVY_STEPS && rows_ < device_.units * items) {
     chunk = items = std::min<long>(items, divide_up(rows_, device_.units * WARP) * WARP);
   }
-  const double most_groups = std::max(1.0, std::floor(TAPE_BUDGET / std::max(1.0, on_tape_ * items)));
+  const double most_groups =
+      std::max(1.0, std::floor(TAPE_BUDGET / std::max(1.0, on_tape_ * items)));
   chunk = std::max<double>(chunk, std::ceil(rows_ / most_groups / items) * items);
   column_chunk = std::max(chunk, device_.chunk(rows_, width, std::max(1, blocks)));
 }

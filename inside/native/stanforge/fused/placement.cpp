@@ -7,7 +7,8 @@ namespace {
 
 using Amount = Plan::Amount;
 
-// In nanoseconds: a trip under WSL2, and a value's way to the device with its derivative's way back.
+// In nanoseconds: a trip under WSL2, and a value's way to the device with its derivative's way
+// back.
 constexpr double TRIP_UNDER_WSL = 150e3, SENT_VALUE = 6;
 // A consumer card has the double-precision power of about this many cores, and one of its
 // work-items is about this many times slower than a core.
@@ -81,8 +82,9 @@ void Placement::give_up(int region, const std::string& reason) {
 // It is 0 where the amount does not count.
 double Placement::value(std::size_t at, const Regions& on) const {
   const Amount& amount = plan_.amounts[at];
-  const bool is_reached = amount.kind <= Amount::KEPT ? reached_[plan_.statements[amount.owner].path]
-                                                      : rows_[amount.owner] > 0;
+  const bool is_reached = amount.kind <= Amount::KEPT
+                              ? reached_[plan_.statements[amount.owner].path]
+                              : rows_[amount.owner] > 0;
   const bool counts = (amount.on < 0 || on[amount.on]) && (amount.off < 0 || !on[amount.off]);
   return is_reached && counts ? amounts_[at] : 0;
 }
@@ -135,7 +137,8 @@ void Placement::decide(int cluster) {
   const double all_off = cost(cluster, on);
   std::string reason = "it is less work than a trip to the device and back";
   if (!limit.empty()) reason = "it has no more rows than STANFORGE_HOST_LIMIT";
-  const bool may_pay = limit.empty() ? all_off > TRIP : is_over_limit(cluster, std::atol(limit.data()));
+  const bool may_pay =
+      limit.empty() ? all_off > TRIP : is_over_limit(cluster, std::atol(limit.data()));
   for (int each = 0; each < plan_.regions; each++) on[each] = may_pay && clusters_[each] == cluster;
   const auto keeps_its_sums = [&](const Regions& tried) {
     return std::all_of(plan_.sweeps.begin(), plan_.sweeps.end(), [&](const SweepPlan& sweep) {
@@ -150,7 +153,8 @@ void Placement::decide(int cluster) {
       Regions tried = on;
       switch_off(each, tried);
       const double own = cost(cluster, tried);
-      if (own < least && (limit.empty() || keeps_its_sums(tried))) std::tie(on, least) = std::tie(tried, own);
+      if (own < least && (limit.empty() || keeps_its_sums(tried)))
+        std::tie(on, least) = std::tie(tried, own);
     }
   }
   bool is_on = false;

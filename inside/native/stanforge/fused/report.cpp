@@ -48,8 +48,9 @@ std::string Report::notice() const {
   const Plan::Statement& own = plan_.statements[most];
   const bool has_cause = own.cause_line && &reason(most) == &own.reason;
   const long percent = std::lround(100 - 100 * total_.on_device / total_.whole);
-  return start + " (" + std::to_string(percent) + "%), so OpenCL gains little. The largest part is " +
-         place(own.file, own.line) + ", where " +
+  return start + " (" + std::to_string(percent) +
+         "%), so OpenCL gains little. The largest part is " + place(own.file, own.line) +
+         ", where " +
          (reason(most).empty() ? "the CPU computes what the kernel reads" : reason(most)) +
          (has_cause ? " (" + place(own.cause_file, own.cause_line) + ")" : "") +
          ". `stanforge explain MODEL --data FILE` lists the rest.";

@@ -36,12 +36,14 @@ Sweep::Sweep(const SweepPlan& plan, const Inputs& inputs, int rows, Sharing& sha
 
   cl::Kernel surveying(device.program(plan.survey, device.row_group), "fused_survey");
   made.set_data(surveying, SURVEY_DATA);
-  const Counts counts = survey(surveying, std::vector(plan.counts + plan.reads.size(), -1), device.unused);
+  const Counts counts =
+      survey(surveying, std::vector(plan.counts + plan.reads.size(), -1), device.unused);
   const Layout layout(plan, spans_, counts, rows);
   const long pieces = divide_up(rows, layout.column_chunk), groups = divide_up(rows, layout.chunk);
   const long records = groups * layout.record.size();
   if (layout.tape > INT_MAX) throw Unfusable{"the loops within a row are too long"};
-  if (records + layout.slopes * rows > INT_MAX) throw Unfusable{"the rows read too many parameters"};
+  if (records + layout.slopes * rows > INT_MAX)
+    throw Unfusable{"the rows read too many parameters"};
   claim_private_memory(layout.private_numbers * sizeof(double));
 
   std::vector<int> places(records + long(layout.slopes) * rows, -1);
@@ -52,7 +54,8 @@ Sweep::Sweep(const SweepPlan& plan, const Inputs& inputs, int rows, Sharing& sha
   if (const std::size_t bytes = (places.size() - records) * sizeof(int)) {
     const cl::Buffer found = device.filled(&places[records], bytes);
     survey(surveying, layout.table, found);
-    stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes, &places[records]);
+    stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes,
+                                                         &places[records]);
   }
   made.sums.emplace(std::move(places), values_.size());
   made.use_of_parts = layout.blocks   ? Mailbox::READ_BACK
@@ -63,7 +66,9 @@ Sweep::Sweep(const SweepPlan& plan, const Inputs& inputs, int rows, Sharing& sha
   made.tape = layout.tape;
   made.program = device.program(source, layout.items);
   made.steps = {{"fused_rows", groups, layout.chunk, 0}};
-  if (layout.blocks) made.steps.push_back({"fused_columns", pieces * layout.blocks, layout.column_chunk, int(groups)});
+  if (layout.blocks)
+    made.steps.push_back(
+        {"fused_columns", pieces * layout.blocks, layout.column_chunk, int(groups)});
   made.identity += std::to_string(rows) + source;
   made.identity.append(reinterpret_cast<const char*>(known.data()), known.size() * sizeof(double));
   number_ = sharing.add(compiled_);
@@ -74,7 +79,8 @@ Counts Sweep::survey(cl::Kernel& kernel, const std::vector<int>& table, const cl
   Device& device = Device::current();
   const cl::CommandQueue& queue = stan::math::opencl_context.queue();
   const long room = long(plan_.surveyed_arrays) * longest_;
-  const long wanted = std::min({long(compiled_->rows), device.units ? GPU_SURVEYORS : CPU_SURVEYORS, 1 + SURVEY_TAPE / (1 + room)});
+  const long wanted = std::min({long(compiled_->rows), device.units ? GPU_SURVEYORS : CPU_SURVEYORS,
+                                1 + SURVEY_TAPE / (1 + room)});
   const long groups = divide_up(wanted, device.row_group);
   const int surveyors = groups * device.row_group, first_read = 1 + 2 * plan_.counts;
   Eigen::MatrixXi reports(first_read + plan_.reads.size(), surveyors);
@@ -82,7 +88,8 @@ Counts Sweep::survey(cl::Kernel& kernel, const std::vector<int>& table, const cl
   const cl::Buffer given = device.filled(table.data(), table.size() * sizeof(int)),
                    found = device.allocate(bytes),
                    tape = device.allocate(room * surveyors * sizeof(double));
-  set_arguments(kernel, compiled_->rows, surveyors, longest_, compiled_->known, given, found, places, tape);
+  set_arguments(kernel, compiled_->rows, surveyors, longest_, compiled_->known, given, found,
+                places, tape);
   Launch(kernel, groups, device.row_group).enqueue(queue);
   queue.enqueueReadBuffer(found, CL_TRUE, 0, bytes, reports.data());
   Counts counts;
@@ -90,10 +97,12 @@ Counts Sweep::survey(cl::Kernel& kernel, const std::vector<int>& table, const cl
     counts.least.push_back(reports.row(1 + 2 * n).minCoeff());
     counts.most.push_back(reports.row(2 + 2 * n).maxCoeff());
   }
-  for (int n = first_read; n < reports.rows(); n++) counts.is_reached.push_back(reports.row(n).any());
+  for (int n = first_read; n < reports.rows(); n++)
+    counts.is_reached.push_back(reports.row(n).any());
   if (reports.row(0).all()) return counts;
   const int most = room ? *std::max_element(counts.most.begin(), counts.most.end()) : 0;
-  if (most <= longest_) throw Unfusable{"an index can be out of range, or a while loop does not end"};
+  if (most <= longest_)
+    throw Unfusable{"an index can be out of range, or a while loop does not end"};
   longest_ = std::min<long>(std::max<long>(most, 2L * longest_), INT_MAX);
   return survey(kernel, table, places);
 }
@@ -120,7 +129,8 @@ void Sweep::connect(const Inputs& inputs, const var& result) const {
     const std::unique_ptr<Argument>& argument = inputs[plan_.inputs[at].number].argument;
     // Another sweep may have taken what stands in a branch that this one never follows.
     const bool is_used = argument && argument->size() == spans_[at].size;
-    if (is_used && plan_.inputs[at].most_held) argument->connect(result, totals_->data() + spans_[at].first);
+    if (is_used && plan_.inputs[at].most_held)
+      argument->connect(result, totals_->data() + spans_[at].first);
   }
 }
 

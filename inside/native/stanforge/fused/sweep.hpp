@@ -26,8 +26,7 @@ class Sweep {
   using Inputs = std::vector<SweepInput>;
 
   // Surveys the rows and compiles the kernel for what it finds. It may throw Unfusable.
-  Sweep(const SweepPlan& plan, const Inputs& inputs, int rows,
-        Sharing& sharing);
+  Sweep(const SweepPlan& plan, const Inputs& inputs, int rows, Sharing& sharing);
 
   void launch(const Inputs& inputs, bool propto);
   // The sum over the rows, which is NaN if Stan would have thrown.

@@ -22,7 +22,7 @@
 
 #define ARRAY(n, type, name, size) KIND_##n(n, type, name, size)
 #define PRIVATE(n, type, name, size) type name[size]
-#define ON_TAPE(n, type, name, size)                                \
+#define ON_TAPE(n, type, name, size)                                   \
   global type* name = (global type*)(tape + (long)START_##n * ITEMS) + \
                       get_global_id(0) * (STEP_##n == 1 ? size : 1)
 #define AT(n, name, address) name[(long)(address) * STEP_##n]
@@ -48,42 +48,42 @@
 
 #define ELEMENT(x, row, j) x[row - 1 + (long)(j) * x##_0]
 #define WEIGHT(input, column, j) in##input[(long)(column - 1) * in##input##_0 + j]
-#define PRODUCT(sum, known_terms, x, input, row, terms, column)                     \
-  double sum = -0.0;                                                                \
-  if (SIZE_##input) {                                                               \
-    EACH(j, known_terms) sum += ELEMENT(x, row, j) * WEIGHT(input, column, j);      \
-  } else {                                                                          \
-    _Pragma("unroll 8") for (int j = 0; j < terms; j++) sum +=                      \
-        ELEMENT(x, row, j) * WEIGHT(input, column, j);                              \
+#define PRODUCT(sum, known_terms, x, input, row, terms, column)                \
+  double sum = -0.0;                                                           \
+  if (SIZE_##input) {                                                          \
+    EACH(j, known_terms) sum += ELEMENT(x, row, j) * WEIGHT(input, column, j); \
+  } else {                                                                     \
+    _Pragma("unroll 8") for (int j = 0; j < terms; j++) sum +=                 \
+        ELEMENT(x, row, j) * WEIGHT(input, column, j);                         \
   }
 
 // The second slope is the row of x, or 0 where the product was not reached.
-#define GIVE_PRODUCT(n, input, pass, slope, x, terms, own_row, column)                        \
-  if (HELD_##input) {                                                                         \
-    EACH(j, SIZE_##input)                                                                     \
-      if (j % HEIGHT_##input < terms && j / HEIGHT_##input == column - 1)                     \
-        sums[HELD_##input + j] += slope * ELEMENT(x, own_row, j % HEIGHT_##input);            \
-  } else if (SLOPES_##n) {                                                                    \
-    SLOPE(n, 2 * (pass)) = slope;                                                             \
-    SLOPE(n, 2 * (pass) + 1) = own_row;                                                       \
+#define GIVE_PRODUCT(n, input, pass, slope, x, terms, own_row, column)             \
+  if (HELD_##input) {                                                              \
+    EACH(j, SIZE_##input)                                                          \
+      if (j % HEIGHT_##input < terms && j / HEIGHT_##input == column - 1)          \
+        sums[HELD_##input + j] += slope * ELEMENT(x, own_row, j % HEIGHT_##input); \
+  } else if (SLOPES_##n) {                                                         \
+    SLOPE(n, 2 * (pass)) = slope;                                                  \
+    SLOPE(n, 2 * (pass) + 1) = own_row;                                            \
   }
 
 // If the weights have columns, each is one pass's. With no branch, a GPU has all of a block's loads
 // in flight at once.
-#define SUM_COLUMNS(n, x, terms, has_columns, passes)                                        \
-  if (own_block < BLOCKS_##n) {                                                              \
-    const int across = max(1, (terms + WIDE_BLOCK - 1) / WIDE_BLOCK);                        \
-    const int column = own_block / across, left = own_block % across * WIDE_BLOCK;           \
-    double block[WIDE_BLOCK];                                                                \
-    EACH(j, WIDE_BLOCK) block[j] = 0;                                                        \
-    EACH_ROW(row, piece) {                                                                   \
-      for (int turn = 0; turn < (has_columns ? 1 : passes); turn++) {                        \
-        const double slope = SLOPE(n, 2 * (column + turn));                                  \
-        const long own_row = SLOPE(n, 2 * (column + turn) + 1);                              \
-        if (own_row > 0)                                                                     \
-          EACH(j, WIDE_BLOCK) block[j] += slope * ELEMENT(x, own_row, min(left + j, terms - 1)); \
-      }                                                                                      \
-    }                                                                                        \
+#define SUM_COLUMNS(n, x, terms, has_columns, passes)                                              \
+  if (own_block < BLOCKS_##n) {                                                                    \
+    const int across = max(1, (terms + WIDE_BLOCK - 1) / WIDE_BLOCK);                              \
+    const int column = own_block / across, left = own_block % across * WIDE_BLOCK;                 \
+    double block[WIDE_BLOCK];                                                                      \
+    EACH(j, WIDE_BLOCK) block[j] = 0;                                                              \
+    EACH_ROW(row, piece) {                                                                         \
+      for (int turn = 0; turn < (has_columns ? 1 : passes); turn++) {                              \
+        const double slope = SLOPE(n, 2 * (column + turn));                                        \
+        const long own_row = SLOPE(n, 2 * (column + turn) + 1);                                    \
+        if (own_row > 0)                                                                           \
+          EACH(j, WIDE_BLOCK) block[j] += slope * ELEMENT(x, own_row, min(left + j, terms - 1));   \
+      }                                                                                            \
+    }                                                                                              \
     ADD_UP(block, WIDE_BLOCK, scratch, parts + piece * RECORD + WIDE_##n + own_block * WIDE_BLOCK) \
   }
 

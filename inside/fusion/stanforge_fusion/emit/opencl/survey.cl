@@ -1,8 +1,8 @@
 // The kernel that goes once through what the data alone decide. The compiler fills in each name
 // that begins with a dollar sign.
 //
-// Each of its `surveyors` work-items reports whether all is well, the least and the greatest of each
-// count, and which reads of parameters it reached. Each of its arrays has room for `longest`
+// Each of its `surveyors` work-items reports whether all is well, the least and the greatest of
+// each count, and which reads of parameters it reached. Each of its arrays has room for `longest`
 // elements on the tape. Run again, with the greatest counts and each read's first row of `places`
 // in `table`, it writes there which of the parameters' values each row reads.
 
@@ -25,11 +25,12 @@
   for (long j = 0; j < terms; j++)                 \
     sum += x[row - 1 + j * x##_0] * in##input[(long)(column - 1) * in##input##_0 + j];
 
-kernel void fused_survey(uint rows, uint surveyors, int longest, global const double* restrict known,
-                         global const int* table, global int* reports, global int* places,
-                         global double* tape$data) {
+kernel void fused_survey(uint rows, uint surveyors, int longest,
+                         global const double* restrict known, global const int* table,
+                         global int* reports, global int* places, global double* tape$data) {
   global int* report = reports + get_global_id(0) * (1 + 2 * $counts + $reads);
-  for (int n = 0; n < 1 + 2 * $counts + $reads; n++) report[n] = n % 2 && n < 2 * $counts ? INT_MAX : 0;
+  for (int n = 0; n < 1 + 2 * $counts + $reads; n++)
+    report[n] = n % 2 && n < 2 * $counts ? INT_MAX : 0;
   $before;
   for (uint row = get_global_id(0); row < rows; row += surveyors) {
     $row;
