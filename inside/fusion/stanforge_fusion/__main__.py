@@ -50,5 +50,5 @@ if __name__ == "__main__":
     # A predictor of hundreds of terms is a tree of that depth.
     sys.setrecursionlimit(100_000)
     threading.stack_size(512 << 20)
-    gc.disable()  # nearly all that it makes is kept to the end, and looking costs a third of the time
+    gc.disable()  # nearly all that the compiler makes is kept to the end
     ThreadPoolExecutor(1).submit(_run, *sys.argv[1:]).result()

@@ -50,7 +50,7 @@ def fused(text: str, stans: str) -> str:
 
 def unfused(stans: str, reason: str) -> str:
     """The program then only tells why it runs on the CPU."""
-    empty = {"statements": [], "sweeps": [], "counts": [], "needs": []}
+    empty = dict.fromkeys(("statements", "sweeps", "counts", "needs"), ())
     return splicing.with_member(for_opencl(stans), {**empty, "reason": reason})
 
 

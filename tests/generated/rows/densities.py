@@ -2,7 +2,7 @@
 
 from random import Random
 
-from stanforge_fusion.densities import TAILS
+from stanforge_fusion.library.densities import TAILS
 from tests.generated.expressions import INTEGER_DOMAINS
 from tests.generated.programs import FUNCTIONS, Call
 

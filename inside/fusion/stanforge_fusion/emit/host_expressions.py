@@ -151,7 +151,8 @@ def data_statements(block: Sequence[Stmt], namespace: str) -> Iterator[str]:
             case "assign":
                 yield assignment(name, own[-1], *own[:-1])
             case "for":
-                yield f"for (int {name} = {own[0].text}; {name} <= {own[1].text}; ++{name}) {{ {body} }}"
+                first, last = (it.text for it in own)
+                yield f"for (int {name} = {first}; {name} <= {last}; ++{name}) {{ {body} }}"
             case "while":
                 yield f"while ({own[0].text} != 0) {{ {body} }}"
             case "if":

@@ -1,4 +1,4 @@
-"""The plan in terms of places in the user's program: for the program's notice, and for `explain`."""
+"""The plan in terms of places in the user's program: for its notice, and for `explain`."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ from ..passes.guesses import guessed_sizes
 
 Places = Mapping[Stmt, Location]
 _NOWHERE = Location("", 0, 0)
-# With no data, an array that rows gather from is taken to be stored if they would repeat it so often.
+# With no data, an array is taken to be stored if rows would repeat its work this often.
 _MOST_REPEATS = 2
 
 
@@ -35,7 +35,7 @@ def _outcome(value: Expr) -> Expr | None:
 
 
 def _terms(model: Model, statement: Stmt, places: Places) -> Iterator[dict[str, object]]:
-    """A prior's outcome is a parameter. One of a function's is judged by the statement that calls it."""
+    """A prior's outcome is a parameter. One in a function is judged by its caller."""
     is_likelihood = any(
         it.name in model.data and it.type.rank for it in tree.expressions([statement])
     )
@@ -66,18 +66,19 @@ def plan(program: Program, places: Places) -> dict[str, object]:
     for each in program.counts:
         if each.kind == "kept" and each.on not in stored and each.off in (-1, *stored):
             kept[each.owner] += round(each.amount.at(sizes))
-    whole, statements = max(1, stans.total()), []
+    whole, on_device, statements = max(1, stans.total()), 0, []
     for number, step in enumerate(program.steps):
         is_fused = not step.decline and step.region not in stored
         own = [n for n, (its, _, op) in enumerate(sweeps) if its is step and not op.attr]
+        on_device += (moved := max(0, stans[number] - kept[number]) * is_fused)
         found = described(step, places) | {
             "fused": is_fused,
             "share": stans[number] / whole,
-            "device": max(0, stans[number] - kept[number]) / whole * is_fused,
+            "device": moved / whole,
             "rows": [" by ".join(map(str, program.rows[each])) for each in own],
             "terms": list(_terms(program.model, step.statement, places)),
         }
         if step.region in stored:
             found["reason"] = str(Reason.STORED.of(step.statement, "it"))
         statements += [found] * (step.statement.kind != "if")
-    return {"device_share": sum(each["device"] for each in statements), "statements": statements}
+    return {"device_share": on_device / whole, "statements": statements}

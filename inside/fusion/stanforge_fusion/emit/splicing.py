@@ -13,6 +13,8 @@ from .host_code import HostCode
 from .scalars import braced
 
 _CALL = re.compile(r"return (log_prob_impl<propto__, jacobian__>\(params_r, params_i), pstream\);")
+# Stan's own statement follows, and throws in its own words.
+_IGNORED = "catch (const std::exception&) {}"
 _DECLARATION = re.compile(r"(?s)(.*?(\w+))\s*(?:=\s*(.*))?;")
 
 
@@ -61,7 +63,7 @@ class _Splicer:
         self._rows: dict[Step, list[str]] = {step: [] for step in program.steps}
         for number, (step, _, sweep) in enumerate(program.sweeps):
             extents = ", ".join(host.code(each).text for each in sweep.args)
-            noted = f"try {{ fused__.set_rows({number}, {{{extents}}}); }} catch (const std::exception&) {{}}"
+            noted = f"try {{ fused__.set_rows({number}, {{{extents}}}); }} {_IGNORED}"
             self._rows[step].append(f"if (fused__.lacks_rows({number})) {noted}")
         for step in program.steps:
             self.paths.setdefault(step.path, len(self.paths))

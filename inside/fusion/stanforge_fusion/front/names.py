@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from operator import is_
 
 from .tree import Expr, Function, Model, Stmt
 
@@ -21,8 +22,10 @@ def as_written(text: str) -> str:
 
 def _expression(expr: Expr, visible: Mapping[str, str]) -> Expr:
     if expr.kind == "variable" and expr.type.base != "function":
-        return replace(expr, name=visible.get(expr.name, expr.name))
-    return replace(expr, args=tuple(_expression(each, visible) for each in expr.args))
+        name = visible.get(expr.name, expr.name)
+        return expr if name == expr.name else replace(expr, name=name)
+    args = tuple(_expression(each, visible) for each in expr.args)
+    return expr if all(map(is_, args, expr.args)) else replace(expr, args=args)
 
 
 class _Resolver:
@@ -36,7 +39,7 @@ class _Resolver:
     def block(self, block: Iterable[Stmt], visible: dict[str, str]) -> Iterator[Stmt]:
         for each in block:
             own = self._declare(each.name) if each.kind in ("declare", "for") else {}
-            inside = visible | own
+            inside = visible | own if own else visible
             yield replace(
                 each,
                 name=inside.get(each.name, each.name),

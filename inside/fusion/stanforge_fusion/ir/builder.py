@@ -11,7 +11,7 @@ from .ops import ONE, Cell, Function, Host, Index, Kind, Op, Passes, Scalar, int
 
 T = TypeVar("T")
 
-# The primitives that cannot fail on integers, so the host may compute them even where Stan does not.
+# These cannot fail on integers, so the host may compute them even where Stan does not.
 _SAFE: dict[str, Callable[..., Any]] = {
     "*": operator.mul,
     "<": operator.lt,
@@ -28,6 +28,7 @@ _SAFE: dict[str, Callable[..., Any]] = {
     "within": lambda index, extent: 1 <= index <= extent,
 }
 primitive = cache(Function)
+"""Calls are shared only if they have the very same Function."""
 
 
 @dataclass
@@ -108,20 +109,24 @@ class Builder:
         """Before the kernel that is open, if one is."""
         return self.emit(op, self._rows[0] - 1 if self._rows else None)
 
-    def once(self, key: Hashable, make: Callable[[], T], depth: int = -1) -> T:
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._known:
             self._known[key] = make()
-            self._blocks[depth].keys.append(key)
+            self._blocks[-1].keys.append(key)
         return self._known[key]  # type: ignore[no-any-return]
 
     def pure(self, op: Op, key: Hashable = None) -> Op:
         key = key or (op.kind, op.args, op.type, op.attr)
         if op.floats:
             return self.floating.setdefault(key, op)
+        if found := self._known.get(key):
+            return found  # type: ignore[no-any-return]
         depth = self.depth
         if self._rows and (op.is_uniform or (op.kind == "call" and op.attr.is_shared)):
             depth = max(self._rows[-1], *(self._depths.get(each, 0) for each in op.args), 0)
-        return self.once(key, lambda: self.emit(op, depth), depth)
+        self._blocks[depth].keys.append(key)
+        self._known[key] = self.emit(op, depth)
+        return op
 
     def host(self, host: Host, *args: Op) -> Op:
         of_type: Scalar = "int" if host.expr.type.base == "int" else "real"
@@ -210,8 +215,9 @@ class Builder:
     def when(self, test: Op, body: Callable[[], object]) -> None:
         self.branch(test, body, lambda: None)
 
-    def choose(self, test: Op, yes: Callable[[], Op], no: Callable[[], Op], of_type: Scalar) -> Op:
+    def choose(self, test: Op, of_type: Scalar, *sides: Callable[[], Op]) -> Op:
         """A real branch: times zero, a NaN from the other side would spoil the gradient."""
+        yes, no = sides
         if test.number is not None:
             found = (yes if test.number else no)()
             return self.real(found) if of_type == "real" else found
@@ -220,11 +226,11 @@ class Builder:
         return self.read(cell)
 
     @contextmanager
-    def loop(self, count: Op, *going: Op, passes: Passes = Passes()) -> Iterator[Op]:
+    def loop(self, count: Op, *going: Op, passes: Passes | None = None) -> Iterator[Op]:
         index = Op("index", (count,), "int")
         with self.block((index,)) as body:
             yield index
-        self.emit(Op("loop", (count, *going), attr=passes, params=(index,), body=body))
+        self.emit(Op("loop", (count, *going), attr=passes or Passes(), params=(index,), body=body))
 
     @contextmanager
     def loops(self, shape: Index) -> Iterator[Index]:

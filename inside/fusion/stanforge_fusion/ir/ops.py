@@ -5,8 +5,10 @@ values need no merging where branches meet, and the derivative of each operation
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
+from operator import itemgetter
 from typing import Any, Literal
 
 from ..front.tree import Expr, Stmt
@@ -57,7 +59,7 @@ Kind = Literal[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Function:
     """A primitive, which the emitters know by name, or else one that formulas define."""
 
@@ -115,7 +117,7 @@ class Read:
     """Of a product: the count of its terms."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Op:
     kind: Kind
     args: tuple["Op", ...] = ()
@@ -127,6 +129,24 @@ class Op:
     otherwise: Sequence["Op"] = ()
     yields: tuple["Op", ...] = ()
     floats: bool = False
+    is_fixed: bool = field(init=False)
+    """Whether the host can compute it anywhere, from the data alone."""
+    is_uniform: bool = field(init=False)
+    """Whether it is the same in every row, and safe to compute in any."""
+    has_data: bool = field(init=False)
+    """Whether a container of the data went into it."""
+
+    def __post_init__(self) -> None:
+        kind, args = self.kind, self.args
+        fixed = self.floats and (self.attr.is_fixed if kind == "host" else kind != "constants")
+        uniform = kind in ("linear", "call", "field") or (kind == "read" and len(args) == 1)
+        has_data = False
+        for each in args[:1] if kind == "either" else (*args, *self.body, *self.otherwise):
+            fixed &= each.is_fixed
+            uniform &= each.is_uniform
+            has_data |= each.has_data
+        self.is_fixed, self.is_uniform = fixed, self.floats or uniform
+        self.has_data = bool(self.rank) and (fixed or has_data) if self.floats else has_data
 
     @property
     def number(self) -> float | None:
@@ -137,28 +157,6 @@ class Op:
 
     def is_host(self, *kinds: str) -> bool:
         return self.kind == "host" and self.attr.expr.kind in kinds
-
-    @cached_property
-    def is_fixed(self) -> bool:
-        """Whether the host can compute it anywhere, from the data alone."""
-        own = self.attr.is_fixed if self.kind == "host" else self.kind != "constants"
-        return self.floats and own and all(each.is_fixed for each in self.args)
-
-    @cached_property
-    def is_uniform(self) -> bool:
-        """Whether it is the same in every row, and safe to compute in any."""
-        is_safe = self.kind in ("linear", "call", "field") or (
-            self.kind == "read" and len(self.args) == 1
-        )
-        return self.floats or (is_safe and all(each.is_uniform for each in self.args))
-
-    @cached_property
-    def has_data(self) -> bool:
-        """Whether a container of the data went into it."""
-        if self.floats:
-            return bool(self.rank) and (self.is_fixed or any(each.has_data for each in self.args))
-        parts = self.args[:1] if self.kind == "either" else (*self.args, *self.body)
-        return any(each.has_data for each in (*parts, *self.otherwise))
 
 
 Index = tuple[Op, ...]
@@ -185,17 +183,19 @@ CONSTANTS = Op("constants", type="int", floats=True)
 
 def nested(block: Iterable[Op]) -> Iterator[tuple[Op, Index]]:
     """Each operation, with the maps, sums, branches and loops around it."""
-    waiting: list[tuple[Op, Index]] = [(each, ()) for each in block][::-1]
+    waiting: list[tuple[Iterator[Op], Index]] = [(iter(block), ())]
     while waiting:
-        op, around = waiting.pop()
-        yield op, around
-        if op.body or op.otherwise:
-            inside = around if op.kind == "either" else (*around, op)
-            waiting += [(each, inside) for each in (*op.body, *op.otherwise)][::-1]
+        own, around = waiting.pop()
+        for op in own:
+            yield op, around
+            if op.body or op.otherwise:
+                inside = around if op.kind == "either" else (*around, op)
+                waiting += [(own, around), (chain(op.body, op.otherwise), inside)]
+                break
 
 
 def walk(block: Iterable[Op]) -> Iterator[Op]:
-    return (op for op, _ in nested(block))
+    return map(itemgetter(0), nested(block))
 
 
 def operands(*roots: Op) -> list[Op]:
@@ -228,5 +228,5 @@ def inputs(block: Iterable[Op]) -> list[Op]:
 def source(array: Op) -> tuple[Op, int, tuple[int, ...]]:
     """The map behind an array, which of its yields that is, and which dimensions it runs over."""
     if array.kind == "result":
-        return array.args[0], *array.attr
+        return array.args[0], array.attr[0], array.attr[1]
     return array, 0, tuple(range(array.rank))

@@ -17,7 +17,7 @@ class _Printer:
         if op.kind == "constant":
             return str(op.attr)
         if op.is_host("variable"):
-            return op.attr.expr.name + f"'{op.attr.version}" * (op.attr.version > 1)
+            return f"{op.attr.expr.name}" + f"'{op.attr.version}" * bool(op.attr.version > 1)
         if op not in self._names:
             text = self._text(op) if op.floats else ""
             self._names[op] = f"{'$' if op.floats else '%'}{len(self._names)}"

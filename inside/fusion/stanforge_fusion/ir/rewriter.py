@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from .builder import Builder
-from .ops import Index, Op
+from .ops import Index, Op, walk
 from .program import Program, Step
 
 _PURE = ("host", "extent", "field", "product", "pass", "result", "measure", "evaluate", "send")
@@ -21,7 +21,16 @@ class Rewriter:
     def run(self) -> Program:
         return replace(self.program, steps=tuple(map(self.step, self.program.steps)))
 
+    def changes(self, op: Op) -> bool:
+        """Whether the pass may change it. A step with no such operation is kept, if it can be."""
+        return True
+
     def step(self, step: Step) -> Step:
+        def is_affected(op: Op) -> bool:
+            return self.changes(op) or self.all(used := (*op.args, *op.yields)) != used
+
+        if not any(map(is_affected, walk(step.ops))):
+            return step
         with self.builder.block() as ops:
             self.block(step.ops)
         return replace(step, ops=tuple(ops))
@@ -32,11 +41,11 @@ class Rewriter:
                 self.values[op] = found
 
     def value(self, op: Op) -> Op:
-        if op not in self.values:
-            assert op.floats, f"a {op.kind} is used before it is defined"
-            is_same = all(self.value(each) is each for each in op.args)
-            self.values[op] = op if is_same else self.copy(op) or op
-        return self.values[op]
+        found = self.values.get(op)
+        if not found and op.floats:
+            is_same = self.all(op.args) == op.args
+            self.values[op] = found = op if is_same else self.copy(op) or op
+        return found or op
 
     def all(self, ops: Iterable[Op]) -> Index:
         return tuple(map(self.value, ops))

@@ -127,7 +127,7 @@ def _listed(builder: Builder, call: Expr, *given: Value) -> Value:
         if first + 1 == len(parts):
             return own()
         is_own = formula(builder, f"x <= {first + 1}", index[0])
-        return builder.choose(is_own, own, partial(element, index, first + 1), parts[0].op.type)
+        return builder.choose(is_own, parts[0].op.type, own, partial(element, index, first + 1))
 
     shape = (ops.integer(len(parts)), *arithmetic.common_shape(builder, [it.shape for it in parts]))
     return each_index(builder, shape, lambda it: Value(element(it)), parts)
@@ -146,7 +146,7 @@ def _append(builder: Builder, call: Expr, *given: Value) -> Value:
             lambda: at(builder, second, formula(builder, "x - y", *index, length)).op,
         )
         is_first = formula(builder, "x <= y", *index, length)
-        return Value(builder.choose(is_first, *sides, first.op.type))
+        return Value(builder.choose(is_first, first.op.type, *sides))
 
     return each_index(builder, (formula(builder, "x + y", length, more),), element, given)
 

@@ -4,6 +4,7 @@ They are round figures. What rests on them needs them only to within a factor of
 """
 
 import re
+from functools import cache
 
 _BY_NAME = (
     (r"(std_normal|normal|exponential|double_exponential|uniform)(_id_glm)?_lpdf", 4),
@@ -16,6 +17,7 @@ _BY_NAME = (
 )
 
 
+@cache
 def of(name: str) -> float:
     if name.endswith("Pow__"):
         return of("pow")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..ir import ops
-from ..ir.builder import Builder
+from ..ir.builder import Builder, primitive
 from ..ir.formulas import formula
 from ..ir.ops import CONSTANTS, Function, Op
 from . import arithmetic, multivariate, ordinal, terms, values
@@ -76,9 +76,9 @@ def _univariate(
     passed = [which, *reals]
     if name in _SHAPES:
         at, prepare = _SHAPES[name]
-        is_kept = builder.call(Function("keeps", "int"), which, ops.integer(1 << at))
+        is_kept = builder.call(primitive("keeps", "int"), which, ops.integer(1 << at))
         passed[1 + at] = builder.call(
-            Function(prepare, "Shape", is_shared=True), reals[at], is_kept
+            primitive(prepare, "Shape", is_shared=True), reals[at], is_kept
         )
     if name in _LOGITS:
         logit = reals[1]

@@ -107,6 +107,6 @@ def overwritten(
         places, inside = within(builder, tuple(sources), firsts, counts)
         own = [at for at, each in zip(places, plain, strict=True) if isinstance(each, Range)]
         sides = (lambda: values.at(builder, value, *own).op, lambda: builder.read(old.op, *index))
-        return Value(builder.choose(inside, *sides, old.op.type))
+        return Value(builder.choose(inside, old.op.type, *sides))
 
     return values.each_index(builder, old.shape, element, [old])

@@ -107,7 +107,7 @@ class _Row:
             def unless_none(count: Value, shape: Value) -> Value:
                 self._check("x >= 0", count)
                 some = formula(builder, "x > 0", count.op)
-                found = builder.choose(some, lambda: term(count, shape).op, lambda: ZERO, "real")
+                found = builder.choose(some, "real", lambda: term(count, shape).op, lambda: ZERO)
                 return Value(found, shape.var)
 
             return self._of("Minus__", unless_none(*totals), self._sum(unless_none, counts, alpha))

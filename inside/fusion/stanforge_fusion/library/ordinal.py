@@ -32,7 +32,7 @@ def _cut(builder: Builder, cuts: Value, outcome: Op, side: int) -> Op:
     """The cut point below a class (side -1) or above it (side 0)."""
     index, beyond = builder.shifted(outcome, side), ops.real(float("-inf" if side else "inf"))
     inside = formula(builder, "within(x, y)", index, cuts.shape[0])
-    return builder.choose(inside, lambda: builder.read(cuts.op, index), lambda: beyond, "real")
+    return builder.choose(inside, "real", lambda: builder.read(cuts.op, index), lambda: beyond)
 
 
 def density(builder: Builder, name: str, given: Sequence[Value], propto: bool) -> Value:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from ..ir import ops
-from ..ir.builder import Builder
+from ..ir.builder import Builder, primitive
 from ..ir.declines import Reason
 from ..ir.formulas import formula
 from ..ir.ops import CONSTANTS, ONE, Function, Index, Op
@@ -37,7 +37,7 @@ def _density(count: int) -> Function:
 def from_row(builder: Builder, name: str, passed: Sequence[Op], args: Sequence[Op]) -> Value:
     """The kernels' function of that name gives a Row, with a derivative by each of `args`."""
     cost = costs.of(name.removesuffix("_prepared").replace("_tail", "_lcdf"))
-    row = builder.call(Function(name, "Row", cost=cost), *passed)
+    row = builder.call(primitive(name, "Row", cost=cost), *passed)
     fields = [builder.field(row, it) for it in ("density", *(f"by[{n}]" for n in range(len(args))))]
     value = builder.call(_density(len(args)), *args, *fields)
     values.check(builder, "not isnan(x)", value)

@@ -7,6 +7,7 @@ the pass `place` decides.
 from collections import ChainMap, Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ..front import tree
 from ..front.tree import Expr, Model, Stmt
@@ -180,9 +181,9 @@ class _ModelScope(OuterScope):
             raise Reason.UNKNOWN_SIZE(name)
 
         def element(index: Index) -> Value:
-            sides = (lambda it=it: builder.read(it.value.op, *index) for it in (yes, no))
+            sides = (partial(builder.read, it.value.op, *index) for it in (yes, no))
             return Value(
-                builder.choose(formula(builder, "x != 0", test), *sides, yes.value.op.type)
+                builder.choose(formula(builder, "x != 0", test), yes.value.op.type, *sides)
             )
 
         self.define(name, values.each_index(builder, shape, element))

@@ -142,7 +142,7 @@ class Scope(ABC):
             return host.literal(expr)
         if expr.kind == "variable":
             found = self.find(expr.name)
-            return found and (found.stored or found.value.stan)
+            return (found.stored or found.value.stan) if found else None
         is_sized = expr.calls(*containers.SIZE_QUERIES) and expr.args[0].kind == "variable"
         if is_sized and (found := self.find(expr.args[0].name)):
             shape = found.value.shape
@@ -251,7 +251,7 @@ class Scope(ABC):
         test = self.test(expr.args[0])
         if expr.kind != "ternary":
             sides = (lambda: self.test(expr.args[1]), lambda: ONE if expr.kind == "or" else ZERO)
-            return Value(builder.choose(test, *sides[:: 1 if expr.kind == "and" else -1], "int"))
+            return Value(builder.choose(test, "int", *sides[:: 1 if expr.kind == "and" else -1]))
         found: list[Value] = []
 
         def side(which: int) -> Op:
@@ -259,7 +259,7 @@ class Scope(ABC):
             return found[-1].op
 
         is_whole = expr.type.base == "int"
-        op = builder.choose(test, lambda: side(1), lambda: side(2), "int" if is_whole else "real")
+        op = builder.choose(test, "int" if is_whole else "real", lambda: side(1), lambda: side(2))
         return Value(op, any(each.var for each in found))
 
     def _builtin(self, expr: Expr) -> Value:

@@ -73,12 +73,16 @@ class _Addresses(Rewriter):
             self.row(op, (index,))
             self._loops.pop()
 
+    def changes(self, op: Op) -> bool:
+        return op.kind == "sweep"
+
     def op(self, op: Op) -> Op | None:
         builder = self.builder
         if op.kind == "sweep":
             return self.rows(op, self.all(op.args), lambda index: self._sweep(op, index))
         if op.kind == "loop":
-            return self._loop(op)
+            self._loop(op)
+            return None
         if op.kind not in ("read", "product", "cell", "load", "store"):
             return self.copy(op)
         args = self.all(op.args)

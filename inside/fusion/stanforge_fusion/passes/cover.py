@@ -5,7 +5,6 @@ So a map that can fail, and that no sweep carries out whole, is visited by one.
 
 from collections.abc import Sequence
 
-from ..ir import ops
 from ..ir.ops import NOTHING, Index, Op
 from ..ir.program import Program, Step, outermost
 from ..ir.rewriter import Rewriter
@@ -45,7 +44,7 @@ class _Cover(Rewriter):
         return step.path[: len(path)] == path and all(each.test for each in step.path[len(path) :])
 
     def _follow(self, sweep: Op, reader: Op, first: int) -> None:
-        """The sweep's first index is that param of the reader. If a later one is empty, Stan runs."""
+        """The sweep's first index is that param. If a later one has no rows, Stan runs."""
         path = self._places[sweep][0].path
         if (key := (reader, first, path)) in self._seen:
             return
@@ -58,9 +57,10 @@ class _Cover(Rewriter):
                 and each.is_own_row
                 and reader.params[first] in each.index
             ):
-                self._follow(
-                    sweep, ops.source(each.array)[0], each.index.index(reader.params[first])
-                )
+                self._follow(sweep, each.map, each.index.index(reader.params[first]))
+
+    def changes(self, op: Op) -> bool:
+        return op in self._visits
 
     def op(self, op: Op) -> Op | None:
         if op not in self._visits:

@@ -1,4 +1,4 @@
-"""A sum that only goes to the target is added last, so that the host works while the device does."""
+"""A sum that only goes to the target is added last, so the host works while the device does."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +13,9 @@ class _Defer(Rewriter):
     def step(self, step: Step) -> Step:
         self._may_defer = step.may_defer
         return super().step(step)
+
+    def changes(self, op: Op) -> bool:
+        return op.kind == "target"
 
     def op(self, op: Op) -> Op | None:
         if op.kind != "target" or not self._may_defer:

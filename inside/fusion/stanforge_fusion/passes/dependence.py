@@ -16,8 +16,12 @@ class Facts:
     def __init__(self, block: Sequence[Op]) -> None:
         self.around = dict(ops.nested(block))
         """The branches and loops around each operation."""
-        self._varying: set[Op] = set()
+
+    @cached_property
+    def _varying(self) -> set[Op]:
+        self._varying = set()
         self._spread(self._varying, self._joins_varying)
+        return self._varying
 
     def _spread(self, found: set[Op], joins: Callable[[Op], bool]) -> None:
         """A store passes a property to its cell, and so to loads that come earlier in a loop."""

@@ -155,7 +155,7 @@ class _Differentiate(Rewriter):
     _tapes: dict[Op, Op]
 
     def _keep(self, block: Sequence[Op], loops: Index) -> list[Op]:
-        """The forward pass, with a store after each value that is kept. Its ops are fresh copies."""
+        """The forward pass, a fresh copy, gains a store after each value that is kept."""
         found = []
         for op in block:
             inner = (*loops, op) if op.kind == "loop" else loops
@@ -166,6 +166,9 @@ class _Differentiate(Rewriter):
                 which = [Op("pass", counters, "int", tape.attr.counts)] * bool(loops)
                 found += [*which, Op("store", (tape, op, *which), attr=False)]
         return found
+
+    def changes(self, op: Op) -> bool:
+        return op.kind == "sweep"
 
     def op(self, op: Op) -> Op | None:
         if op.kind != "sweep":

@@ -11,6 +11,9 @@ _EFFECTS = ("check", "guard", "measure", "place", "give")
 
 
 class _Expand(Rewriter):
+    def changes(self, op: Op) -> bool:
+        return op.kind == "call"
+
     def op(self, op: Op) -> Op | None:
         if op.kind != "call":
             return self.copy(op)
@@ -44,6 +47,9 @@ class _Prune(Rewriter):
                     ]
                 )
             )
+
+    def changes(self, op: Op) -> bool:
+        return op.kind == "sweep" or (op.kind == "send" and op.args[0] not in self._taken)
 
     def op(self, op: Op) -> Op | None:
         if op.kind == "send":

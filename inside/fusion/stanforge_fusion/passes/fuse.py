@@ -37,7 +37,7 @@ class _Fuse(Rewriter):
         """What a row reads at its own index is computed once, before all its branches and loops."""
         own = dict(zip(reader.params, index, strict=True))
         for each in self._own_rows(reader):
-            made = ops.source(each.array)[0]
+            made = each.map
             if not (self._flags(made) and any(it.rank for it in made.yields)):
                 self._element(made, tuple(own[it] for it in each.index), is_ahead=True)
 
@@ -70,7 +70,7 @@ class _Fuse(Rewriter):
         if array.kind == "either":
             sides = (partial(self._read, each, index) for each in array.args)
             return builder.once(
-                (array, index), lambda: builder.choose(array.attr, *sides, array.type)
+                (array, index), lambda: builder.choose(array.attr, array.type, *sides)
             )
         made, number, places = ops.source(array)
         own = tuple(index[at] for at in places)

@@ -47,9 +47,13 @@ class _Loops(Rewriter):
             self.block(body)
             self.builder.store(cell, self.value(op.yields[0]), adds=True)
 
+    def changes(self, op: Op) -> bool:
+        return op.kind in ("sum", "loop")
+
     def op(self, op: Op) -> Op | None:
         if op.kind == "loop":
-            return self._hoisted(op, self.all(op.args[:1]), partial(self._loop, op))
+            self._hoisted(op, self.all(op.args[:1]), partial(self._loop, op))
+            return None
         if op.kind != "sum":
             return self.copy(op)
         cell = self.builder.cell("real", fill=real(0))

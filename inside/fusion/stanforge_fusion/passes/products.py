@@ -37,6 +37,9 @@ class _Products(Rewriter):
         super().__init__(program)
         self._around = dict(ops.nested(op for step in program.steps for op in step.ops))
 
+    def changes(self, op: Op) -> bool:
+        return op.kind == "sum"
+
     def op(self, op: Op) -> Op | None:
         if op.kind != "sum":
             return self.copy(op)

@@ -1,57 +1,43 @@
 """How a map or a sum reads the arrays that others make."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
 
 from ..ir import ops
 from ..ir.builder import linear_form
 from ..ir.ops import Index, Op
 
 
-@dataclass(frozen=True)
 class Access:
-    op: Op
-    """A read or a visit."""
-    around: Index
-    """The branches and loops that are around it, and not around its array."""
+    """A read or a visit. `around` has the branches and loops that are not around its array too."""
 
-    @property
-    def array(self) -> Op:
-        return self.op.args[0]
-
-    @property
-    def made(self) -> Op:
-        """The array, as kernels would compute it."""
-        array = self.array
-        while array.kind == "either":
-            array = array.args[0]
-        return array
-
-    @property
-    def index(self) -> Index:
-        """Of the row of the map that it reads."""
-        is_whole = self.op.kind == "visit" or self.made.floats
-        places = range(len(self.op.args) - 1) if is_whole else ops.source(self.made)[2]
-        return tuple(self.op.args[1 + at] for at in places)
+    def __init__(self, op: Op, around: Index) -> None:
+        self.op, self.around, self.array = op, around, op.args[0]
+        made = self.array
+        while made.kind == "either":
+            made = made.args[0]
+        self.map, _, places = ops.source(made)
+        """What would compute the array, unless it is the host's."""
+        self.index = op.args[1:] if op.kind == "visit" else tuple(op.args[1 + at] for at in places)
+        """Of the row of that map."""
 
     @property
     def counters(self) -> Index:
         return tuple(param for each in self.around for param in each.params)
 
-    @property
+    @cached_property
     def is_own_row(self) -> bool:
         """Whether it reads at the reader's own index, and that is sure to be in range."""
-        made, own = ops.source(self.made)[0], self.around[0].params
+        own, extents = self.around[0].params, self.map.args
         return (
-            made.kind == "map"
+            self.map.kind == "map"
             and len(set(self.index)) == len(self.index)
             and all(
-                it in own and it.args[0] is extent
-                for it, extent in zip(self.index, made.args, strict=True)
+                it in own and it.args[0] is n for it, n in zip(self.index, extents, strict=True)
             )
         )
 
-    @property
+    @cached_property
     def is_once(self) -> bool:
         """Whether no row of the map would be computed twice for it."""
         terms = [set(linear_form(each)[1]) for each in self.index]
@@ -67,7 +53,7 @@ class Access:
                 each.kind == "if" or (each.args[1:] and each.kind == "loop") for each in self.around
             )
             and sorted(map(id, self.index)) == sorted(map(id, self.counters))
-            and extents == ops.source(self.made)[0].args
+            and extents == self.map.args
         )
 
 

@@ -10,9 +10,8 @@ from .dependence import Facts
 from .reads import Access
 
 
-def _inlined(program: Program) -> set[Op]:
+def _inlined(facts: Facts) -> set[Op]:
     """A map that only rearranges costs nothing to repeat. One that can fail must be read whole."""
-    facts = Facts([op for step in program.steps for op in step.ops])
     uses: dict[Op, list[Access]] = defaultdict(list)
     for op, around in facts.around.items():
         if op.kind == "read" and op.args[0].kind == "map" and facts.around[op.args[0]]:
@@ -27,7 +26,7 @@ def _inlined(program: Program) -> set[Op]:
         is_costly = works or any(it in costly or (it.kind == "either") for it in read)
         is_costly |= len([it for it in read if it in found]) > 1  # copies of copies multiply
         can_fail = facts.can_fail(made) or any(each in failing for each in read)
-        [*own] = uses[made]
+        own = uses[made]
         is_once = len(own) == 1 and (not own[0].around or own[0].is_once)
         if (is_once and own[0].is_whole) if can_fail else (is_once or not own or not is_costly):
             found.add(made)
@@ -39,7 +38,11 @@ def _inlined(program: Program) -> set[Op]:
 class _RowArrays(Rewriter):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        self._inlined = _inlined(program)
+        self._facts = Facts([op for step in program.steps for op in step.ops])
+        self._inlined = _inlined(self._facts)
+
+    def changes(self, op: Op) -> bool:
+        return op.kind == "map" and bool(self._facts.around[op])
 
     def op(self, op: Op) -> Op | None:
         builder = self.builder

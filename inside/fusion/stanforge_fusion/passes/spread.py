@@ -23,6 +23,9 @@ def _inner(sweep: Op) -> Op | None:
 
 
 class _Spread(Rewriter):
+    def changes(self, op: Op) -> bool:
+        return op.kind == "sum"
+
     def op(self, op: Op) -> Op | None:
         if op.kind != "sweep" or not (inner := _inner(op)):
             return self.copy(op)

@@ -74,7 +74,7 @@ class StanWork:
         return found
 
     def _statement(self, statement: Stmt) -> None:
-        name, found = statement.name, statement.value and self._expr(statement.value)
+        name, found = statement.name, self._expr(statement.value) if statement.value else None
         match statement.kind:
             case "declare":
                 self._variables[name] = Size(self._shape(statement), var=statement.autodiff)

@@ -121,9 +121,9 @@ class Storing:
                 is_stored = self._is_held(array) or (own > _CHEAP and not array.has_data)
                 self._prices[array] = _PARAMETER if is_stored else own
             else:
-                self._prices[array] = 0.1 + sum(
-                    map(self._step_price, ops.walk(ops.source(array)[0].body))
-                )
+                self._prices[array] = 0.1
+                for op in ops.walk(ops.source(array)[0].body):
+                    self._prices[array] += self._step_price(op)
         return self._prices[array]
 
     def _step_price(self, op: Op) -> float:

@@ -46,13 +46,17 @@ class _Survey(Rewriter):
             self._facts = None
         return made
 
+    def changes(self, op: Op) -> bool:
+        return op.kind == "sweep"
+
     def op(self, op: Op) -> Op | None:
         if op.kind == "sweep":
             return self._sweep(op)
         if self._wanted is not None and op not in self._wanted:
             return None
         if op.kind == "if" and self._facts and self._facts.varies(op):
-            return self.block([*op.body, *op.otherwise])
+            self.block([*op.body, *op.otherwise])
+            return None
         return self.copy(op)
 
 
