@@ -1,11 +1,11 @@
-"""The programs in plans/, and the output that is saved beside each."""
+"""The programs in plans/ and its folders, and the output that is saved beside each."""
 
 import os
 from pathlib import Path
 
-FUSED, DECLINED = (
+FUSED, DECLINED, PASSES = (
     sorted(Path(__file__).with_name("plans").glob(f"{folder}/*.stan"))
-    for folder in ("fused", "declined")
+    for folder in ("fused", "declined", "passes")
 )
 
 

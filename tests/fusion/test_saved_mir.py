@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from stanforge_fusion import mir
+from stanforge_fusion.front import mir
 from tests.fusion import saved
 from tests.system.native import stanc
 
@@ -20,7 +20,7 @@ def compact(text):
     return "(" + re.sub(rf" ?(?=\(\(pattern \(({statement}) )", "\n ", kept) + ")\n"
 
 
-@pytest.mark.parametrize("source", saved.FUSED + saved.DECLINED, ids=saved.name)
+@pytest.mark.parametrize("source", saved.FUSED + saved.DECLINED + saved.PASSES, ids=saved.name)
 def test_the_saved_mir_is_current(built, source, tmp_path):
     flags = saved.stanc_flag(source), "--debug-optimized-mir", f"--o={tmp_path}/model.hpp"
     whole = stanc(built(), *flags, source)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from stanforge_fusion import analysis, cpp, mir, names, splicing
+from stanforge_fusion import compiler
 from tests.fusion import saved
 from tests.system.native import stanc
 
@@ -20,10 +20,9 @@ def temporaries(code):
 def test_each_copy_of_the_log_density_launches_with_its_own_names(built, source, tmp_path):
     stanc(built(), saved.stanc_flag(source), f"--o={tmp_path}/model.hpp", source)
     code = (tmp_path / "model.hpp").read_text()
-    program = names.resolved(mir.parse(source.with_suffix(".mir").read_text()))
-    plan = analysis.analyse(program)
-    edited = splicing.splice(plan, code, cpp.find(program.body, code))
-    assert edited.count("fused__.launch(") == 2 * len(plan.sweeps) > 0
+    text = source.with_suffix(".mir").read_text()
+    edited = compiler.fused(text, code)
+    assert edited.count("fused__.launch(") == 2 * len(compiler.compiled(text).sweeps) > 0
     assert temporaries(edited) == temporaries(code)
 
 
@@ -45,7 +44,5 @@ def test_code_that_stanc_may_drop_leaves_the_model_fused(built, tmp_path, idle, 
         "data { int N; vector[N] x, y; array[2] int sizes; } parameters { real a; }"
         f"model {{ {idle} y ~ normal(a * x, 1); }}"
     )
-    program = names.resolved(mir.parse(stanc(built(), flag, "--debug-optimized-mir", source)))
-    code = source.with_suffix(".hpp").read_text()
-    edited = splicing.splice(analysis.analyse(program), code, cpp.find(program.body, code))
-    assert "fused__.launch(" in edited
+    text = stanc(built(), flag, "--debug-optimized-mir", source)
+    assert "fused__.launch(" in compiler.fused(text, source.with_suffix(".hpp").read_text())

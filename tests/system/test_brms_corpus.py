@@ -5,18 +5,12 @@ import re
 
 import pytest
 
-from stanforge_fusion import analysis, mir
+from stanforge_fusion import compiler
 from tests.cli import CHECKOUT
 from tests.system.native import stanc
 
 pytestmark = pytest.mark.slow
 SAMPLE = ("censored_every_way", "approximate_gp_grouped", "dirichlet")
-# Why priors and the checks of thresholds are declined. Any other reason leaves rows to the CPU.
-NOT_OF_ROWS = {
-    "it has no sum over rows",
-    "its outcome is a parameter",
-    "FnCheckOrdered has no kernel",
-}
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +27,16 @@ def corpus(run, tmp_path_factory):
 
 
 def is_fused_whole(record, model):
-    plan = analysis.analyse(mir.parse(stanc(record, "--debug-optimized-mir", model)))
-    is_whole = set(plan.declined.values()) <= NOT_OF_ROWS
-    return plan.sweeps and is_whole and not any(each.left_out for each in plan.sweeps)
+    """None of the work that is left to the host grows with the rows."""
+    program = compiler.compiled(stanc(record, "--debug-optimized-mir", model))
+    left = (
+        each.amount
+        for each in program.counts
+        if (each.kind == "stan" and program.steps[each.owner].decline)
+        or (each.kind == "kept" and each.off < 0)
+    )
+    sizes = {name for each in left for names, _ in each.terms for name in names}
+    return bool(program.sweeps) and not any(re.fullmatch(r"N(_[a-z]\w*)?", it) for it in sizes)
 
 
 def test_a_model_with_a_declined_cdf_is_not_whole(built, tmp_path):
@@ -53,7 +54,7 @@ def test_every_row_wise_model_is_fused_whole(built, corpus):
     row_wise = [each["model"] for each in rows if each["tier"] != "never"]
     unfused = [name for name in row_wise if not is_fused_whole(built(), corpus / f"{name}.stan")]
     assert len(row_wise) > 100
-    assert unfused == ["categorical_flat"], "which has a kernel that is written by hand"
+    assert unfused == []
 
 
 def test_a_sample_agrees_with_the_cpu(run, corpus):

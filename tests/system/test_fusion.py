@@ -210,3 +210,10 @@ def test_the_settings_or_else_the_work_decide(both, monkeypatch, variables, rows
     check_agreement(outcome)
     assert "fused_rows" in outcome.launches if is_fused else not outcome.launches
     assert outcome.notices == (rows != 2049 and (rows < N or not is_fused))
+
+
+@pytest.mark.parametrize("rows", [9, N], ids=["computed again", "stored"])
+def test_levels_agree_whichever_way_the_sizes_choose(both, rows):
+    outcome = both(inputs("levels that are made from data", rows))
+    check_agreement(outcome)
+    assert "fused_rows" in outcome.launches and not outcome.found.declined

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from stanforge_fusion import densities
+from stanforge_fusion.library import densities
 from tests import tools
 from tests.fusion.kernels import density_program, library, rule_program, shapes
 from tests.fusion.kernels.sweeps import Device, Kernel
@@ -21,17 +21,17 @@ def generated_sources(device):
     call = rule_program.CALLS[0]
     answers = [
         rule_program.runner(device)(call, call.case.points[0]),
-        density_program.kernel(
-            device, (*densities.UNIVARIATE, *densities.FUSED_ONLY, "ordered_probit_lpmf")
-        )(density_program.drawn("normal_lpdf")),
+        density_program.kernel(device, (*densities.UNIVARIATE, "ordered_probit_lpmf"))(
+            density_program.drawn("normal_lpdf")
+        ),
     ]
     tails = Kernel(device, device.translated(program_of(it for it in CALLS if it[1] == "lccdf")))
     answers.append(tails(variables("normal", "lccdf", [0.0, 0.0, 1.0])))
-    for shape, given in (
-        (shapes.PRODUCTS["in branches"], shapes.drawn(columns=35)),
-        (shapes.WITHIN_A_ROW["functions of a short vector"], shapes.drawn()),
+    for shape, given, layout in (
+        (shapes.PRODUCTS["in branches"], shapes.drawn(columns=35), "slopes"),
+        (shapes.WITHIN_A_ROW["functions of a short vector"], shapes.drawn(), "indexed"),
     ):
-        answers.append(Kernel(device, device.translated(shape.program))(given, holds=False))
+        answers.append(Kernel(device, device.translated(shape.program))(given, layout=layout))
     return [each for answer in answers for each in answer.sources.items()]
 
 

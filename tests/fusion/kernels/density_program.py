@@ -5,13 +5,14 @@ from string import Template
 import numpy as np
 
 from provision.verify.conformance.cases import load_suite
-from stanforge_fusion import densities
+from stanforge_fusion.library import densities
 from tests.fusion.kernels.sweeps import Kernel
 
 SUITE = load_suite()
 ARGUMENTS = {
     name: SUITE.distributions[name].arguments
     for name in (*densities.UNIVARIATE, *densities.GLMS, "ordered_logistic_glm_lpmf")
+    if name in SUITE.distributions
 } | {
     "ordered_logistic_lpmf": ("category", "real", "cuts"),
     "ordered_probit_lpmf": ("category", "real", "cuts"),

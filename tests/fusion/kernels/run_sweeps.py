@@ -1,6 +1,10 @@
 """Stands in for sweep.cpp, in an environment's Python.
 
 Each line of stdin is a sweep and its inputs, as JSON. The answer is a line of stdout.
+
+The job names its layout, so that the ways of a GPU are tried too. In "held", registers hold what
+derivatives they can, and arrays are private. In "slopes" and "indexed" they hold only scalars', and
+arrays are on the tape, with the work-items' elements side by side.
 """
 
 import functools
@@ -15,11 +19,12 @@ import pyopencl as cl
 
 GROUP = 1  # as device.hpp has it for a CPU
 SHARED = library.shared_source(GROUP)
-CONSTANTS, WIDE_BLOCK = (
-    int(re.search(rf"\b{name} = (\d+)", SHARED)[1]) for name in ("CONSTANTS", "WIDE_BLOCK")
+CONSTANTS, WIDE_BLOCK, BATCH = (
+    int(re.search(rf"\b{name} = (\d+)", SHARED)[1]) for name in ("CONSTANTS", "WIDE_BLOCK", "BATCH")
 )
 # Few rows make several groups, and the last is not full.
 CHUNK = 16
+LONGEST = 4096
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)
@@ -57,56 +62,81 @@ class Sweep:
         self.known = sent(known, np.float64)
 
     def survey(self, table, places):
-        """A row for each work-item's report, and the places."""
-        reports = sent([0] * GROUP * (1 + 2 * self.job["counts"]), np.int32)
+        """The report of its one work-item, and the places."""
+        report = sent([0] * (1 + 2 * self.job["counts"] + len(self.job["reads"])), np.int32)
         places = sent([-1] * places, np.int32)
-        arguments = np.uint32(self.rows), self.known, sent(table, np.int32), reports, places
-        surveying = kernel(self.job["survey"], "fused_survey")
-        surveying(queue, (GROUP,), (GROUP,), *arguments, *self.data)
-        return fetched(reports, np.int32).reshape(GROUP, -1), fetched(places, np.int32)
+        tape = sent([math.nan] * LONGEST * self.job["surveyed_arrays"], np.float64)
+        numbers = np.uint32(self.rows), np.uint32(GROUP), np.int32(LONGEST)
+        buffers = self.known, sent(table, np.int32), report, places, tape, *self.data
+        kernel(self.job["survey"], "fused_survey")(queue, (GROUP,), (GROUP,), *numbers, *buffers)
+        return fetched(report, np.int32).tolist(), fetched(places, np.int32)
 
-    def layout(self, least, most):
-        """The macros of rows.cl, the totals of a record, the survey's table, and rows of slopes."""
-        macros, record, slopes = {"BLOCKS": 0}, [0], 0
+    def lay_out_sums(self):
+        """The totals of a record's first numbers."""
+        macros, record, indexed, layout = self.macros, [0], [], self.job["layout"]
         for n, (each, span) in enumerate(zip(self.job["inputs"], self.spans, strict=True)):
-            limit = each["most_held"] if self.job["holds"] else min(each["most_held"], 1)
-            is_held = limit and len(span) <= limit
-            macros[f"HELD_{n}"], macros[f"SIZE_{n}"] = (
-                (len(record), len(span)) if is_held else (0, 0)
-            )
+            limit = each["most_held"] if layout == "held" else min(each["most_held"], 1)
+            is_held = bool(limit) and len(span) <= limit
+            is_indexed = layout == "indexed" and limit and not is_held
+            macros[f"HELD_{n}"], macros[f"SIZE_{n}"] = len(record) * is_held, len(span) * is_held
+            macros[f"HEIGHT_{n}"] = max([1, *each["sizes"][:is_held]])
+            macros[f"INDEXED_{n}"] = len(indexed) + 1 if is_indexed else 0
             record += span if is_held else ()
-        macros["SUMS"] = len(record)
-        table = [max(1, int(each)) for each in most]
-        for n, count in enumerate(table):
-            macros |= {f"MOST_{n}": count, f"EXACT_{n}": int(least[n] == most[n] == count)}
+            indexed += span if is_indexed else ()
+        indexed += [-1] * (-len(indexed) % BATCH)
+        macros |= {"SUMS": len(record), "INDEXED": len(indexed), "BLOCKS": 0}
+        return record + indexed
+
+    def lay_out_reads(self, record, most, reached):
+        """The survey's table, and the rows of slopes. The record gains the products' columns."""
+        macros, table, slopes = self.macros, [max(1, each) for each in most], 0
         for n, read in enumerate(self.job["reads"]):
-            macros |= {f"FIRST_{n}": slopes, f"WIDE_{n}": len(record)}
-            is_held, span = macros[f"HELD_{read['input']}"], self.spans[read["input"]]
-            table.append(-1 if is_held else slopes)
-            if not is_held and read["is_product"]:
-                slopes += 2
-                macros["BLOCKS"] = max(macros["BLOCKS"], -(-len(span) // WIDE_BLOCK))
-                record += [*span, *[-1] * (-len(span) % WIDE_BLOCK)]
-            elif not is_held:
-                slopes += math.prod(table[each] for each in read["loops"])
-        return macros | {"RECORD": len(record)}, record, table, slopes
+            at, is_product, wide = read["input"], read["width"] >= 0, len(record)
+            is_summed = macros[f"HELD_{at}"] or (macros[f"INDEXED_{at}"] and not is_product)
+            has_slopes = bool(reached[n]) and not is_summed
+            macros |= {f"FIRST_{n}": slopes, f"WIDE_{n}": wide, f"SLOPES_{n}": int(has_slopes)}
+            table.append(slopes if has_slopes else -1)
+            passes = math.prod(table[each] for each in read["loops"])
+            slopes += has_slopes * (1 + is_product) * passes
+            for column in range(has_slopes * is_product * (passes if read["has_columns"] else 1)):
+                first = column * self.job["inputs"][at]["sizes"][0]
+                own = self.spans[at][first : first + most[read["width"]]]
+                record += [*own, *[-1] * (-len(own) % WIDE_BLOCK)]
+            macros[f"BLOCKS_{n}"] = (len(record) - wide) // WIDE_BLOCK
+            macros["BLOCKS"] = max(macros["BLOCKS"], macros[f"BLOCKS_{n}"])
+        macros["RECORD"] = len(record)
+        return table, slopes
+
+    def lay_out_arrays(self, table, items):
+        """How many numbers the tape has."""
+        is_private, start = self.job["layout"] == "held", 0
+        for n, counts in enumerate(self.job["arrays"]):
+            self.macros[f"KIND_{n}"] = "PRIVATE" if is_private else "ON_TAPE"
+            self.macros |= {f"STEP_{n}": 1 if is_private else items, f"START_{n}": start}
+            start += math.prod(table[each] for each in counts)
+        self.macros |= {} if is_private else {"ITEMS": items}
+        return start * items
 
     def run(self):
-        reports, _ = self.survey([-1] * (self.job["counts"] + len(self.job["reads"])), 0)
-        if not reports[:, 0].all():
+        counts, reads = self.job["counts"], len(self.job["reads"])
+        (is_well, *report), _ = self.survey([-1] * (counts + reads), 0)
+        if not is_well:
             return None
-        macros, record, table, slopes = self.layout(
-            reports[:, 1::2].min(0), reports[:, 2::2].max(0)
-        )
-        groups = -(-self.rows // CHUNK)
+        least, most, self.macros = report[: 2 * counts : 2], report[1 : 2 * counts : 2], {}
+        for n, (low, high) in enumerate(zip(least, most, strict=True)):
+            own = {"MOST": max(1, high), "TERMS": high, "EXACT": int(low == high > 0)}
+            self.macros |= {f"{name}_{n}": value for name, value in own.items()}
+        record, groups = self.lay_out_sums(), -(-self.rows // CHUNK)
+        table, slopes = self.lay_out_reads(record, most, report[2 * counts :])
         places = np.concatenate([record * groups, self.survey(table, slopes * self.rows)[1]])
         # A device's memory is not cleared, so a part that is read and never written must show.
         parts = sent([math.nan] * len(places), np.float64)
-        defined = "".join(f"#define {name} {value}\n" for name, value in macros.items())
-        buffers = self.known, sent(self.values, np.float64), parts, *self.data
+        tape = sent([math.nan] * self.lay_out_arrays(table, groups * GROUP), np.float64)
+        defined = "".join(f"#define {name} {value}\n" for name, value in self.macros.items())
+        buffers = self.known, sent(self.values, np.float64), parts, tape, *self.data
         for name, count, third in (
             ("fused_rows", groups, CONSTANTS * self.job["constants"]),
-            ("fused_columns", groups * macros["BLOCKS"], groups),
+            ("fused_columns", groups * self.macros["BLOCKS"], groups),
         ):
             if count:
                 numbers = np.uint32(self.rows), np.uint32(CHUNK), np.int32(third)

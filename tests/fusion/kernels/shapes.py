@@ -29,6 +29,7 @@ parameters {
 }
 model { $model }
 """)
+_BY_ROW = ("g", "h", "m", "x", "X", "earlier")
 PARAMETERS = ("a", "u", "b", "R", "A")
 
 
@@ -56,9 +57,10 @@ class Shape:
 
     def total(self, **variables):
         own = variables | {"g": variables["g"] - 1, "h": variables["h"] - 1}
+        own["earlier"] = [own["X"][n::-1] for n in range(variables["N"])]
         names = self.row.__code__.co_varnames[: self.row.__code__.co_argcount]
         return mp.fsum(
-            self.row(*(own[it][n] if it in ("g", "h", "m", "x", "X") else own[it] for it in names))
+            self.row(*(own[it][n] if it in _BY_ROW else own[it] for it in names))
             for n in range(variables["N"])
         )
 
@@ -156,9 +158,29 @@ PRODUCTS = {
         "if (m[n] > 0) target += sin(X[n] * b); if (x[n] > a) target += square(X[n] * b);",
         lambda X, b, m, x, a: (m > 0) * mp.sin(X @ b) + (x > a) * (X @ b) ** 2,
     ),
+    "in a loop": _each_row(
+        "for (k in 1 : m[n]) target += sin(k * (X[n - k + 1] * b));",
+        lambda m, earlier, b: sum(mp.sin((k + 1) * (earlier[k] @ b)) for k in range(m)),
+    ),
+    "by columns of a matrix": _each_row(
+        "for (c in 1 : m[n]) target += sin(c * (X[n] * R[1 : K, c]));",
+        lambda m, X, R: sum(mp.sin((c + 1) * (X @ R[: len(X), c])) for c in range(m)),
+    ),
 }
 
 WITHIN_A_ROW = {
+    "a level's value in every pass": _each_row(
+        "real t = x[n]; for (k in 1 : m[n]) t = sin(t * u[g[n]]); target += t;",
+        lambda x, m, u, g: _recurrence(x, m, [u[g]] * m, 0),
+    ),
+    "a while loop that reads nothing": _each_row(
+        "int k = 0; while (k < m[n]) k += 1; target += k * sin(a);", lambda m, a: m * mp.sin(a)
+    ),
+    "a while loop that the data break": _each_row(
+        "real t = x[n]; int k = 0; while (1) { k += 1; if (k > m[n]) break; "
+        "t = sin(t * u[k] + a); } target += t;",
+        _recurrence,
+    ),
     "a loop whose length the row gives": _each_row(
         "real t = x[n]; for (k in 1 : m[n]) t = sin(t * u[k] + a); target += t;", _recurrence
     ),

@@ -11,14 +11,13 @@ from subprocess import PIPE
 
 import numpy as np
 
-from stanforge_fusion import analysis, kernels, mir
-from stanforge_fusion.writer import opencl
+from stanforge_fusion import compiler
+from stanforge_fusion.emit import kernels
+from stanforge_fusion.passes.dependence import has_derivative
 from tests.system.native import stanc
 
 _ON_THE_HOST = {
-    "Plus__": operator.add,
-    "Minus__": operator.sub,
-    "Times__": operator.mul,
+    "*": operator.mul,
     "Equals__": operator.eq,
     "max": max,
     "log": np.log,
@@ -26,20 +25,19 @@ _ON_THE_HOST = {
 }
 
 
-def _value(expr, variables):
-    args = [_value(each, variables) for each in expr.args]
-    match expr.kind:
-        case "variable":
-            return np.asarray(variables[expr.name])
-        case "literal":
-            return float(expr.name)
-        case "promotion":
-            return args[0]
-        case "size" | "extent":
-            return np.shape(args[0])[int(expr.name)]
-        case "indexed":
-            return args[0][tuple(int(each) - 1 for each in args[1:])]
-    return _ON_THE_HOST[expr.name](*args)
+def _value(op, variables):
+    args = [_value(each, variables) for each in op.args]
+    if op.kind == "constant":
+        return op.attr
+    if op.kind == "linear":
+        return np.dot(op.attr, [1, *args])
+    if op.kind == "extent":
+        return np.shape(args[0])[op.attr]
+    if op.is_host("variable"):
+        return np.asarray(variables[op.attr.expr.name])
+    if op.is_host("indexed"):
+        return args[0][tuple(int(each) - 1 for each in args[1:])]
+    return _ON_THE_HOST[op.attr.name if op.kind == "call" else op.attr.expr.name](*args)
 
 
 class Device:
@@ -72,7 +70,7 @@ class Answer:
     """NaN where Stan would throw."""
     gradient: dict
     slopes: int
-    """How many derivatives each row wrote out, because they were not held."""
+    """How many derivatives each row wrote out, because no work-item added them up."""
     sources: dict
     """Of the two kernels, by name."""
 
@@ -81,22 +79,22 @@ class Kernel:
     """Of a program with one sum over rows, whose kernel reads the parameters as they are."""
 
     def __init__(self, device, text):
-        plan = analysis.analyse(mir.parse(text))
-        assert len(plan.sweeps) == 1, list(plan.declined.values())
-        self._device, self._extents = device, plan.sweeps[0].extents
-        self._made = kernels.write(plan.sweeps[0])
+        program = compiler.compiled(text)
+        sums = [op for _, _, op in program.sweeps if not op.attr]
+        assert len(sums) == 1, [str(each.decline) for each in program.steps]
+        self._device, self._extents, self._made = device, sums[0].args, kernels.write(sums[0])
 
-    def __call__(self, variables, constants=True, holds=True):
-        """None if the survey refuses the data. Without `holds`, only scalars are held."""
+    def __call__(self, variables, constants=True, layout="held"):
+        """None if the survey refuses the data. run_sweeps.py has the layouts."""
         made = self._made
-        survey, rows = (opencl("functions.cl") + each for each in (made.survey, made.rows))
-        values = [np.asarray(_value(each.expr, variables), float) for each in made.inputs]
+        survey, rows = (kernels.opencl("functions.cl") + each for each in (made.survey, made.rows))
+        values = [np.asarray(_value(each, variables), float) for each in made.inputs]
         inputs = [
             {
                 "values": value.ravel("F").tolist(),
                 "sizes": value.shape,
-                "fixed": each.expr.fixed,
-                "integer": each.expr.type.base == "int",
+                "fixed": each.is_fixed,
+                "integer": each.type == "int",
                 "most_held": most,
             }
             for each, value, most in zip(made.inputs, values, made.most_held, strict=True)
@@ -108,18 +106,20 @@ class Kernel:
                 "rows": int(math.prod(_value(each, variables) for each in self._extents)),
                 "inputs": inputs,
                 "counts": made.counts,
-                "reads": list(map(vars, made.reads)),
+                "reads": made.reads,
+                "arrays": made.arrays,
+                "surveyed_arrays": made.surveyed_arrays,
                 "constants": constants,
-                "holds": holds,
+                "layout": layout,
             }
         )
         if not answer:
             return None
         gradient = {}
         for each, value, found in zip(made.inputs, values, answer["derivatives"], strict=True):
-            if each.has_derivative:
-                assert each.expr.kind == "variable", each.expr
-                own = np.reshape(found, value.shape, order="F")
-                gradient[each.expr.name] = gradient.get(each.expr.name, 0) + own
+            if has_derivative(each):
+                assert each.is_host("variable"), each
+                own, name = np.reshape(found, value.shape, order="F"), each.attr.expr.name
+                gradient[name] = gradient.get(name, 0) + own
         sources = {"fused_survey": survey, "fused_rows": answer["macros"] + rows}
         return Answer(answer["sum"], gradient, answer["slopes"], sources)

@@ -7,7 +7,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 
-from stanforge_fusion import densities, ordinal
+from stanforge_fusion.library import densities, ordinal
 from tests.fusion.kernels import exact
 from tests.fusion.kernels.density_program import DOMAINS, ROWS, SUITE, drawn, kernel, variables_of
 from tests.system.true_densities import DENSITIES
@@ -36,7 +36,7 @@ DROPPED |= dict.fromkeys(("poisson_log", "poisson_log_glm"), DROPPED["poisson"])
 def kernel_of(device):
     """A kernel is compiled again for each length of its loops, so those with loops stand alone."""
     of_names = functools.cache(functools.partial(kernel, device))
-    plain = (*densities.UNIVARIATE, *densities.FUSED_ONLY)
+    plain = densities.UNIVARIATE
     return lambda name: of_names(plain if name in plain else (name,))
 
 
@@ -65,11 +65,8 @@ TRUE_DENSITIES = DENSITIES | {
 
 
 def test_the_compiler_has_the_densities_of_the_conformance_suite():
-    assert {it for it in SUITE.distributions if not densities.has_kernel(it)} == {
-        "categorical_logit_glm_lpmf"
-    }
-    assert {*densities.UNIVARIATE, *densities.GLMS} <= SUITE.distributions.keys()
-    assert {*densities.FUSED_ONLY, *ordinal.ROWS} <= DOMAINS.keys()
+    assert all(map(densities.has_kernel, SUITE.distributions))
+    assert {*densities.UNIVARIATE, *densities.GLMS, *ordinal.ROWS} <= DOMAINS.keys()
 
 
 @pytest.mark.parametrize("constants", [True, False], ids=["with constants", "without"])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from stanforge_fusion import rules
+from stanforge_fusion.library import rules
 from tests.fusion.kernels import exact, rule_cases
 from tests.fusion.kernels.rule_program import CALLS, runner
 

@@ -8,7 +8,7 @@ import pytest
 from tests.fusion.kernels import exact, shapes
 from tests.fusion.kernels.sweeps import Kernel
 
-held_or_not = pytest.mark.parametrize("holds", [True, False], ids=["held", "not held"])
+LAYOUTS = ("held", "slopes", "indexed")
 
 
 @pytest.fixture(scope="module")
@@ -16,34 +16,48 @@ def kernel(device):
     return functools.cache(lambda shape: Kernel(device, device.translated(shape.program)))
 
 
-def checked(kernel, shape, given, holds=True):
-    answer = kernel(shape)(given, holds=holds)
+def checked(kernel, shape, given, layout="held"):
+    answer = kernel(shape)(given, layout=layout)
     read = [it for it in shapes.PARAMETERS if re.search(rf"\b{it}\b", shape.model)]
     exact.check(answer, shape.total, given, read)
     return answer
 
 
-@held_or_not
+@pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("name", shapes.GATHERS)
-def test_a_gather_with_uneven_empty_and_twice_named_levels(kernel, name, holds):
+def test_a_gather_with_uneven_empty_and_twice_named_levels(kernel, name, layout):
     given = shapes.drawn()
-    if holds and "R[" in shapes.GATHERS[name].model:  # more levels of a matrix would not be held
+    if layout == "held" and "R[" in shapes.GATHERS[name].model:  # more levels would not be held
         given |= {"G": 2, "R": given["R"][:2], "A": given["A"][:2]}
         given |= {it: 1 + given[it] % 2 for it in "gh"}
-    assert bool(checked(kernel, shapes.GATHERS[name], given, holds).slopes) != holds
+    assert bool(checked(kernel, shapes.GATHERS[name], given, layout).slopes) == (layout == "slopes")
 
 
-@pytest.mark.parametrize(("columns", "holds"), [(0, True), (3, True), (3, False), (35, False)])
+@pytest.mark.parametrize(
+    ("columns", "layout"), [(0, "held"), (3, "held"), (3, "slopes"), (35, "slopes")]
+)
 @pytest.mark.parametrize("name", shapes.PRODUCTS)
-def test_a_narrow_or_wide_product(kernel, name, columns, holds):
-    answer = checked(kernel, shapes.PRODUCTS[name], shapes.drawn(columns=columns), holds)
-    assert bool(answer.slopes) != holds
+def test_a_narrow_or_wide_product_has_two_slopes_whatever_its_width(kernel, name, columns, layout):
+    given = shapes.drawn(rows=19, levels=max(6, columns), columns=columns)
+    slopes = checked(kernel, shapes.PRODUCTS[name], given, layout).slopes
+    assert slopes in ((0,) if layout == "held" else (2, 4, 6))
 
 
-@held_or_not
-@pytest.mark.parametrize("name", shapes.WITHIN_A_ROW)
-def test_loops_and_arrays_within_a_row(kernel, name, holds):
-    checked(kernel, shapes.WITHIN_A_ROW[name], shapes.drawn(), holds)
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        (name, it)
+        for at, name in enumerate(shapes.WITHIN_A_ROW)
+        for it in ("held", LAYOUTS[1 + at % 2])
+    ],
+)
+def test_loops_and_arrays_within_a_row(kernel, name, layout):
+    checked(kernel, shapes.WITHIN_A_ROW[name], shapes.drawn(), layout)
+
+
+def test_a_parameter_that_a_loop_reads_in_every_pass_has_one_slope(kernel):
+    shape = shapes.WITHIN_A_ROW["a level's value in every pass"]
+    assert checked(kernel, shape, shapes.drawn(), "slopes").slopes == 1
 
 
 @pytest.mark.parametrize("level", [0, 7, -(2**31)])
@@ -59,7 +73,7 @@ def test_the_survey_allows_a_bad_index_in_a_row_that_the_data_skip(kernel):
     checked(kernel, shapes.GATHERS["in branches"], given)
 
 
-def test_the_survey_refuses_an_array_that_is_too_long(kernel):
-    given = shapes.drawn(levels=2000)
-    given["m"][-1] = 1999
-    assert kernel(shapes.WITHIN_A_ROW["functions of a short vector"])(given) is None
+def test_the_survey_refuses_a_while_loop_that_does_not_end(kernel):
+    given = shapes.drawn()
+    given["m"][-1] = 2**31 - 1
+    assert kernel(shapes.WITHIN_A_ROW["a while loop that reads nothing"])(given) is None

@@ -8,7 +8,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from stanforge_fusion import densities
+from stanforge_fusion.library import densities
 from stanforge_inside.probes.conformance.evaluator import MAIN, Evaluator
 from tests.fusion.kernels import exact
 from tests.fusion.kernels.sweeps import Kernel

@@ -1,4 +1,4 @@
-"""Compares the programs of some seeds. The exit status is 1 if any differed, or none was fused."""
+"""Compares the programs of some seeds. The exit status is 1 if any failed, or none was fused."""
 
 import argparse
 import os
@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from tests.generated.builds import limit_memory
+from tests.generated.language import costs
 from tests.generated.language.comparing import Verdict, compare
 from tests.generated.language.constructs import CONSTRUCTS, constructs_of
 from tests.generated.language.programs import Program, generate, source
@@ -27,14 +28,19 @@ def _packs(seeds: range) -> Iterator[list[Program]]:
         yield from (own[len(own) * n // count : len(own) * (n + 1) // count] for n in range(count))
 
 
-def _failure(verdict: Verdict, thorough: bool) -> str:
+def _failure(verdict: Verdict, options: argparse.Namespace) -> str:
     program = verdict.program
     return (
         f"seed {program.seed} differs at {program.stanc_flag}: {verdict.difference}\n"
         f"  {program.text}\n"
         f"  To run it alone: {_COMMAND} --seed {program.seed} --programs 1"
-        f"{' --thorough' * thorough}"
+        f"{' --thorough' * options.thorough}{' --speed' * options.speed}"
     )
+
+
+def _verdicts(programs: list[Program], thorough: bool, speed: bool) -> list[Verdict]:
+    timed = costs.speeds(programs) if speed else []
+    return [*compare(programs, thorough), *map(costs.size, programs), *timed]
 
 
 def main() -> None:
@@ -47,6 +53,11 @@ def main() -> None:
         action="store_true",
         help="compare with a build for the CPU, also with constants and with no gradient",
     )
+    parser.add_argument(
+        "--speed",
+        action="store_true",
+        help="also time each against Stan's code, on a quiet machine",
+    )
     parser.add_argument("--show", action="store_true", help="only print the seed's program")
     options = parser.parse_args()
     if options.show:
@@ -56,13 +67,15 @@ def main() -> None:
     counts, unfused, differences = Counter(), set(CONSTRUCTS), 0
     with ProcessPoolExecutor(options.jobs, initializer=limit_memory) as pool:
         packs = _packs(range(options.seed, options.seed + options.programs))
-        for verdicts in pool.map(partial(compare, thorough=options.thorough), packs):
+        for verdicts in pool.map(
+            partial(_verdicts, thorough=options.thorough, speed=options.speed), packs
+        ):
             for each in verdicts:
                 counts.update(each.counts)
                 unfused -= constructs_of(each.program.text) if each.counts["fused"] else set()
                 if each.difference:
                     differences += 1
-                    print(_failure(each, options.thorough))
+                    print(_failure(each, options))
             print(f"{counts['programs']} programs so far", flush=True)
     print(", ".join(f"{count} {name}" for name, count in counts.items()))
     print(f"constructs in no fused program: {', '.join(sorted(unfused)) or 'none'}")

@@ -5,28 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 
 # A work-item holds the derivatives by K parameters, but not by G that its row chooses among.
-_N, _K, _G, _WIDE = 13, 3, 11, 35
-_PARAMETERS = 3 + 2 * _K + _G + _N + _G * _K + _WIDE
+_K, _G, _WIDE = 3, 11, 35
 _REACHES = (0.3, 1, 1, 2, 2, 3, 3, 6, 6)
 
 
-def draw(seed: int) -> Iterator[dict]:
+def draw(seed: int, rows: int = 13) -> Iterator[dict]:
     """Each point follows the one before, so that what a model keeps from it would show."""
     random = np.random.default_rng(seed)
     data = {
-        **{"which": seed, "N": _N, "K": _K, "G": _G, "none": 0},
-        **{name: random.normal(size=_N) for name in ("x", "y", "times")},
-        **{name: random.normal(size=(_N, _K)) for name in ("X", "X_rows")},
-        "g": random.integers(1, _G + 1, _N),
-        "order": random.permutation(_N) + 1,
-        "lengths": random.permutation(_N) % (_K + 1),
-        "won": random.permutation(_N) % 2,
+        **{"which": seed, "N": rows, "K": _K, "G": _G, "none": 0},
+        **{name: random.normal(size=rows) for name in ("x", "y", "times")},
+        **{name: random.normal(size=(rows, _K)) for name in ("X", "X_rows")},
+        "g": random.integers(1, _G + 1, rows),
+        "order": random.permutation(rows) + 1,
+        "lengths": random.permutation(rows) % (_K + 1),
+        "won": random.permutation(rows) % 2,
         "sizes": random.integers(0, _K + 1, _K),
         "knots": random.normal(size=_K),
-        "Wide": random.normal(size=(_N, _WIDE)),
+        "Wide": random.normal(size=(rows, _WIDE)),
     }
-    before = np.zeros(_PARAMETERS)
+    before = np.zeros(3 + 2 * _K + _G + rows + _G * _K + _WIDE)
     for turn, reach in enumerate(_REACHES):
-        point = random.uniform(-reach, reach, _PARAMETERS)
+        point = random.uniform(-reach, reach, len(before))
         yield data | {"flag": int(turn % 3 != 2), "first_point": before, "point": point}
         before = point

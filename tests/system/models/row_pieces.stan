@@ -224,4 +224,60 @@ model {
     target += sum(rep_matrix(log1p(mu)', none));
     y ~ normal(mu, 1);
   }
+  if (which == 37) { // subjects by thousands of trials
+    vector[G] rates = inv_logit(a + u);
+    for (p in 1 : G) {
+      array[N] int picks;
+      vector[2] worth = rep_vector(0, 2);
+      for (n in 1 : N) picks[n] = 1 + (won[n] + p) % 2;
+      for (n in 1 : N - 7 * p) {
+        picks[n] ~ categorical_logit(s * worth);
+        worth[picks[n]] += rates[p] * (x[n] + v[g[p]] - worth[picks[n]]);
+      }
+    }
+  }
+  if (which == 38) { // hidden states
+    matrix[6, 6] moves;
+    for (k in 1 : 6) moves[k] = log_softmax(segment(u, k, 6))';
+    for (p in 1 : G) {
+      vector[6] reach = head(v, 6);
+      for (q in 1 : Q) {
+        vector[6] last = reach;
+        for (k in 1 : 6) {
+          reach[k] = log_sum_exp(last + moves[ : , k]) + bernoulli_logit_lpmf(right[p, q] | a * k);
+        }
+      }
+      target += log_sum_exp(reach);
+    }
+  }
+  if (which == 39) { // matrix of weights
+    matrix[N, 20] logits = X * to_matrix(head(u, 60), 3, 20);
+    for (n in 1 : N) grade[n] ~ categorical_logit(logits[n]');
+  }
+  if (which == 40) { // categorical GLM
+    grade ~ categorical_logit_glm(X, head(v, 4), to_matrix(head(u, 12), 3, 4));
+  }
+  if (which == 41) { // levels that are made from data
+    vector[G] levels = tanh(u + a * to_vector(right[ : , 1]));
+    y ~ normal(levels[g] + exp(v .* to_vector(right[ : , 2]))[h], s);
+  }
+  if (which == 42) { // terms behind flags
+    vector[N] mu = a * x, nu = u[g];
+    if (N > 10) {
+      if (G < 0) mu += log1p(nu); else nu .*= mu;
+      if (Q > 0) { mu += sin(nu); nu += v[h]; }
+    } else mu = s * y;
+    if (none) nu = mu;
+    y ~ normal(mu + nu, s);
+  }
+  if (which == 43) { // rows of a matrix that a loop fills backwards
+    matrix[G, Q] later;
+    for (p in 2 : G) {
+      later[p, Q] = inv_logit(u[p]);
+      for (back in 1 : Q - 1) {
+        later[p, Q - back] = inv_logit(later[p, Q - back + 1] * a + difficulty[back]);
+      }
+    }
+    for (p in 2 : G) for (q in 1 + p % 3 : Q) right[p, q] ~ bernoulli(later[p, q]);
+  }
 }

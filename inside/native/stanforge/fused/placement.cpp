@@ -167,7 +167,11 @@ void Placement::decide(int cluster) {
     if (clusters_[each] != cluster) continue;
     on_[each] = is_on && on[each];
     is_settled_[each] = is_on;
-    reasons_[each] = reason;
+    const bool is_stored =
+        is_on && std::any_of(plan_.needs.begin(), plan_.needs.end(),
+                             [&](const auto& pair) { return pair[1] == each && on[pair[0]]; });
+    reasons_[each] =
+        is_stored ? "storing it is less work than computing it again wherever it is read" : reason;
   }
   has_any_on_ |= is_on;
 }
