@@ -152,6 +152,7 @@ REFUSALS = {
     "function whose loop only rejects": ({"a": 40}, "too large in a function"),
     "vector that only an empty outer loop reads": ({"a": -0.5}, "log1p: x is -"),
     "vector that is repeated no times": ({"a": -0.5}, "log1p: x is -"),
+    "unread vectors behind flags": ({"a": -0.5}, "log1p: x is -"),
     "density of no elements": ({"s": -1}, "Scale parameter is -1"),
     "density of no elements, in a row": ({"s": -1}, "Scale parameter is -1"),
 }

@@ -280,4 +280,12 @@ model {
     }
     for (p in 2 : G) for (q in 1 + p % 3 : Q) right[p, q] ~ bernoulli(later[p, q]);
   }
+  if (which == 44) { // unread vectors behind flags
+    vector[N] mu = a * square(x);
+    if (none) { vector[N] never = log1p(mu - 5); } else { vector[N] always = log1p(mu); }
+    if (N > 0) { real nothing_at_all = 0; } else { vector[N] never = log1p(mu - u[h]); }
+    int length = rows(mu);
+    vector[rows(mu)] nu = mu / length;
+    y ~ normal(nu, 1);
+  }
 }

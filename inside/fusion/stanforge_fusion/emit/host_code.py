@@ -11,7 +11,7 @@ from ..library.values import head_of
 from . import host_expressions, scalars
 from .host_expressions import Code, cpp_type, scalar_type, step_name
 
-_UNNAMED = ("variable", "range", "switch")
+_UNNAMED = ("variable", "range", "switch", "reached")
 
 
 @dataclass
@@ -56,7 +56,7 @@ class HostCode:
             is_changed = arg.head.type.base == "int"
             kind = cpp_type(arg.head.type, "int") if is_changed else "const auto&"
             lines.append(f"{kind} {step_name(name)} = {arg.text};")
-        lines += host_expressions.data_statements([own.loop], self._namespace)
+        lines += host_expressions.data_statements([own.statement], self._namespace)
         return f"[&] {{ {' '.join(lines)} return {step_name(own.expr.name)}; }}()"
 
     def _written(self, op: Op, block: _Block | None, is_lazy: bool = False) -> str:
@@ -66,6 +66,8 @@ class HostCode:
             return f"fused__.sum<{scalar_type(op.attr.expr)}>({self.sweeps[op.args[0]]})"
         if op.is_host("switch"):
             return f"int(fused__.is_on({op.attr.expr.name}))"
+        if op.is_host("reached"):
+            return "1"
         chooses = op.is_host("ternary", "and", "or")
         args = [
             self.code(it, block, is_lazy or (chooses and at > 0)) for at, it in enumerate(op.args)

@@ -27,7 +27,7 @@ INT, REAL = Type("int"), Type("real")
 
 ExprKind = Literal[
     "variable", "literal", "builtin", "user", "internal", "indexed", "range", "promotion",
-    "ternary", "and", "or", "unknown", "total", "switch", "loop",
+    "ternary", "and", "or", "unknown", "total", "switch", "reached", "loop",
 ]  # fmt: skip
 
 
@@ -35,8 +35,9 @@ ExprKind = Literal[
 class Expr:
     """An index is an int, an array of them, or a range of no, one or two ends.
 
-    The compiler adds three kinds for the host: the result of a sweep (total), whether a region
-    runs on the device (switch), and what a loop over the data leaves in a variable (loop).
+    The compiler adds four kinds for the host: the result of a sweep (total), whether a region runs
+    on the device (switch), that a branch was taken (reached), and what a loop over the data leaves
+    in a variable (loop).
     """
 
     kind: ExprKind

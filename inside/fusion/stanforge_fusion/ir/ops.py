@@ -83,7 +83,8 @@ class Host:
     """Whether the data decide it, if they decide its arguments."""
     version: int = 0
     """Of a variable: how many statements have set it."""
-    loop: Stmt | None = None
+    statement: Stmt | None = None
+    """The loop over the data, or the `if` that was reached."""
     names: tuple[str, ...] = ()
     """The variables of that loop, for which the arguments stand."""
 

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..front.tree import Model, Stmt
+from ..front.tree import Expr, Model, Stmt
 from .declines import Decline
-from .ops import Op
+from .ops import Host, Op
 from .polynomial import Polynomial
 
 
@@ -15,9 +15,14 @@ class Branch:
     """One side of an `if` that stays in Stan's C++."""
 
     statement: Stmt
-    test: Op | None
-    """None unless the data decide it."""
     holds: bool
+    is_fixed: bool
+    """Whether the data decide it."""
+
+    @property
+    def reached(self) -> Host:
+        """The steps of this side send it as 1. To a kernel, what has not been sent is 0."""
+        return Host(Expr("reached"), version=self.holds, statement=self.statement)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from .builder import Builder
-from .ops import Index, Op, walk
+from .ops import Index, Op, operands, walk
 from .program import Program, Step
 
 _PURE = ("host", "extent", "field", "product", "pass", "result", "measure", "evaluate", "send")
@@ -26,10 +26,11 @@ class Rewriter:
         return True
 
     def step(self, step: Step) -> Step:
-        def is_affected(op: Op) -> bool:
-            return self.changes(op) or self.all(used := (*op.args, *op.yields)) != used
-
-        if not any(map(is_affected, walk(step.ops))):
+        every = list(walk(step.ops))
+        used = (each for op in every for each in (*op.args, *op.yields) if not each.is_fixed)
+        if not any(map(self.changes, every)) and not any(
+            each in self.values for each in operands(*used) if not each.floats
+        ):
             return step
         with self.builder.block() as ops:
             self.block(step.ops)

@@ -110,7 +110,7 @@ def _cdf(builder: Builder, name: str, given: Sequence[Value]) -> Value:
         found = terms.from_row(builder, f"{family}_tail", [side, *reals], reals)
         return terms.kept(builder, found, args, propto=False)
 
-    found = terms.by_elements(builder, given, row, is_sum=kind != "cdf")
+    found = terms.by_elements(builder, name, given, row)
     return arithmetic.apply(builder, "exp", found) if kind == "cdf" else found
 
 
@@ -136,5 +136,8 @@ def density(builder: Builder, name: str, given: Sequence[Value], propto: bool) -
         args[at : at + 3] = [terms.predictor(builder, args[at], args[at + 2], args[at + 1])]
         name = GLMS[name]
     return terms.by_elements(
-        builder, args, lambda *row: _univariate(builder, name, row, propto, certain)
+        builder,
+        name.replace("_glm", "_lpmf"),
+        args,
+        lambda *row: _univariate(builder, name, row, propto, certain),
     )

@@ -53,4 +53,4 @@ def density(builder: Builder, name: str, given: Sequence[Value], propto: bool) -
         # Stan's probit drops nothing, even where all is data.
         return terms.kept(builder, found, [eta, cuts], propto and "probit" not in name)
 
-    return terms.by_elements(builder, args, row)
+    return terms.by_elements(builder, "", args, row)

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from ..front.tree import REAL, Expr
 from ..ir import ops
 from ..ir.builder import Builder, primitive
 from ..ir.declines import Reason
 from ..ir.formulas import formula
-from ..ir.ops import CONSTANTS, ONE, Function, Index, Op
+from ..ir.ops import CONSTANTS, ONE, Function, Host, Index, Op
 from . import arithmetic, costs, sums, values
 from .arithmetic import apply
 from .values import Value, at
@@ -76,29 +77,33 @@ def is_empty(builder: Builder, shape: Index) -> Op:
     return formula(builder, "x <= 0", values.total_size(builder, shape))
 
 
-def _check_scalars(
-    builder: Builder, args: Sequence[Value], shape: Index, row: Callable[..., Value]
-) -> None:
-    """Stan checks them even if the containers are empty. So then we make up one harmless row."""
-
-    def made_up(*_: Index) -> list[Op]:
-        row(*(_HARMLESS[each.is_integer] if each.shape else each for each in args))
-        return []
-
-    empty = is_empty(builder, shape)
-    if empty.number == 0 or all(each.shape or each.op.is_fixed for each in args):
-        return
-    if builder.in_kernel:
-        builder.when(empty, made_up)
-    else:
-        builder.rows("map", (empty,), made_up)
+def _check_on_host(builder: Builder, name: str, empty: Op, args: Sequence[Value]) -> None:
+    """With plain numbers, so that nothing is put on the tape."""
+    plain = (
+        builder.host(Host(Expr("builtin", "value_of", type=REAL)), it.op)
+        if values.head_of(it.op).autodiff
+        else it.op
+        for it in args
+    )
+    density = values.host_call(builder, name, REAL, *plain)
+    if_empty = builder.host(Host(Expr("ternary", type=REAL)), empty, density, ops.real(0))
+    builder.emit(Op("evaluate", (if_empty,)))
 
 
 def by_elements(
-    builder: Builder, args: Sequence[Value], row: Callable[..., Value], is_sum: bool = True
+    builder: Builder, name: str, args: Sequence[Value], row: Callable[..., Value]
 ) -> Value:
-    """`is_sum` is false if the caller does more with the total than add it."""
+    """`name` is Stan's function of one row, if it has one.
+
+    Stan checks the scalars even if the containers are empty, so then we make up one harmless row.
+    """
     shape = arithmetic.common_shape(builder, [each.shape for each in args])
-    if shape:
-        _check_scalars(builder, args, shape, row)
+    empty = is_empty(builder, shape)
+    if empty.number != 0 and not all(each.shape or each.op.is_fixed for each in args):
+        made_up = [_HARMLESS[each.is_integer] if each.shape else each for each in args]
+        if builder.in_kernel:
+            builder.when(empty, lambda: row(*made_up))
+        elif name:
+            _check_on_host(builder, name, empty, made_up)
+    is_sum = not name.endswith("_cdf")
     return total(builder, shape, lambda it: row(*(at(builder, a, *it) for a in args)), is_sum)

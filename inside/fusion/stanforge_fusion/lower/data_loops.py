@@ -36,6 +36,6 @@ def results(scope: Scope, loop: Stmt) -> dict[str, Op]:
 
     def result(name: str) -> Op:
         head = Expr("loop", name, type=values.head_of(given[name]).type)
-        return scope.builder.host(Host(head, loop=loop, names=tuple(given)), *given.values())
+        return scope.builder.host(Host(head, statement=loop, names=tuple(given)), *given.values())
 
     return {name: result(name) for name in assigned} if _is_plain(scope, loop) else {}

@@ -78,7 +78,7 @@ class _ModelScope(OuterScope):
         try:
             with lowering.at(statement), self.builder.block() as made:
                 self._replace(statement)
-                self._require_rows(made)
+                self._require_rows(made, step.mentions - self.held.keys())
         except DeclinedError as error:
             step, self.writes = replace(step, decline=error.decline), set()
             self.held |= {
@@ -97,7 +97,7 @@ class _ModelScope(OuterScope):
         if statement.kind == "target":
             self.add_to("", sums.of_elements(self.builder, self.evaluate(statement.given)))
         elif statement.kind == "declare" and not statement.type.rank:
-            if not (statement.value and statement.type == tree.REAL):
+            if not (statement.value and statement.type.is_numeric):
                 raise Reason.NO_SUM()
             self._set_by_stan(statement.name)
             self.assign(statement.name, (), self.evaluate(statement.given))
@@ -106,8 +106,12 @@ class _ModelScope(OuterScope):
         else:
             self.run(statement)
 
-    def _require_rows(self, made: Sequence[Op]) -> None:
-        """A statement must sum rows of the data, or else make or check a container."""
+    def _require_rows(self, made: Sequence[Op], unheld: frozenset[str]) -> None:
+        """A statement must sum rows of the data, make or check a container, or take its size."""
+        given = ops.operands(*(it for each in made for it in each.args))
+        read = {each.attr.expr.name for each in given if each.is_host("variable")}
+        if unheld and not (read & unheld or any(each.rank or each.params for each in made)):
+            return
         sweeps = [each for each in ops.walk(made) if each.kind == "sweep"]
         acts = any(each.kind in ("target", "assign") for each in made)
         if sweeps and not all(each.has_data for each in sweeps):
@@ -130,13 +134,12 @@ class _ModelScope(OuterScope):
         """The host holds every scalar, and a container in which a sum is put."""
         places = [place for each in indices if (place := self.for_host(each))]
         is_element = not value.shape and len(places) == len(indices)
-        if not (is_element and any(each.kind == "sweep" for each in ops.operands(value.op))):
-            if not self.declarations[name].type.rank:
-                raise DeclinedError(next(iter(self.lowering.fallbacks), Decline(Reason.NO_SUM)))
-            return super().assign(name, indices, value)
-        self.held.setdefault(name, self.lowering.placed(Decline(Reason.NEEDED_WHOLE, (name,))))
-        if stored := self.variables[name].stored:
-            self.builder.emit(Op("evaluate", (stored,)))
+        if self.declarations[name].type.rank:
+            if not (is_element and any(each.kind == "sweep" for each in ops.operands(value.op))):
+                return super().assign(name, indices, value)
+            self.held.setdefault(name, self.lowering.placed(Decline(Reason.NEEDED_WHOLE, (name,))))
+            whole = self.variables[name]
+            self.builder.emit(Op("evaluate", (whole.stored or whole.value.op,)))
         self.builder.emit(Op("assign", (values.operand(self.builder, value), *places), attr=name))
         return None
 
@@ -154,7 +157,7 @@ class _ModelScope(OuterScope):
             decline = Reason.NEEDED_WHOLE.of(statement, min(read))
             self.steps.append(replace(step, mentions=read, decline=decline))
         for holds, side in ((True, statement.body), (False, statement.otherwise)):
-            self.run_block(side, (*step.path, Branch(statement, test, holds)), step.may_defer)
+            self.run_block(side, (*step.path, Branch(statement, holds, bool(test))), step.may_defer)
             sides.append(self.variables)
             self.variables = ChainMap(dict(before))
             self.forget()

@@ -179,7 +179,7 @@ class Scope(ABC):
         if expr.kind == "variable":
             return self.lookup(expr.name)
         builder, stan = self.builder, self.for_host(expr)
-        if stan and builder.is_conditional and not stan.is_fixed and stan.kind == "host":
+        if stan and builder.is_conditional and not all(each.is_fixed for each in _steps(stan)):
             stan = None
         if stan and self._is_for_host(expr, stan):
             return self._from_host(stan)
@@ -203,15 +203,16 @@ class Scope(ABC):
     def _from_host(self, stan: Op) -> Value:
         """Stan may throw over it, used or not."""
         found = values.on_host(self.builder, stan)
-        if found.op.kind == "host" and not (found.op.is_fixed or found.op.is_host("variable")):
-            self.builder.emit_outside(Op("evaluate", (found.op,)))
+        for each in _steps(found.op):
+            if not each.is_fixed:
+                self.builder.emit_outside(Op("evaluate", (each,)))
         return found
 
     def _is_for_host(self, expr: Expr, stan: Op) -> bool:
         """Whether what the host can compute is best left to it whole."""
         builder = self.builder
         if stan.kind != "host":
-            return True
+            return not (builder.is_conditional and _steps(stan))
         if builder.is_conditional or expr.calls(*containers.SIZE_QUERIES):
             return False
         if expr.type.rank and (stan.is_fixed or expr.kind == "indexed" or not builder.in_kernel):
@@ -328,6 +329,11 @@ class Scope(ABC):
         if value.op is not value.stan and not all(map(_only_adds, ops.operands(value.op))):
             self._from_host(value.op)
         return replace(value, stan=values.operand(self.builder, value))
+
+
+def _steps(op: Op) -> list[Op]:
+    """What the host must compute for a floating value. Any of it may throw."""
+    return [each for each in ops.inputs([Op("evaluate", (op,))]) if not each.is_host("variable")]
 
 
 def _only_adds(op: Op) -> bool:

@@ -41,7 +41,9 @@ class _Cover(Rewriter):
     def _runs_with(self, sweep: Op, step: Step) -> bool:
         """Whether the sweep runs whenever that step does, and can tell whether it did."""
         path = self._places[sweep][0].path
-        return step.path[: len(path)] == path and all(each.test for each in step.path[len(path) :])
+        return step.path[: len(path)] == path and all(
+            each.is_fixed for each in step.path[len(path) :]
+        )
 
     def _follow(self, sweep: Op, reader: Op, first: int) -> None:
         """The sweep's first index is that param. If a later one has no rows, Stan runs."""

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from ..ir import ops
-from ..ir.formulas import formula
 from ..ir.ops import ONE, Index, Op
 from ..ir.program import Branch, Program, Step
 from ..ir.rewriter import Rewriter
@@ -29,16 +28,17 @@ class _Fuse(Rewriter):
             each for each in accesses(reader) if each.array.kind != "either" and each.is_own_row
         ]
 
-    def _flags(self, made: Op) -> list[Branch]:
-        """The branches that lead to a map, and that the sweep need not have taken."""
-        return [each for each in self._paths[made] if each not in self._path]
+    def _was_run(self, made: Op) -> Op:
+        """A map may stand in a branch that the sweep need not have taken."""
+        path = self._paths[made]
+        return ONE if path == self._path[: len(path)] else self.builder.host(path[-1].reached)
 
     def _compute_ahead(self, reader: Op, index: Index) -> None:
         """What a row reads at its own index is computed once, before all its branches and loops."""
         own = dict(zip(reader.params, index, strict=True))
         for each in self._own_rows(reader):
             made = each.map
-            if not (self._flags(made) and any(it.rank for it in made.yields)):
+            if self._was_run(made) is ONE or not any(it.rank for it in made.yields):
                 self._element(made, tuple(own[it] for it in each.index), is_ahead=True)
 
     def _element(self, made: Op, index: Index, is_ahead: bool = False) -> Sequence[Op]:
@@ -46,13 +46,9 @@ class _Fuse(Rewriter):
 
         def compute() -> Sequence[Op]:
             self._compute_ahead(made, index)
-            if not (is_ahead and self._flags(made)):
+            if not is_ahead or (was_run := self._was_run(made)) is ONE:
                 return self.row(made, index)
-            was_run, cells = ONE, [builder.cell(each.type) for each in made.yields]
-            for each in self._flags(made):
-                assert each.test
-                text = "x and y != 0" if each.holds else "x and y == 0"
-                was_run = formula(builder, text, was_run, each.test)
+            cells = [builder.cell(each.type) for each in made.yields]
 
             def store() -> None:
                 for pair in zip(cells, self.row(made, index), strict=True):
@@ -90,7 +86,9 @@ class _Fuse(Rewriter):
             case "read":
                 return self._read(op.args[0], self.all(op.args[1:]))
             case "visit":
-                self._element(op.args[0], self.all(op.args[1:]), is_ahead=True)
+                visit = partial(self._element, op.args[0], self.all(op.args[1:]))
+                self._compute_ahead(op.args[0], visit.args[1])
+                self.builder.when(self._was_run(op.args[0]), visit)
             case "sweep":
                 return self.rows(op, self.all(op.args), partial(self._row, op))
             case _:

@@ -95,7 +95,7 @@ class _Placed(Rewriter):
     def step(self, step: Step) -> Step:
         if decline := self._storing.declines.get(step):
             return replace(step, ops=(), writes=frozenset(), decline=decline, partly=None)
-        self._region = self._regions.of(step)
+        self._region, self._path = self._regions.of(step), step.path
         return replace(super().step(step), region=self._region)
 
     def _effect(self, kind: ops.Kind, value: Op) -> None:
@@ -112,7 +112,12 @@ class _Placed(Rewriter):
             return self._either(op, choice)
         if op.kind in ("map", "sweep"):
             arrays = (self.value(each.array) for each in accesses(op))
-            for each in (*self.all(ops.inputs([op])), *(it for it in arrays if it.floats)):
+            reached = (self.builder.host(it.reached) for it in self._path[-1:])
+            for each in (
+                *self.all(ops.inputs([op])),
+                *(it for it in arrays if it.floats),
+                *reached,
+            ):
                 self.builder.pure(Op("send", (each,)))
         return self.copy(op)
 

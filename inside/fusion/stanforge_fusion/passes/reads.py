@@ -9,7 +9,7 @@ from ..ir.ops import Index, Op
 
 
 class Access:
-    """A read or a visit. `around` has the branches and loops that are not around its array too."""
+    """A read. `around` has the branches and loops that are not around its array too."""
 
     def __init__(self, op: Op, around: Index) -> None:
         self.op, self.around, self.array = op, around, op.args[0]
@@ -18,7 +18,7 @@ class Access:
             made = made.args[0]
         self.map, _, places = ops.source(made)
         """What would compute the array, unless it is the host's."""
-        self.index = op.args[1:] if op.kind == "visit" else tuple(op.args[1 + at] for at in places)
+        self.index = tuple(op.args[1 + at] for at in places)
         """Of the row of that map."""
 
     @property
@@ -60,7 +60,7 @@ class Access:
 def accesses(reader: Op) -> Iterator[Access]:
     """Of the arrays that are made outside it."""
     for op, around in ops.nested([reader]):
-        if op.kind in ("read", "visit") and op.args[0].kind in ("map", "result", "either"):
+        if op.kind == "read" and op.args[0].kind in ("map", "result", "either"):
             yield Access(op, around)
 
 

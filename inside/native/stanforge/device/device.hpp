@@ -41,7 +41,6 @@ class Device {
   // kernels that have both barriers and private arrays.
   int row_group;
   int units;  // a GPU's compute units; 0 for a CPU
-  int cores;  // a CPU's
   bool is_nvidia, is_pocl;
   // Each call to the driver takes tens of microseconds, as is reported of WSL2. This changes how
   // the work is sent, and never a number.

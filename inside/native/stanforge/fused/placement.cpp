@@ -13,6 +13,8 @@ constexpr double TRIP_UNDER_WSL = 150e3, SENT_VALUE = 6;
 // A consumer card has the double-precision power of about this many cores, and one of its
 // work-items is about this many times slower than a core.
 constexpr double CORES_OF_A_GPU = 25, SLOWNESS_OF_AN_ITEM = 100;
+// Not its real number, which would make the draws depend on the cores that a job is given.
+constexpr double CORES_OF_A_CPU = 2;
 // Windows resets a card that is busy for 2 s, and a row cannot be cut in slices.
 constexpr double LONGEST_ROW = 0.5e9 / SLOWNESS_OF_AN_ITEM;
 
@@ -23,8 +25,7 @@ double trip() {
 
 // The time of rows that each take `work` on one core.
 double time_on_device(double rows, double work) {
-  const Device& device = Device::current();
-  if (!device.units) return work * std::ceil(rows / device.cores);
+  if (!Device::current().units) return work * std::ceil(rows / CORES_OF_A_CPU);
   if (work > LONGEST_ROW) return INFINITY;
   return work * std::max(rows / CORES_OF_A_GPU, SLOWNESS_OF_AN_ITEM);
 }
