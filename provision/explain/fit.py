@@ -80,12 +80,13 @@ def parse(text: str, name: str) -> Fit:
     if not report:
         return replace(fit, device_share=0 if offloaded is False else None)
     try:
-        work = wording.work(stored.from_json(Plan, report).statements, {})
+        statements = wording.whole(stored.from_json(Plan, report).statements, {})
     except ValueError as error:
         raise RequestError(
             f"In {name}, stanforge's report is damaged: {error}.",
             "Give the file as CmdStan wrote it.",
         ) from error
+    work = wording.work(statements.values(), {})
     return replace(fit, device_share=reports.device_share(report), work=work)
 
 

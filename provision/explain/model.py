@@ -1,9 +1,8 @@
 """What a model sends to the device: the compiler's plan, with real sizes if there is data."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
 
 from provision import output, stored
 from provision.backends.environment import Environment
@@ -47,30 +46,32 @@ class Explanation:
     work: list[wording.Work] = field(default_factory=list)
 
 
-def _with_counts(plan: Plan, report: Plan) -> Iterator[Statement]:
+def _with_counts(plan: Plan, report: Plan, sources: Mapping[str, Source]) -> Iterator[Statement]:
     """The plan's statements with the report's figures. A report leaves out the smallest."""
-    counted = {(PurePath(it.file).name, it.line, it.column): it for it in report.statements}
-    for planned in plan.statements:
-        if found := counted.pop((PurePath(planned.file).name, planned.line, planned.column), None):
-            yield replace(found, fused=planned.fused, terms=planned.terms)
+    counted = wording.whole(report.statements, sources)
+    for place, it in wording.whole(plan.statements, sources).items():
+        if found := counted.pop(place, None):
+            yield replace(found, line=it.line, column=it.column, fused=it.fused, terms=it.terms)
         else:
-            yield replace(planned, share=0, device=0, rows=(), reason="it is very little work")
+            yield replace(it, share=0, device=0, rows=(), reason="it is very little work")
     yield from counted.values()
 
 
-def _densities(statements: Sequence[Statement], sources: Mapping[str, Source]) -> list[Density]:
+def _densities(statements: Collection[Statement], sources: Mapping[str, Source]) -> list[Density]:
     """One in a function is fused if all that call it are."""
-    holders: dict[Term, list[Statement]] = defaultdict(list)
+    terms: dict[wording.Place, Term] = {}
+    holders: dict[wording.Place, dict[Statement, None]] = defaultdict(dict)
     for statement in statements:
-        for term in dict.fromkeys(statement.terms):
-            holders[term].append(statement)
+        for term in sorted(statement.terms, key=lambda it: (it.line, it.column)):
+            place = wording.as_written(term, sources)[0]
+            terms.setdefault(place, term)
+            holders[place][statement] = None
     found = []
-    for term in sorted(holders, key=lambda it: bool(it.function)):
-        worst = min(holders[term], key=lambda it: (it.fused, it.device))
-        file, text = wording.as_written(sources, term.file, term.line, term.column)
-        where = (worst.fused, worst.device > 0, sum(it.share for it in holders[term]))
-        reason = wording.reason(worst, sources)
-        found.append(Density(file, term.line, text, term.function, term.prior, *where, reason))
+    for place, term in sorted(terms.items(), key=lambda it: bool(it[1].function)):
+        worst = min(holders[place], key=lambda it: (it.fused, it.device))
+        where = (worst.fused, worst.device > 0, sum(it.share for it in holders[place]))
+        text, reason = wording.as_written(term, sources)[1], wording.reason(worst, sources)
+        found.append(Density(place[0], term.line, text, term.function, term.prior, *where, reason))
     return found
 
 
@@ -96,9 +97,10 @@ def _run(environment: Environment, record: Record, workload: Workload) -> FirstG
 
 
 def _guessed(plan: Plan, sources: Mapping[str, Source], note: str) -> Explanation:
-    work = wording.work(plan.statements, sources)
+    statements = wording.whole(plan.statements, sources).values()
+    work = wording.work(statements, sources)
     summary = f"{wording.guessed(plan.device_share, work)} {note}"
-    return Explanation(summary, None, _densities(plan.statements, sources), work)
+    return Explanation(summary, None, _densities(statements, sources), work)
 
 
 def _counted(plan: Plan, run: FirstGradient, workload: Workload) -> Explanation:
@@ -106,7 +108,7 @@ def _counted(plan: Plan, run: FirstGradient, workload: Workload) -> Explanation:
         problem = workload.in_users_words(run.problem)
         return _guessed(plan, workload.sources, f"The real sizes could not be counted: {problem}")
     report, share = stored.from_json(Plan, run.report), reports.device_share(run.report)
-    statements = list(_with_counts(plan, report))
+    statements = list(_with_counts(plan, report, workload.sources))
     work = wording.work(statements, workload.sources)
     summary = wording.counted(share, work)
     return Explanation(summary, share, _densities(statements, workload.sources), work)

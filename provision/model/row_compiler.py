@@ -35,7 +35,7 @@ class Statement:
     """It completes "it stays on the CPU, because"."""
     cause_file: str = ""
     cause_line: int = 0
-    column: int | None = None
+    column: int = 0
     fused: bool = False
     terms: tuple[Term, ...] = ()
 

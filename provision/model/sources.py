@@ -25,15 +25,15 @@ class Source:
     """As the user knows it."""
     text: str
 
-    def statement(self, line: int, column: int) -> str:
-        """The text from there to the next semicolon. stanc counts bytes."""
+    def statement(self, line: int, column: int) -> tuple[int, str]:
+        """Where the next semicolon is, and the text up to it. stanc counts bytes."""
         lines = self.text.split("\n")
         before = lines[line - 1].encode()[:column].decode(errors="ignore")
         start = sum(len(each) + 1 for each in lines[: line - 1]) + len(before)
         ends = (found.end() for found in _STATEMENT_END.finditer(self.text, start) if found[1])
         end = next(ends, len(self.text))
         code = _COMMENT.sub(lambda it: it[0] if it[0][0] == '"' else " ", self.text[start:end])
-        return reading.printable(" ".join(code.split()))
+        return end, reading.printable(" ".join(code.split()))
 
 
 def read(model: str, include_paths: Sequence[str]) -> dict[str, Source]:

@@ -25,7 +25,7 @@ MODEL = f"""{DECLARATIONS}model {{
   }}
 }}
 """
-ROWS = 50_000
+ROWS = 20_000
 
 
 def data(rows=ROWS, **changes):
@@ -112,6 +112,15 @@ def test_a_function_is_fused_if_only_fused_statements_call_it(explain, more, is_
     first, *_, last = explain.json(model=model)["statements"]
     assert (first["function"], first["fused"]) == (None, True)
     assert (last["function"], last["fused"]) == ("row_lpmf", is_fused)
+
+
+def test_a_statement_that_stanc_makes_into_several_is_listed_once(explain):
+    written = ["vector[N] mu = a * x;", "x ~ normal(mu, s[1]) T[-10, ];"]
+    found = explain.json(model=f"{DECLARATIONS} model {{ {' '.join(written)} }}")
+    assert [(each["text"], each["prior"], each["fused"]) for each in found["statements"]] == [
+        (written[1], False, True)
+    ]
+    assert [each["text"] for each in found["work"] if each["line"] == 3] == written[::-1]
 
 
 def test_a_compiler_that_fails_is_reported(built, tmp_path, monkeypatch):
