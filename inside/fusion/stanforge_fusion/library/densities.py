@@ -133,7 +133,8 @@ def density(builder: Builder, name: str, given: Sequence[Value], propto: bool) -
         at = 2 if name.startswith("binomial") else 1
         # That is for an offset. Where x is infinite, Stan's GLM has no gradient.
         certain = "" if args[at].var else certain
-        args[at : at + 3] = [terms.predictor(builder, args[at], args[at + 2], args[at + 1])]
+        x, alpha, beta = args[at : at + 3]
+        args[at : at + 3] = [terms.predictor(builder, args[0], x, beta, alpha)]
         name = GLMS[name]
     return terms.by_elements(
         builder, args, lambda *row: _univariate(builder, name, row, propto, certain)

@@ -40,7 +40,7 @@ def density(builder: Builder, name: str, given: Sequence[Value], propto: bool) -
     if len(cuts.shape) != 1:
         raise Reason.NO_KERNEL_FOR(name, "an array of cut points")
     if "_glm_" in name:
-        args[1:] = [terms.predictor(builder, *args[1:])]
+        args[1:] = [terms.predictor(builder, *args)]
     elif args[0].shape and not args[1].shape:  # Stan then takes only the first outcome
         raise Reason.NO_KERNEL_FOR(name, "many outcomes with one location")
 

@@ -50,12 +50,14 @@ def finite(builder: Builder, value: Value) -> Op:
     return builder.real(value.op)
 
 
-def predictor(builder: Builder, x: Value, beta: Value, alpha: Value | None = None) -> Value:
-    """Of a GLM. For an x of one row, and a single alpha, it is a number."""
+def predictor(
+    builder: Builder, outcome: Value, x: Value, beta: Value, alpha: Value | None = None
+) -> Value:
+    """Of a GLM. With one row of x, and a single alpha, it is the same for every outcome."""
     shape = arithmetic.common_shape(builder, [x.shape[:-1], alpha.shape if alpha else ()])
     count = values.require_equal(builder, x.shape[-1], beta.shape[0])
-    if not (shape or builder.in_kernel):
-        raise Reason.NO_KERNEL_FOR("a GLM", "one row of predictors")
+    if not (shape or builder.in_kernel or (shape := outcome.shape)):
+        raise Reason.OUTSIDE_ROWS("a single term")
 
     def element(index: Index) -> Value:
         row = index[: len(x.shape) - 1]

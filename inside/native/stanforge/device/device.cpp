@@ -71,8 +71,7 @@ Device& Device::current() {
     const bool is_cpu = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
     known = {};
     known.context_ = opencl_context.context();
-    known.group = is_cpu ? 4 : largest_group(opencl_context.queue()) / 4 * 4;
-    known.row_group = is_cpu ? 1 : known.group;
+    known.row_group = is_cpu ? 1 : largest_group(opencl_context.queue()) / 4 * 4;
     (is_cpu ? known.cores : known.units) = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
     known.is_nvidia = device.getInfo<CL_DEVICE_VENDOR_ID>() == NVIDIA;
     known.is_pocl =
@@ -88,6 +87,7 @@ Device& Device::current() {
 // reads every group's sums, so a GPU's units get one group each until there is much to read.
 int Device::chunk(int rows, int load, int blocks, double steps) const {
   if (!units) return std::clamp<long>(rows / (4 * cores), std::ceil(512 / steps), 512);
+  const long group = row_group;
   const long waves = std::clamp(long(rows) * load / (256L * group * units), 1L, 8L);
   const long share = divide_up(rows, divide_up(waves * units, blocks));
   const long most = MOST_STEPS / std::max(steps, load / COLUMNS_A_ROW / blocks);

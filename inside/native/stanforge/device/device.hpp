@@ -36,9 +36,8 @@ class Device {
   // Its source is `defined`, the densities, sums.cl and `body`.
   const cl::Program& program(const std::string& body, int items, const std::string& defined = "");
 
-  int group;  // work-items in a group
-  // The same, for generated kernels. On a CPU it is 1: given more, PoCL 7.1 miscompiles some
-  // kernels that have both barriers and private arrays.
+  // Work-items in a group. On a CPU it is 1: given more, PoCL 7.1 miscompiles some kernels that
+  // have both barriers and private arrays.
   int row_group;
   int units;  // a GPU's compute units; 0 for a CPU
   int cores;  // a CPU's
