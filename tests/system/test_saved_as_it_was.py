@@ -163,7 +163,10 @@ def test_an_edit_to_our_library_is_seen_and_nothing_is_compiled_twice(project):
     header = IN_LIBRARY.replace(".cpp", ".hpp")
     included = "#include <stanforge/fused/fusion.hpp>\n"
     project.write(
-        {header: "int units();\n#define TENS 10", IN_LIBRARY: "int units() { return 1; }"}
+        {
+            header: "int units();\n#define TENS 10",
+            IN_LIBRARY: "#include <rapidjson/fwd.h>\nint units() { return 1; }",
+        }
     )
     project.write({"user.hpp": f"{included}#define VALUE TENS + units()"})
     assert [build(), build()] == [(11, 2), (11, 0)]

@@ -78,6 +78,7 @@ def build(
     out: Path,
     compiler: Sequence[str],
     force: bool,
+    is_ours: bool = False,
 ) -> list[Header]:
     """Writes the object file `out`. Returns the user's headers that went into it."""
     flags = [
@@ -100,6 +101,8 @@ def build(
     name = "".join(f"\\{byte:03o}" for byte in os.fsencode(shown_as))
     named = f'#line 1 "{name}"\n'.encode() + source
     read = _run([*command, "-c", "-o", str(out)], named, listing, precompiled)
+    if is_ours:  # the library reads more of CmdStan's libraries, which the cache's name stands for
+        read = read[: len(headers)]
     if read == headers:  # else one was saved meanwhile, and the key may not be this code's
         _store(entry, out.read_bytes())
     return read
@@ -114,4 +117,4 @@ def build_library(cache: Path, precompiled: Path, out: Path) -> None:
     with (cache / f"library-{precompiled.name}.lock").open("w") as lock:
         with suppress(OSError):  # some network file systems have no locks
             fcntl.flock(lock, fcntl.LOCK_EX)
-        build(cache, precompiled, source.encode(), "library", out, compiler, force=False)
+        build(cache, precompiled, source.encode(), "library", out, compiler, False, is_ours=True)
