@@ -32,7 +32,8 @@ def bench(stanforge, built, tmp_path):
     return call
 
 
-def test_a_small_model_should_stay_on_the_cpu(bench, backend):
+def test_a_small_model_should_stay_on_the_cpu(bench, backend, monkeypatch):
+    monkeypatch.setenv("STANFORGE_HOST_LIMIT", "2048")  # or it would launch nothing
     data = json.dumps({"N": 2500, "y": [index / 2500 for index in range(2500)]})
     found = json.loads(
         bench("d.JSON", data, "--budget", "60", "--sweep", "--json", backend=backend).stdout
