@@ -8,7 +8,8 @@ import pytest
 
 from tests.cli import CHECKOUT
 from tests.generated.programs import generate
-from tests.system.native import HERE, program
+from tests.system.breaking import broken
+from tests.system.native import program
 from tests.system.test_device_code import gradient, run
 from tests.system.tiny import UNFUSED, UNOPTIMISED
 
@@ -119,14 +120,15 @@ def test_generated_programs_agree(stanforge, built):
 
 
 @pytest.mark.slow
-def test_the_generator_catches_weights_read_in_the_wrong_order(stanforge, built):
-    transposed = re.compile(r"^\w+ ~ categorical_logit_glm\(X, .*, Bt'\);$")
+def test_the_generator_catches_what_the_self_check_allows(stanforge, built, namespaces, tmp_path):
+    product = re.compile(r"^\w+ ~ \w+_glm\(X, .*, b\);$")
     seed = next(
         seed
         for seed in range(1000)
-        if generate(seed).stanc_flag == "--O0"
-        and any(map(transposed.match, generate(seed).statements))
+        if seed % 4 != 3  # which would leave small inputs on the CPU
+        and generate(seed).stanc_flag == "--O0"
+        and any(map(product.match, generate(seed).statements))
     )
-    mutant = stanforge.with_variables(USER_HEADER=HERE / "breakages/weights_by_columns.hpp")
+    mutant = broken(stanforge, built(), "wrong-gradient", tmp_path)
     printed = generated(mutant, built(), "--seed", seed, "--programs", 1, status=1)
-    assert re.search(r"categorical_logit_glm\(X, .*, Bt'\);\n  number 0 is", printed), printed
+    assert re.search(r"_glm\(X, .*, b\);\n  number \d+ is", printed), printed

@@ -29,7 +29,7 @@ def uses_opencl(built, tmp_path):
         [flags] = re.findall(r'"stancflags = (.*?)"', cpp.read_text())
         on = "-DSTAN_OPENCL" in printed
         assert flags.count("--use-opencl") == on
-        assert ("y_opencl__" in cpp.read_text()) == on
+        assert ("stanforge::Fusion" in cpp.read_text()) == on
         return on
 
     return ask
