@@ -85,7 +85,8 @@ def _run(environment: Environment, record: Record, workload: Workload) -> FirstG
             probe = "data.first_gradient"
             return prober.ask(FirstGradient, probe, workload.data_name, seconds=_PATIENCE)
     except RefusedError as error:
-        require_device(prober, record)
+        if "Exception: " not in str(error):  # the program may have failed before the model began
+            require_device(prober, record)
         raise RequestError(
             f"Stan stopped:\n{workload.in_users_words(str(error))}", "Mend the model or its data."
         ) from error

@@ -1,6 +1,5 @@
 """What ran on the device, by the report that an OpenCL program leaves in each CSV file."""
 
-import csv
 import json
 import os
 import re
@@ -10,8 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-_PREFIX = "# stanforge: "
-_LINE = re.compile(rf'(?m)^[ \t]*("?{_PREFIX}.*)')
+_LINE = re.compile(r"(?m)^[ \t]*# stanforge: *(.*)")
 _END_BYTES = 1 << 20
 
 
@@ -28,12 +26,10 @@ def find(text: str) -> str:
     """The report as JSON, or nothing if the file has no whole one."""
     for line in _LINE.findall(text)[-1:]:
         try:
-            # A spreadsheet splits the line at its commas, quotes the pieces and pads it.
-            plain = ",".join(next(csv.reader([line]))) if line[0] == '"' else line
-            report = json.JSONDecoder().raw_decode(plain.removeprefix(_PREFIX).lstrip())[0]
+            report = json.JSONDecoder().raw_decode(line)[0]  # the line may be padded with commas
             if 0 <= round(report["device_share"], 6) <= 1 and report["evaluations"] >= 0:
                 return json.dumps(report)
-        except (ValueError, LookupError, TypeError, RecursionError, csv.Error):
+        except (ValueError, LookupError, TypeError, RecursionError):
             pass
     return ""
 
@@ -65,7 +61,7 @@ def used_device(device: str | None, reports: Sequence[str]) -> tuple[bool | None
     if not shares and not (reports and all(reports)):
         return None, (
             f"Not known: {opened}, but has no report, so stanforge cannot tell what ran there. "
-            "The run is unfinished, or its program is not from this release of stanforge."
+            "The run is unfinished, its file was edited, or this release did not build its program."
         )
     notice = next(filter(None, (json.loads(each).get("notice") for each in found)), "")
     note = f" It said: {notice}" * bool(notice)

@@ -55,9 +55,9 @@ def test_only_the_flag_shows_that_a_fit_was_built_to_offload(explain, text, offl
         (OFFLOADED + RAN.strip(), "utf-8"),
         (OFFLOADED + RAN + "#  Log probability=-3\n", "utf-8"),
         (OFFLOADED + DRAWS * 200_000 + RAN, "utf-16"),
-        (OFFLOADED + '"' + RAN.strip().replace('"', '""').replace(",", '","') + '",,\r\n', "utf-8"),
+        ((OFFLOADED + RAN).replace("\n", ",,\r\n"), "utf-8-sig"),
     ],
-    ids=["plain", "no last newline", "diagnose", "large", "spreadsheet"],
+    ids=["plain", "no last newline", "diagnose", "large", "padded"],
 )
 def test_the_report_tells_what_ran(explain, text, encoding):
     found = explain(text, encoding)
