@@ -9,6 +9,7 @@ from .ir.program import Program
 from .ir.verifier import verify
 from .lower.model import lower
 from .passes.addresses import address
+from .passes.axes import choose_axes
 from .passes.count import count
 from .passes.cover import cover
 from .passes.defer import defer
@@ -23,7 +24,16 @@ from .passes.spread import spread
 from .passes.survey import split_survey
 
 Pass = Callable[[Program], Program]
-PLANNING: tuple[Pass, ...] = (store_or_inline, spread, place, cover, fuse, find_products, count)
+PLANNING: tuple[Pass, ...] = (
+    store_or_inline,
+    spread,
+    place,
+    cover,
+    fuse,
+    choose_axes,
+    find_products,
+    count,
+)
 PASSES = (*PLANNING, defer, lower_loops, address, split_survey, differentiate, expand, prune)
 
 

@@ -288,4 +288,9 @@ model {
     vector[rows(mu)] nu = mu / length;
     y ~ normal(nu, 1);
   }
+  if (which == 45) { // matrix product as a vector
+    matrix[3, 20] B = to_matrix(head(u, 60), 3, 20);
+    to_vector(rep_matrix(y, 20)) ~ normal(to_vector(tanh(X * B + a)), s);
+    for (k in 1 : 20) y ~ normal(X * B[ : , k], s);
+  }
 }

@@ -228,6 +228,8 @@ def inputs(block: Iterable[Op]) -> list[Op]:
 
 def source(array: Op) -> tuple[Op, int, tuple[int, ...]]:
     """The map behind an array, which of its yields that is, and which dimensions it runs over."""
+    while array.kind == "either":
+        array = array.args[0]
     if array.kind == "result":
         return array.args[0], array.attr[0], array.attr[1]
     return array, 0, tuple(range(array.rank))

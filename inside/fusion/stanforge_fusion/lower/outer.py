@@ -73,8 +73,7 @@ class OuterScope(Scope):
         shape = arithmetic.common_shape(builder, [whole.shape, bound.shape])
         if not shape:
             raise Reason.NO_SUM()
-        made = whole.op.args[0] if whole.op.kind == "either" else whole.op
-        places = ops.source(made)[2]
+        places = ops.source(whole.op)[2]
 
         def row(index: Index) -> list[Op]:
             with builder.loops(

@@ -13,7 +13,7 @@ from ..ir.rewriter import Rewriter
 _MOVABLE = ("linear", "call", "read", "guard")
 
 
-def _factors(total: Op, loops: Index) -> tuple[Op, Op] | None:
+def factors(total: Op, loops: Index) -> tuple[Op, Op] | None:
     """The reads of the matrix and of the weights. A matrix of weights needs a loop of its own."""
     [term], counter = total.yields, total.params[0]
     if len(total.params) > 1 or not (total.args[0].floats and term.calls("Times__")):
@@ -44,14 +44,14 @@ class _Products(Rewriter):
         if op.kind != "sum":
             return self.copy(op)
         loops = tuple(it for each in self._around[op] if each.kind != "sweep" for it in each.params)
-        if not (factors := _factors(op, loops)):
+        if not (found := factors(op, loops)):
             return self.copy(op)
-        (row, weight), [counter], moving = factors, op.params, set(op.params)
+        (row, weight), [counter], moving = found, op.params, set(op.params)
         for each in op.body:
             moving.update([each] if moving & set(each.args) else [])
         ranges = [it for it in moving if it.calls("within") and it.args[0] is counter]
         guards = {it for it in moving if it.kind == "guard" and it.args[0] in ranges}
-        is_plain = moving == {counter, *factors, *op.yields, *ranges, *guards}
+        is_plain = moving == {counter, *found, *op.yields, *ranges, *guards}
         if not is_plain or row.args[1] in moving or any(it.kind not in _MOVABLE for it in op.body):
             return self.copy(op)
         builder, count = self.builder, self.value(op.args[0])

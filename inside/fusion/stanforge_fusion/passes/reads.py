@@ -13,10 +13,7 @@ class Access:
 
     def __init__(self, op: Op, around: Index) -> None:
         self.op, self.around, self.array = op, around, op.args[0]
-        made = self.array
-        while made.kind == "either":
-            made = made.args[0]
-        self.map, _, places = ops.source(made)
+        self.map, _, places = ops.source(self.array)
         """What would compute the array, unless it is the host's."""
         self.index = tuple(op.args[1 + at] for at in places)
         """Of the row of that map."""
@@ -40,9 +37,12 @@ class Access:
     @cached_property
     def is_once(self) -> bool:
         """Whether no row of the map would be computed twice for it."""
-        terms = [set(linear_form(each)[1]) for each in self.index]
-        counters = self.around[0].params if self.is_own_row else self.counters
-        return all(any(each in it for it in terms) for each in counters)
+        terms = [it for each in self.index for it in linear_form(each)[1]]
+        # `to_vector` reads each element once, by a quotient and its remainder.
+        divided = {each.args for each in terms if each.calls("quotient")}
+        for each in [it for it in terms if it.calls("modulus") and it.args in divided]:
+            terms += linear_form(each.args[0])[1]
+        return set(self.around[0].params if self.is_own_row else self.counters) <= set(terms)
 
     @property
     def is_whole(self) -> bool:

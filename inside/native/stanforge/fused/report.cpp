@@ -35,7 +35,7 @@ const std::string& Report::reason(std::size_t statement) const {
 }
 
 std::string Report::notice() const {
-  if (2 * total_.on_device >= total_.whole) return "";
+  if (placement_.lacks_sizes() || 2 * total_.on_device >= total_.whole) return "";
   const std::string start = "most of this model's work stays on the CPU";
   if (!refusal_.empty()) return start + ", because " + refusal_ + ".";
   if (total_.whole < Placement::TRIP) {
