@@ -43,7 +43,7 @@ def driver(built, tmp_path, request):
     """The numbers reach the host in another way under each."""
     if not request.param:
         return ""
-    out = tmp_path / "driver.so"
+    out = tmp_path / f"{request.param}.so"
     return str(shared_library(built(), f"cuda/{request.param}.c", out, "-std=gnu23", "-ldl"))
 
 
@@ -57,6 +57,8 @@ def start(executable, driver, tmp_path):
             "STANFORGE_SHARE_DEVICE": share,
             "ASAN_OPTIONS": "detect_leaks=0",  # the model and PoCL last as long as the process
         }
+        if "nvidia" in Path(driver).name:
+            variables["TSAN_OPTIONS"] = f"suppressions={HERE}/watched.supp"
         words = f"sample num_samples={draws} {SAMPLE} init=0.1 random seed=1 output file={name}.csv"
         stderr = stack.enter_context((tmp_path / f"{name}.err").open("w"))
         process = subprocess.Popen(

@@ -30,5 +30,5 @@ static cl_mem create(cl_context context, cl_mem_flags flags, cl_bitfield, size_t
 void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* name) {
   return strcmp(name, "clCreateBufferNV")
              ? NEXT(clGetExtensionFunctionAddressForPlatform)(platform, name)
-             : create;
+             : (void*)create;
 }
