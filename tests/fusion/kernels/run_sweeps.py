@@ -92,7 +92,7 @@ class Sweep:
         macros, table, slopes = self.macros, [max(1, each) for each in most], 0
         for n, read in enumerate(self.job["reads"]):
             at, is_product, wide = read["input"], read["width"] >= 0, len(record)
-            is_summed = macros[f"HELD_{at}"] or (macros[f"INDEXED_{at}"] and not is_product)
+            is_summed = macros[f"HELD_{at}"] or macros[f"INDEXED_{at}"]
             has_slopes = bool(reached[n]) and not is_summed
             macros |= {f"FIRST_{n}": slopes, f"WIDE_{n}": wide, f"SLOPES_{n}": int(has_slopes)}
             table.append(slopes if has_slopes else -1)

@@ -34,13 +34,13 @@ def test_a_gather_with_uneven_empty_and_twice_named_levels(kernel, name, layout)
 
 
 @pytest.mark.parametrize(
-    ("columns", "layout"), [(0, "held"), (3, "held"), (3, "slopes"), (35, "slopes")]
+    ("columns", "layout"), [(0, "held"), (3, "held"), (3, "slopes"), (35, "slopes"), (35, "indexed")]
 )
 @pytest.mark.parametrize("name", shapes.PRODUCTS)
 def test_a_narrow_or_wide_product_has_two_slopes_whatever_its_width(kernel, name, columns, layout):
     given = shapes.drawn(rows=19, levels=max(6, columns), columns=columns)
     slopes = checked(kernel, shapes.PRODUCTS[name], given, layout).slopes
-    assert slopes in ((0,) if layout == "held" else (2, 4, 6))
+    assert slopes in ((2, 4, 6) if layout == "slopes" else (0,))
 
 
 @pytest.mark.parametrize(

@@ -43,10 +43,11 @@ Layout::Layout(const SweepPlan& plan, const std::vector<Span>& inputs, const Cou
   }
   for (std::size_t n = 0; n < plan.reads.size(); n++) {
     const SweepPlan::Read& read = plan.reads[n];
-    if (read.width >= 0)
-      steps_ -= counts.most[read.width] * (1 - product_of(read.loops) / COLUMNS_A_ROW);
-    if (counts.is_reached[n] && read.width < 0 && !read.loops.empty())
-      passes_[read.input] += product_of(read.loops);
+    const double terms = read.width < 0 ? 1 : counts.most[read.width];
+    if (read.width >= 0) steps_ -= terms * (1 - product_of(read.loops) / COLUMNS_A_ROW);
+    // A GPU is quicker to sum a product's derivative by columns.
+    if (counts.is_reached[n] && !read.loops.empty() && (read.width < 0 || !device_.units))
+      passes_[read.input] += terms * product_of(read.loops);
   }
   const auto size = [&](int array) { return product_of(plan.arrays[array]); };
   for (int array : smallest_first(plan.arrays.size(), size)) {
@@ -124,8 +125,7 @@ void Layout::place_reads() {
     const SweepPlan::Read& read = plan_.reads[n];
     const Span& own = inputs_[read.input];
     const bool is_product = read.width >= 0;
-    const bool has_slopes =
-        counts_.is_reached[n] && !held_[read.input] && (is_product || !indexed_[read.input]);
+    const bool has_slopes = counts_.is_reached[n] && !held_[read.input] && !indexed_[read.input];
     const int wide = record.size();
     define("SLOPES", has_slopes, n);
     define("FIRST", slopes, n);

@@ -48,7 +48,7 @@ class Layout {
   const Counts& counts_;
   const int rows_;
   const Device& device_ = Device::current();
-  std::vector<double> passes_;  // how often a row reads each input in loops, products aside
+  std::vector<double> passes_;  // how often a row reads each input in loops
   std::vector<int> held_, indexed_;
   std::vector<char> is_private_;  // of each array
   double on_tape_ = 0;            // the numbers that one work-item keeps there

@@ -47,25 +47,35 @@
   }
 
 #define ELEMENT(x, row, j) x[row - 1 + (long)(j) * x##_0]
-#define WEIGHT(input, column, j) in##input[(long)(column - 1) * in##input##_0 + j]
-#define PRODUCT(sum, known_terms, x, input, row, terms, column)                \
-  double sum = -0.0;                                                           \
-  if (SIZE_##input) {                                                          \
-    EACH(j, known_terms) sum += ELEMENT(x, row, j) * WEIGHT(input, column, j); \
-  } else {                                                                     \
-    _Pragma("unroll 8") for (int j = 0; j < terms; j++) sum +=                 \
-        ELEMENT(x, row, j) * WEIGHT(input, column, j);                         \
+#define WEIGHT(input, column, j) in##input[(long)(column - 1) * in##input##_0 + (j)]
+#define TERM(x, input, row, column, j) ELEMENT(x, row, j) * WEIGHT(input, column, j)
+// A CPU, whose groups have one work-item, would wait for each addition if they were one chain.
+#define PRODUCT(sum, known_terms, x, input, row, terms, column)                                \
+  double sum = -0.0;                                                                           \
+  if (SIZE_##input) {                                                                          \
+    EACH(j, known_terms) sum += TERM(x, input, row, column, j);                                \
+  } else if (GROUP == 1) {                                                                     \
+    double lanes[BATCH] = {0};                                                                 \
+    for (int j = 0; j + BATCH <= terms; j += BATCH)                                            \
+      EACH(lane, BATCH) lanes[lane] += TERM(x, input, row, column, j + lane);                  \
+    for (int j = terms / BATCH * BATCH; j < terms; j++) sum += TERM(x, input, row, column, j); \
+    EACH(lane, BATCH) sum += lanes[lane];                                                      \
+  } else {                                                                                     \
+    _Pragma("unroll 8") for (int j = 0; j < terms; j++) sum += TERM(x, input, row, column, j); \
   }
 
 // The second slope is the row of x, or 0 where the product was not reached.
-#define GIVE_PRODUCT(n, input, pass, slope, x, terms, own_row, column)             \
-  if (HELD_##input) {                                                              \
-    EACH(j, SIZE_##input)                                                          \
-      if (j % HEIGHT_##input < terms && j / HEIGHT_##input == column - 1)          \
-        sums[HELD_##input + j] += slope * ELEMENT(x, own_row, j % HEIGHT_##input); \
-  } else if (SLOPES_##n) {                                                         \
-    SLOPE(n, 2 * (pass)) = slope;                                                  \
-    SLOPE(n, 2 * (pass) + 1) = own_row;                                            \
+#define GIVE_PRODUCT(n, input, pass, slope, x, terms, own_row, column)                            \
+  if (HELD_##input) {                                                                             \
+    EACH(j, SIZE_##input)                                                                         \
+      if (j % HEIGHT_##input < terms && j / HEIGHT_##input == column - 1)                         \
+        sums[HELD_##input + j] += slope * ELEMENT(x, own_row, j % HEIGHT_##input);                \
+  } else if (INDEXED_##input) {                                                                   \
+    double* own = indexed + INDEXED_##input - 1 + (column - 1) * in##input##_0;                   \
+    _Pragma("unroll 8") for (int j = 0; j < terms; j++) own[j] += slope * ELEMENT(x, own_row, j); \
+  } else if (SLOPES_##n) {                                                                        \
+    SLOPE(n, 2 * (pass)) = slope;                                                                 \
+    SLOPE(n, 2 * (pass) + 1) = own_row;                                                           \
   }
 
 // If the weights have columns, each is one pass's. With no branch, a GPU has all of a block's loads
