@@ -83,7 +83,7 @@ def test_levels_are_stored_if_rows_would_compute_them_again_and_again(run):
 
 
 def test_levels_are_computed_by_the_rows_if_those_read_few(run):
-    found = run(2, 101, levels=601)
+    found = run(2, 23, levels=251, STANFORGE_HOST_LIMIT="0")
     assert found.at(LEVELS)["device"] == found.at(LEVELS)["share"] > 0.5
 
 

@@ -34,7 +34,8 @@ def test_a_gather_with_uneven_empty_and_twice_named_levels(kernel, name, layout)
 
 
 @pytest.mark.parametrize(
-    ("columns", "layout"), [(0, "held"), (3, "held"), (3, "slopes"), (35, "slopes"), (35, "indexed")]
+    ("columns", "layout"),
+    [(0, "held"), (3, "held"), (3, "slopes"), (35, "slopes"), (35, "indexed")],
 )
 @pytest.mark.parametrize("name", shapes.PRODUCTS)
 def test_a_narrow_or_wide_product_has_two_slopes_whatever_its_width(kernel, name, columns, layout):

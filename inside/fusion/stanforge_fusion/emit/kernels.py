@@ -175,7 +175,7 @@ class _Rows(_Writer):
         sweep = self._sweep
         self._start: list[str] = []
         self._columns: list[str] = []
-        before = [
+        self._before = [
             f"SHAPE({self.name(op)}, {self._value(op)})" if op.type == "Shape" else line
             for op in sweep.body
             if op.is_uniform
@@ -185,7 +185,7 @@ class _Rows(_Writer):
         return self.filled(
             "rows.cl",
             inputs=list(self.declare_inputs(has_values=True)),
-            before=before,
+            before=self._before,
             row=[*self._start, *row, f"sums[0] += {self.name(sweep.yields[0])};"],
             columns=self._columns,
         )
@@ -193,7 +193,9 @@ class _Rows(_Writer):
     def _own(self, op: Op) -> Iterator[str]:
         if op.kind == "product":
             count = f"TERMS_{op.attr.width}" if op.attr else "0"
-            yield f"PRODUCT({self.name(op)}, {count}, {self._product(op)})"
+            is_own = op.args[2:3] == self._sweep.params and op.args[1].rank == 1
+            self._before += [f"PREPARE_PRODUCT({self.name(op)});"] * is_own
+            yield f"{'OWN_' * is_own}PRODUCT({self.name(op)}, {count}, {self._product(op)})"
             return
         mark: Read = op.attr
         number, passes = self._reads[mark], _size(mark.loops)
@@ -229,7 +231,9 @@ class _Survey(_Writer):
 
     def _own(self, op: Op) -> Iterator[str]:
         if op.kind == "product":
-            yield f"PRODUCT({self.name(op)}, {self._product(op)})"
+            is_own = op.args[2:3] == self._sweep.params and op.args[1].rank == 1
+            self._before += [f"PREPARE_PRODUCT({self.name(op)});"] * is_own
+            yield f"{'OWN_' * is_own}PRODUCT({self.name(op)}, {self._product(op)})"
         elif op.kind == "measure":
             yield f"MEASURE({op.attr}, {self.name(op.args[0])});"
         elif op.attr in self._reads:

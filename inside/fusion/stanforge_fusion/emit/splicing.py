@@ -12,7 +12,14 @@ from .for_opencl import namespace_of
 from .host_code import HostCode
 from .scalars import braced
 
-_CALL = re.compile(r"return (log_prob_impl<propto__, jacobian__>\(params_r, params_i), pstream\);")
+_CALL = "return log_prob_impl<propto__, jacobian__>(params_r, params_i, pstream);"
+_EVALUATE = """if (fused__.lacks_sizes()) fused_sizes__();
+    return fused__.evaluate<propto__>(params_r, pstream, [&](std::ostream* out) {
+      return log_prob_impl<propto__, jacobian__>(params_r, params_i, out);
+    });"""
+# stanc calls it again for a std::vector, and so has it compiled 16 times where 8 will do.
+_AS_EIGEN = """Eigen::Matrix<T_, -1, 1> copy = stanforge::as_column(params_r);
+    return log_prob<propto__, jacobian__>(copy, pstream);"""
 # Stan's own statement follows, and throws in its own words.
 _IGNORED = "catch (const std::exception&) {}"
 _DECLARATION = re.compile(r"(?s)(.*?(\w+))\s*(?:=\s*(.*))?;")
@@ -43,14 +50,9 @@ def with_member(
     means = ", ".join(f"stanforge::mean_of({each})" for each in sizes)
     lines = [f"mutable stanforge::Fusion fused__{{{literal}, {{{listed}}}}};", *members]
     lines += braced("void fused_sizes__() const", [f"fused__.set_sizes({{{means}}});"])
-    code, calls = _CALL.subn(
-        r"if (fused__.lacks_sizes()) fused_sizes__();\n"
-        r"    return fused__.evaluate<propto__>(params_r, pstream,\n"
-        r"      [&](std::ostream* out) { return \1, out); });",
-        code,
-    )
-    if calls != 2:
-        raise cpp.MismatchError(f"the log density is called from {calls} places")
+    if len(parts := code.split(_CALL)) != 3:
+        raise cpp.MismatchError(f"the log density is called from {len(parts) - 1} places")
+    code = parts[0] + _EVALUATE + parts[1] + _AS_EIGEN + parts[2]
     return code.replace("\n public:\n", "".join(f"\n  {it}" for it in lines) + "\n public:\n", 1)
 
 

@@ -13,7 +13,8 @@ from ..ir.ops import Op
 from ..ir.polynomial import Polynomial, product, total
 from ..ir.program import Count, Program, Step, switch_of
 from .dependence import has_derivative
-from .stan_work import UNKNOWN, StanWork, integer_mean
+from .sizes import UNKNOWN, integer_mean
+from .stan_work import StanWork
 
 # A kernel keeps no tape, and takes about this part of the time that a function's cost gives.
 _WITHOUT_TAPE = 0.5

@@ -6,18 +6,20 @@ shape. A loop's body is run once. A branch in a loop or a function counts by hal
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import chain, islice, repeat
 
 from ..front import tree
 from ..front.tree import Expr, Function, Model, Stmt
 from ..ir.ops import Op
-from ..ir.polynomial import Polynomial, product
+from ..ir.polynomial import Polynomial
 from ..library import costs, values
 from ..library.containers import SIZE_QUERIES
+from . import sizes
 from .guesses import guessed_sizes
+from .sizes import ONE, UNKNOWN, Size, integer_mean, of_rank
 
 _of = Polynomial.of
-UNKNOWN = _of(10)
 # What autodiff adds: for a node on the tape, a call of a density, and a copy of a number.
 _NODE, _CALL, _COPY = 8, 30, 2
 _FACTORISES = re.compile(
@@ -33,17 +35,6 @@ _ONLY_COPIES = re.compile(
 _SOLVER_CALLS = 300
 
 
-@dataclass(frozen=True)
-class Size:
-    shape: tuple[Polynomial, ...] = ()
-    mean: Polynomial = UNKNOWN
-    var: bool = False
-
-    @property
-    def elements(self) -> Polynomial:
-        return product(self.shape)
-
-
 class StanWork:
     def __init__(self, model: Model) -> None:
         self._model, self.guesses = model, guessed_sizes(model)
@@ -56,14 +47,11 @@ class StanWork:
             mean = _of(name) if declared.type.base == "int" else UNKNOWN
             self._variables[name] = Size(self._shape(declared), mean)
 
-    def _shape(self, declared: Stmt) -> tuple[Polynomial, ...]:
-        return (
-            tuple(self._expr(each).mean for each in declared.exprs)
-            or (UNKNOWN,) * declared.type.rank
-        )
+    def _shape(self, declared: Stmt) -> sizes.Shape:
+        return of_rank(tuple(self._expr(each).mean for each in declared.exprs), declared.type.rank)
 
     def _largest(self, amounts: Iterable[Polynomial]) -> Polynomial:
-        return max(amounts, key=lambda each: each.at(self.guesses), default=_of(1))
+        return sizes.largest(amounts, self.guesses)
 
     def of(self, block: Sequence[Stmt]) -> Polynomial:
         """The statements must be given in the order in which they run."""
@@ -161,68 +149,16 @@ class StanWork:
             return self._call(function, args, expr)
         if heads and heads[0].type.base == "function":
             return self._solver(expr, heads[0].name, args[1:])
-        var = expr.type.base != "int" and (any(it.var for it in args) or name.startswith("FnRead"))
-        if expr.kind == "indexed":
-            shape = _indexed(args[0].shape, args[1:], heads[1:])
-            self._spend(product(shape) * _COPY)
-            return Size(shape if len(shape) == rank else (UNKNOWN,) * rank, args[0].mean, var)
-        if expr.calls(*SIZE_QUERIES):
-            return Size(mean=_size(name, args[0], heads[0]))
-        shape = self._result_shape(expr, args, heads)
-        found = Size(shape if len(shape) == rank else (UNKNOWN,) * rank, _mean(expr, args), var)
+        found = sizes.of_call(expr, args, heads, self.guesses)
         self._spend(self._cost(expr, args, found))
         return found
-
-    def _result_shape(
-        self, expr: Expr, args: Sequence[Size], heads: Sequence[Expr]
-    ) -> tuple[Polynomial, ...]:
-        name, rank = expr.name, expr.type.rank
-        boxes = [each for each in args if each.shape]
-        sizes = tuple(
-            it.mean for it, head in zip(args, heads, strict=True) if head.type == tree.INT
-        )
-        if not rank:
-            return ()
-        if name in ("Times__", "multiply") and len(boxes) == 2:
-            left, right = boxes[0].shape, boxes[1].shape
-            return left + right if heads[0].type.base == "vector" else left[:-1] + right[1:]
-        if name in ("Transpose__", "transpose"):
-            return args[0].shape[::-1]
-        if name.startswith("FnMake"):
-            return (_of(len(args)), *(args[0].shape if args else ()))
-        if name.startswith("rep_") and boxes:
-            own = boxes[0].shape
-            return (
-                own + sizes
-                if name == "rep_matrix" and heads[0].type.base == "vector"
-                else sizes + own
-            )
-        if name.startswith("append_") and rank == 1:
-            return (args[0].elements + args[1].elements,)
-        if name.startswith(("csr_", "linspaced_")):
-            return sizes[:1]
-        if len(sizes) >= rank and (
-            not boxes or name in ("head", "tail", "segment", "block", "to_matrix", "FnReadParam")
-        ):
-            return sizes[-rank:]
-        largest = max(
-            boxes,
-            key=lambda it: (len(it.shape) == rank, it.elements.at(self.guesses)),
-            default=Size((UNKNOWN,)),
-        )
-        if name.startswith("to_") and rank == 1:
-            return (largest.elements,)
-        own = (
-            largest.shape[::-1]
-            if name in ("row", "crossprod") or name.startswith("columns")
-            else largest.shape
-        )
-        return own if len(own) == rank and "crossprod" not in name else own[:1] * rank
 
     def _cost(self, expr: Expr, args: Sequence[Size], found: Size) -> Polynomial:
         name, boxes = expr.name, [each for each in args if each.shape]
         elements = self._largest(each.elements for each in (*args, found))
         matrices = [each for each in boxes if len(each.shape) == 2]
+        if expr.kind == "indexed" or expr.calls(*SIZE_QUERIES):
+            return found.elements * _COPY
         if expr.type == tree.INT:
             return elements * 0.5
         if _ONLY_COPIES.fullmatch(name):
@@ -267,88 +203,27 @@ class StanWork:
     def _solver(self, call: Expr, name: str, args: Sequence[Size]) -> Size:
         """A function that takes a function. An ODE gives its state at each time."""
         given, calls = list(args), _of(_SOLVER_CALLS)
-        shape = tuple(self._largest(it.shape[0] for it in args[at:] if it.shape) for at in (1, 0))
         if call.name.startswith("reduce_sum"):
-            given[1:2], calls = [Size(mean=_of(1)), Size(mean=args[0].shape[0])], _of(1)
+            given[1:2], calls = [Size(mean=ONE), Size(mean=args[0].shape[0])], ONE
         elif call.name == "map_rect":
             given[1:], calls = (
                 [replace(it, shape=it.shape[1:]) for it in args[1:]],
                 args[1].shape[0],
             )
-        for function in self._model.functions:
-            if function.name == tree.normalised(name) and function.body:
-                fitted = [
-                    it if len(it.shape) == kind.rank else Size((_of(3),) * kind.rank, var=True)
-                    for it, (_, kind) in zip(
-                        ([Size()] * 99 + given)[-len(function.parameters) :],
-                        function.parameters,
-                        strict=False,
-                    )
-                ]
-                before, self._work = self._work, Polynomial()
-                self._call(function, fitted, Expr("user"))
-                self._work = before + self._work * calls
-                break
-        return Size(
-            (shape[0], args[0].elements)[: call.type.rank]
-            if call.type.rank < 3
-            else (UNKNOWN,) * call.type.rank,
-            var=True,
-        )
-
-
-def _indexed(
-    shape: Sequence[Polynomial], indices: Sequence[Size], heads: Sequence[Expr]
-) -> tuple[Polynomial, ...]:
-    found = []
-    for extent, index, head in zip(shape, indices, heads, strict=False):
-        if head.kind == "range":
-            first, last = (*index.shape, *(_of(1), extent)[len(index.shape) :])
-            found.append(last - first + 1)
-        else:
-            found += index.shape
-    return (*found, *shape[len(indices) :])
-
-
-def _size(query: str, whole: Size, head: Expr) -> Polynomial:
-    if query == "num_elements" or not whole.shape:
-        return whole.elements
-    if query in ("rows", "cols") and len(whole.shape) == 2:
-        return whole.shape[query == "cols"]
-    is_across = (query, head.type.base) in (("rows", "row_vector"), ("cols", "vector"))
-    return _of(1) if is_across else whole.shape[0] if head.type.arrays else whole.elements
-
-
-def _mean(expr: Expr, args: Sequence[Size]) -> Polynomial:
-    means = [each.mean for each in args]
-    if expr.type.base != "int" or not args:
-        return UNKNOWN
-    match expr.name, means:
-        case "Plus__", [first, second]:
-            return first + second
-        case "Minus__", [first, second]:
-            return first - second
-        case "Times__", [first, second]:
-            return first * second
-        case (("Divide__" | "IntDivide__"), [first, second]) if second.is_constant and second.at(
-            {}
-        ):
-            return first * (1 / second.at({}))
-        case "sum", [first]:
-            return first * args[0].elements
-    return min(means[expr.kind == "ternary" :], key=lambda each: each.is_constant)
-
-
-def integer_mean(op: Op, means: Sequence[Polynomial]) -> Polynomial:
-    """Of a scalar operation, from the means of its args."""
-    if op.kind == "constant":
-        return _of(op.attr) if op.type == "int" else UNKNOWN
-    if op.kind == "linear":
-        return sum(
-            (it * factor for it, factor in zip(means, op.attr[1:], strict=True)), _of(op.attr[0])
-        )
-    if op.calls("*"):
-        return product(means)
-    if op.calls("max", "min"):
-        return min(means, key=lambda each: each.is_constant)
-    return means[0] * 0.5 if op.kind == "index" else means[0] if op.kind == "read" else UNKNOWN
+        named = (it for it in self._model.functions if it.name == tree.normalised(name) and it.body)
+        for function in islice(named, 1):
+            # Its last parameters are the solver's last arguments.
+            kinds, rest = (
+                [kind for _, kind in function.parameters],
+                chain(given[::-1], repeat(Size())),
+            )
+            fitted = [
+                replace(it, shape=of_rank(it.shape, kind.rank))
+                for kind, it in zip(kinds[::-1], rest, strict=False)
+            ]
+            before, self._work = self._work, Polynomial()
+            self._call(function, fitted[::-1], Expr("user"))
+            self._work = before + self._work * calls
+        times = self._largest(each.shape[0] for each in args[1:] if each.shape)
+        shape = (times, args[0].elements if args else ONE)[: call.type.rank]
+        return Size(of_rank(shape, call.type.rank), var=True)

@@ -48,6 +48,11 @@ void scatter(const T& x, Scalar* out, std::size_t stride) {
   }
 }
 
+template <typename T>
+auto as_column(const std::vector<T>& x) {
+  return Eigen::Map<const Eigen::Matrix<T, -1, 1>>(x.data(), x.size());
+}
+
 // What the counts of work take for a variable of integers.
 inline double mean_of(int x) { return x; }
 template <typename T>

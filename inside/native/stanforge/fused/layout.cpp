@@ -13,6 +13,8 @@ constexpr int MOST_SUMS = 64, MOST_INDEXED = 1024, MOST_INDEXED_ON_A_CPU = 16384
 constexpr double TAPE_BUDGET = 32 << 20;
 // Few rows of this many steps are shared out in smaller groups, so that every unit has some.
 constexpr int HEAVY_STEPS = 64, WARP = 32;
+// A CPU goes down the columns of a wide product, and needs this many rows to get up to speed.
+constexpr int SHORTEST_COLUMN = 256;
 
 template <typename Size>
 std::vector<int> smallest_first(std::size_t count, Size size) {
@@ -150,6 +152,7 @@ void Layout::share_rows() {
   const int width = blocks * WIDE_BLOCK;
   items = device_.row_group;
   chunk = device_.chunk(rows_, std::max(width, 16), 1, steps_);
+  if (!device_.units && width) chunk = std::max(chunk, SHORTEST_COLUMN);
   if (device_.units && steps_ >= HEAVY_STEPS && rows_ < device_.units * items) {
     chunk = items = std::min<long>(items, divide_up(rows_, device_.units * WARP) * WARP);
   }

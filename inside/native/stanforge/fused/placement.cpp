@@ -15,6 +15,8 @@ constexpr double TRIP_UNDER_WSL = 150e3, SENT_VALUE = 6;
 constexpr double CORES_OF_A_GPU = 25, SLOWNESS_OF_AN_ITEM = 100;
 // Not its real number, which would make the draws depend on the cores that a job is given.
 constexpr double CORES_OF_A_CPU = 2;
+// A wider product is held back by the memory, so on a CPU a kernel is slower than Stan's own.
+constexpr double WIDE = 256, WIDE_TERM = 1.2;
 // Windows resets a card that is busy for 2 s, and a row cannot be cut in slices.
 constexpr double LONGEST_ROW = 0.5e9 / SLOWNESS_OF_AN_ITEM;
 
@@ -100,6 +102,8 @@ double Placement::cost(int cluster, const Regions& on) const {
     const double own = value(at, on);
     if (amount.kind <= Amount::KEPT) found += own;
     if (amount.kind == Amount::SENT) found += own * SENT_VALUE;
+    if (amount.kind == Amount::WIDTH && own > WIDE && !Device::current().units)
+      found += own * rows_[amount.owner] * WIDE_TERM;
     if (amount.kind == Amount::ROW && own) found += time_on_device(rows_[amount.owner], own);
   }
   for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) {

@@ -64,6 +64,22 @@
     _Pragma("unroll 8") for (int j = 0; j < terms; j++) sum += TERM(x, input, row, column, j); \
   }
 
+// Where the rows of x are the sweep's own, a CPU takes many at once, and so goes down its columns.
+#define AHEAD (GROUP == 1 ? 128 : 1)
+#define PREPARE_PRODUCT(sum) \
+  double sum##_ahead[AHEAD]; \
+  int sum##_first = -AHEAD
+#define OWN_PRODUCT(sum, known_terms, x, input, row, terms, column)                         \
+  if (GROUP == 1 && !SIZE_##input && row - AHEAD >= sum##_first) {                          \
+    const int count = min(AHEAD, x##_0 - row + 1);                                          \
+    sum##_first = row;                                                                      \
+    for (int i = 0; i < count; i++) sum##_ahead[i] = 0;                                     \
+    for (int j = 0; j < terms; j++)                                                         \
+      for (int i = 0; i < count; i++) sum##_ahead[i] += TERM(x, input, row + i, column, j); \
+  }                                                                                         \
+  PRODUCT(sum, known_terms, x, input, row, (GROUP == 1 ? 0 : terms), column)                \
+  if (GROUP == 1 && !SIZE_##input) sum = sum##_ahead[row - sum##_first];
+
 // The second slope is the row of x, or 0 where the product was not reached.
 #define GIVE_PRODUCT(n, input, pass, slope, x, terms, own_row, column)                            \
   if (HELD_##input) {                                                                             \
