@@ -174,7 +174,7 @@ WITHIN_A_ROW = {
         lambda x, m, u, g: _recurrence(x, m, [u[g]] * m, 0),
     ),
     "a while loop that reads nothing": _each_row(
-        "int k = 0; while (k < m[n]) k += 1; target += k * sin(a);", lambda m, a: m * mp.sin(a)
+        "int k = 0; while (k < m[n]) k += 1; target += sin(k * a);", lambda m, a: mp.sin(m * a)
     ),
     "a while loop that the data break": _each_row(
         "real t = x[n]; int k = 0; while (1) { k += 1; if (k > m[n]) break; "

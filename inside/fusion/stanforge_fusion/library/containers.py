@@ -18,6 +18,7 @@ Rule = Callable[..., Value]
 """Takes the builder, the call, and its arguments' values."""
 FUNCTIONS: dict[str, Rule] = {}
 SIZE_QUERIES = ("size", "FnLength", "num_elements", "rows", "cols")
+PARTS = ("head", "tail", "segment", "row", "col")
 _LONGEST_LIST = 64
 
 
@@ -96,7 +97,7 @@ def _flatten(builder: Builder, call: Expr, value: Value) -> Value:
     return each_index(builder, (values.total_size(builder, value.shape),), element)
 
 
-@_function("head", "tail", "segment", "row", "col")
+@_function(*PARTS)
 def _piece(builder: Builder, call: Expr, value: Value, *numbers: Value) -> Value:
     length, first, size = _of_rank(call, value).shape[0], numbers[0].op, numbers[-1].op
     if call.name in ("row", "col"):

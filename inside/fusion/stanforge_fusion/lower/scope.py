@@ -215,7 +215,8 @@ class Scope(ABC):
             return not (builder.is_conditional and _steps(stan))
         if builder.is_conditional or expr.calls(*containers.SIZE_QUERIES):
             return False
-        if expr.type.rank and (stan.is_fixed or expr.kind == "indexed" or not builder.in_kernel):
+        is_part = expr.kind == "indexed" or expr.calls(*containers.PARTS)
+        if expr.type.rank and (stan.is_fixed or is_part or not builder.in_kernel):
             return False
         if not expr.type.rank and (builder.in_kernel or stan.is_fixed or expr.kind == "indexed"):
             return True
