@@ -57,6 +57,7 @@ class Shape:
 
     def total(self, **variables):
         own = variables | {"g": variables["g"] - 1, "h": variables["h"] - 1}
+        own["first"] = own["x"][: variables["K"]]
         own["earlier"] = [own["X"][n::-1] for n in range(variables["N"])]
         names = self.row.__code__.co_varnames[: self.row.__code__.co_argcount]
         return mp.fsum(
@@ -169,6 +170,10 @@ PRODUCTS = {
 }
 
 WITHIN_A_ROW = {
+    "an index that a product of the data decides": _each_row(
+        "target += sin(u[1 + (X[n] * x[1 : K] > 0)]);",
+        lambda X, u, first: mp.sin(u[int(X @ first > 0)]),
+    ),
     "a level's value in every pass": _each_row(
         "real t = x[n]; for (k in 1 : m[n]) t = sin(t * u[g[n]]); target += t;",
         lambda x, m, u, g: _recurrence(x, m, [u[g]] * m, 0),

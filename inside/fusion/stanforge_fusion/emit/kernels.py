@@ -231,9 +231,7 @@ class _Survey(_Writer):
 
     def _own(self, op: Op) -> Iterator[str]:
         if op.kind == "product":
-            is_own = op.args[2:3] == self._sweep.params and op.args[1].rank == 1
-            self._before += [f"PREPARE_PRODUCT({self.name(op)});"] * is_own
-            yield f"{'OWN_' * is_own}PRODUCT({self.name(op)}, {self._product(op)})"
+            yield f"PRODUCT({self.name(op)}, {self._product(op)})"
         elif op.kind == "measure":
             yield f"MEASURE({op.attr}, {self.name(op.args[0])});"
         elif op.attr in self._reads:

@@ -37,7 +37,7 @@ def largest(amounts: Iterable[Polynomial], guesses: Mapping[str, float]) -> Poly
 
 def _indexed(shape: Shape, indices: Sequence[Size], heads: Sequence[Expr]) -> Shape:
     """A range has its ends for a shape."""
-    found = []
+    found: list[Polynomial] = []
     for extent, index, head in zip(shape, indices, heads, strict=False):
         first, last = (*index.shape, *(ONE, extent)[len(index.shape) :])[:2]
         found += [last - first + 1] if head.kind == "range" else index.shape
