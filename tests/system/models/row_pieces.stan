@@ -293,4 +293,8 @@ model {
     to_vector(rep_matrix(y, 20)) ~ normal(to_vector(tanh(X * B + a)), s);
     for (k in 1 : 20) y ~ normal(X * B[ : , k], s);
   }
+  if (which == 46) { // loop of densities with no elements
+    for (k in 1 : 3) y[1 : 0] ~ normal(b[1] + b[k], s);
+    y ~ normal(b[1] * x, s);
+  }
 }

@@ -32,14 +32,13 @@ class _Spread(Rewriter):
         empty = terms.is_empty(self.builder, inner.args)
 
         def row(index: Index) -> list[Op]:
-            self.values |= zip(op.params, index, strict=False)
-            before = self.values.get(empty, empty)
-            self.values[empty] = ZERO  # with no inner rows, Stan's own code runs
-            self.block(op.body[: op.body.index(inner)])
-            found = self.row(inner, index[len(op.params) :])
-            self.values[inner] = found[0]
-            self.block(op.body[op.body.index(inner) + 1 :])
-            self.values[empty] = before
+            outside, at = self.values, op.body.index(inner)
+            # With no inner rows, Stan's own code runs. What follows from that holds only here.
+            self.values = outside | {empty: ZERO} | dict(zip(op.params, index, strict=False))
+            self.block(op.body[:at])
+            [self.values[inner]] = found = self.row(inner, index[len(op.params) :])
+            self.block(op.body[at + 1 :])
+            self.values = outside
             return list(found)
 
         return self.rows(op, self.all((*op.args, *inner.args)), row)
