@@ -23,17 +23,21 @@ from provision.host import NVIDIA_DEVICE, TOOLKIT_REMEDY, Host
 
 _CACHE, _HOME = "/var/cache/user", "/var/lib/user"
 _TEMPORARY = ("/tmp", "/var/tmp")
-_PASSED_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
+# These decide what runs where, so `bench`, `explain` and `verify` obey them too, as in a prefix.
+_PASSED_VARIABLES = (
+    "CUDA_VISIBLE_DEVICES",
+    "CUDA_DEVICE_ORDER",
+    "STANFORGE_FUSE",
+    "STANFORGE_HOST_LIMIT",
+    "STANFORGE_SHARE_DEVICE",
+    "STANFORGE_SELF_CHECK",
+)
 _USERS_VARIABLES = (
     "TERM",
     "COLORTERM",
     "NO_COLOR",
     "TZ",
     "STAN_*",
-    "STANFORGE_FUSE",
-    "STANFORGE_HOST_LIMIT",
-    "STANFORGE_SHARE_DEVICE",
-    "STANFORGE_SELF_CHECK",
     "*_NUM_THREADS",
     "*_PROXY",
 )
