@@ -152,7 +152,6 @@ REFUSALS = {
     "function whose loop only rejects": ({"a": 40}, "too large in a function"),
     "vector that only an empty outer loop reads": ({"a": -0.5}, "log1p: x is -"),
     "vector that is repeated no times": ({"a": -0.5}, "log1p: x is -"),
-    "unread vectors behind flags": ({"a": -0.5}, "log1p: x is -"),
     "density of no elements": ({"s": -1}, "Scale parameter is -1"),
     "density of no elements, in a row": ({"s": -1}, "Scale parameter is -1"),
 }
@@ -166,10 +165,12 @@ def test_an_error_and_its_line_are_stans(both, piece):
     assert (outcome.found.problem, outcome.stderr) == (outcome.expected.problem, "")
 
 
-def test_an_unused_scalar_throws_as_it_does_on_the_cpu(both):
-    """It does at --O0. At --O1 stanc removes it."""
-    outcome = both(inputs("unused scalar", a=-2))
+@pytest.mark.parametrize("piece", ["unused scalar", "unread vectors behind flags"])
+def test_an_unused_value_throws_as_it_does_on_the_cpu(both, piece, request):
+    """At --O1 stanc removes it."""
+    outcome = both(inputs(piece, a=-2))
     assert outcome.found.problem == outcome.expected.problem
+    assert ("log1p: x is -" in outcome.expected.problem) == ("--O0" in request.node.name)
 
 
 @pytest.mark.parametrize(
