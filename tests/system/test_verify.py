@@ -63,7 +63,8 @@ def test_a_wrong_kernel_cannot_hide_behind_stans_answer(verify_broken):
     assert cause["name"] == "multilevel"
     assert "differs from Stan's" in cause["detail"]
     assert "A generated kernel gave a wrong answer" in cause["remedy"]
-    assert [name for name, status in statuses(report).items() if status != "pass"] == ["multilevel"]
+    failing = [name for name, status in statuses(report).items() if status != "pass"]
+    assert failing == ["multilevel", "linear-algebra"]  # whose last sum also reads a long vector
 
 
 def test_a_shell_that_turns_fusing_off_is_named(stanforge, built):

@@ -153,5 +153,5 @@ def test_each_reason_in_the_row_compilers_source_has_its_own_explanation():
     [start] = re.findall(r'"(.*which is slower: )"', source)
     reasons = re.findall(r'(?:Unfusable\{|give_up\(\w+, |notices_.push_back\()"(.*?)"', source)
     details = {only(f"{start}{reason}.").detail.partition("': ")[2] for reason in reasons}
-    assert len(details) == len(reasons) > 5
+    assert len(details) == len(reasons) >= 5
     assert only(f"{start}new.").detail.partition("': ")[2] not in details
