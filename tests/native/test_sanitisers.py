@@ -1,6 +1,7 @@
 """A fused model's sweeps, mailboxes and sharing, with the library compiled under each sanitiser."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -18,6 +19,8 @@ pytestmark = pytest.mark.slow
 
 DRAWS = 120
 SAMPLE = "num_warmup=0 adapt engaged=0 algorithm=hmc stepsize=0.05 engine=nuts max_depth=2"
+# To match a suppression, the symbolizer opens each loaded library, and says so if one has gone.
+HARMLESS = re.compile("stays on the CPU|^LLVMSymbolizer: error reading file")
 
 
 @pytest.fixture(scope="module", params=["address,undefined", "thread"])
@@ -90,7 +93,7 @@ def test_a_server_and_its_guests_come_and_go_cleanly(start, tmp_path):
 
     def complaints(name):
         printed = (tmp_path / f"{name}.err").read_text().splitlines()
-        return "\n".join(line for line in printed if "stays on the CPU" not in line)
+        return "\n".join(line for line in printed if not HARMLESS.search(line))
 
     def written(name):
         return [it for it in (tmp_path / f"{name}.csv").read_text().splitlines() if it[0] != "#"]

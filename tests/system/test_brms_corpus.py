@@ -6,6 +6,7 @@ import re
 import pytest
 
 from stanforge_fusion import compiler
+from stanforge_fusion.ir.declines import Reason
 from tests.cli import CHECKOUT
 from tests.system.native import stanc
 
@@ -27,12 +28,17 @@ def corpus(run, tmp_path_factory):
 
 
 def is_fused_whole(record, model):
-    """None of the work that is left to the host grows with the rows."""
+    """None of the work on data that is left to the host grows with the rows."""
     program = compiler.compiled(stanc(record, "--debug-optimized-mir", model))
+    declined = {
+        number
+        for number, step in enumerate(program.steps)
+        if step.decline and step.decline.reason not in (Reason.PARAMETERS, Reason.NO_DATA)
+    }
     left = (
         each.amount
         for each in program.counts
-        if (each.kind == "stan" and program.steps[each.owner].decline)
+        if (each.kind == "stan" and each.owner in declined)
         or (each.kind == "kept" and each.off < 0)
     )
     sizes = {name for each in left for names, _ in each.terms for name in names}

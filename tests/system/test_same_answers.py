@@ -121,7 +121,7 @@ def test_generated_programs_agree(stanforge, built):
 
 @pytest.mark.slow
 def test_the_generator_catches_what_the_self_check_allows(stanforge, built, namespaces, tmp_path):
-    product = re.compile(r"^\w+ ~ \w+_glm\(X, .*, b\);$")
+    product = re.compile(r"^\w+ ~ \w+\(.*\(X \* b / K\)")
     seed = next(
         seed
         for seed in range(1000)
@@ -131,4 +131,4 @@ def test_the_generator_catches_what_the_self_check_allows(stanforge, built, name
     )
     mutant = broken(stanforge, built(), "wrong-gradient", tmp_path)
     printed = generated(mutant, built(), "--seed", seed, "--programs", 1, status=1)
-    assert re.search(r"_glm\(X, .*, b\);\n  number \d+ is", printed), printed
+    assert re.search(r"X \* b / K.*\n  number \d+ is", printed), printed

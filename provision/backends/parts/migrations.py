@@ -16,12 +16,12 @@ from provision.backends.parts.user_packages import COPIED, packages_in
 from provision.errors import RequestError
 from provision.recipe.project import Project
 
-# What the install scripts of 0.1.0 added to the packages' files.
+# What the install scripts add to the packages' files.
 _INSTALLED_BY_SCRIPT = re.compile(
     r"(conda-meta|precompiled|(lib|share|bin/cmdstan/stan/lib/stan_math)/stanforge)/.*"
-    r"|pyvenv\.cfg|bin/g\+\+|(.*/)stanforge(\.icd|\.pth|_\w+\.py|_(inside|fusion)/.*)"
+    r"|pyvenv\.cfg|bin/g\+\+|(.*/)stanforge(\.icd|\.pth|(_\w+)?\.py|_(inside|fusion)/.*)"
     r"|lib/R/library/stanforge/.*|bin/pip[\d.]*|.*/site-packages/pip(-[^/]*)?/.*"
-    r"|bin/cmdstan/(toolchain|lib|src|stan|make|make/local|makefile)"
+    r"|bin/cmdstan/(toolchain|lib|src|stan|make|make/local|makefile|library/stanforge/.*)"
 )
 
 
