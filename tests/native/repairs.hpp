@@ -131,6 +131,16 @@ CHECK(product_bounds) {
   report_near(from_matrix_cl(stan::math::multiply(row, upper))(1), 1);
 }
 
+// The row lists its second column first.
+CHECK(sparse_weights) {
+  const auto product = [](var first) {
+    const Eigen::Matrix<var, -1, 1> weights = Eigen::Matrix<var, 2, 1>(first, 1);
+    const Eigen::VectorXd vector = Eigen::Vector2d(3, 5);
+    return stan::math::csr_matrix_times_vector(1, 2, weights, {2, 1}, {1, 3}, vector)(0);
+  };
+  report_near(slope(product, 2), 5);
+}
+
 // Stan's own code takes five words of the arena for each element.
 CHECK(std_normal) {
   const Eigen::Matrix<var, -1, 1> y = Eigen::VectorXd::LinSpaced(100, 1, 100);
