@@ -100,7 +100,7 @@ def _run(environment: Environment, record: Record, workload: Workload) -> FirstG
 def _guessed(plan: Plan, sources: Mapping[str, Source], note: str) -> Explanation:
     statements = wording.whole(plan.statements, sources).values()
     work = wording.work(statements, sources)
-    summary = f"{wording.guessed(plan.device_share, work)} {note}"
+    summary = f"{wording.guessed(plan.device_share, plan.host_share, work)} {note}"
     return Explanation(summary, None, _densities(statements, sources), work)
 
 
@@ -111,7 +111,7 @@ def _counted(plan: Plan, run: FirstGradient, workload: Workload) -> Explanation:
     report, share = stored.from_json(Plan, run.report), reports.device_share(run.report)
     statements = list(_with_counts(plan, report, workload.sources))
     work = wording.work(statements, workload.sources)
-    summary = wording.counted(share, work)
+    summary = wording.counted(share, report.host_share, work)
     return Explanation(summary, share, _densities(statements, workload.sources), work)
 
 

@@ -97,17 +97,24 @@ def _the_rest(found: Sequence[Work]) -> str:
     return f" The CPU's work is mainly at {', '.join(places)}." * bool(places)
 
 
-def counted(share: float, found: Sequence[Work]) -> str:
+def _compiled(host_share: float) -> str:
+    return f" {percent(host_share).capitalize()} is compiled for the CPU." * (
+        host_share >= _NOTABLE
+    )
+
+
+def counted(share: float, host_share: float, found: Sequence[Work]) -> str:
     if not share:
         verdict = "all of this model's work stays on the CPU, so the device gains nothing."
     else:
         verdict = f"{percent(share)} of a gradient's work runs on the device."
-    if 0 < share < 0.9:
+    if 0 < share < 0.9 and host_share < _NOTABLE:
         verdict += f" The device can make it at most about {1 / (1 - share):.1f} times as fast."
-    return f"With these data, {verdict}{_the_rest(found)}"
+    return f"With these data, {verdict}{_compiled(host_share)}{_the_rest(found)}"
 
 
-def guessed(share: float, found: Sequence[Work]) -> str:
+def guessed(share: float, host_share: float, found: Sequence[Work]) -> str:
     amount = "nearly all" if share >= 0.9 else "most" if share >= 0.5 else "little"
     verdict = f"{amount if share else 'none'} of this model's work runs on the device"
-    return f"Going by guessed sizes, {verdict}.{_the_rest(found)}"
+    compiled = " Most of it is compiled for the CPU." * (host_share >= 0.5)
+    return f"Going by guessed sizes, {verdict}.{compiled}{_the_rest(found)}"

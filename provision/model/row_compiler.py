@@ -45,6 +45,8 @@ class Plan:
     device_share: float
     statements: tuple[Statement, ...]
     notice: str = ""
+    host_share: float = 0
+    """The part that is compiled for the CPU."""
 
 
 class NoCompilerError(Exception):

@@ -1,6 +1,6 @@
 # Writes small brms models as NAME.stan and NAME.json, and their tiers and formulas in index.tsv.
-# Tier 1 is a plain sum over rows, tier 2 needs row lists, cdfs or short vectors in a row, and
-# in tier "never" rows read other rows.
+# Tier 1 is a plain sum over rows, tier 2 needs row lists, cdfs, short vectors or chains, and
+# tier "never" has a covariance between rows.
 # Usage: Rscript tests/corpus/brms_models.R FOLDER [ROWS]
 suppressMessages(library(brms))
 arguments <- commandArgs(TRUE)
@@ -163,14 +163,14 @@ tiers <- list("1" = list(
   missing_predictor = model(bf(y ~ mi(x_gaps)) + bf(x_gaps | mi() ~ z) + set_rescor(FALSE)),
   measurement_error = model(y ~ me(x, se) + (1 | g)),
   skew_normal = model(y ~ x + (1 | g), skew_normal()),
-  von_mises = model(angle ~ x + (1 | g), von_mises())
-), never = list(
+  von_mises = model(angle ~ x + (1 | g), von_mises()),
+  wiener = model(delay | dec(side) ~ x, wiener()),
   autoregressive = model(y ~ x + (1 | g) + ar(time, series)),
-  moving_average = model(y ~ x + ma(time, series)),
+  moving_average = model(y ~ x + ma(time, series))
+), never = list(
   arma_covariance = model(y ~ x + arma(time, series, cov = TRUE)),
   compound_symmetry = model(y ~ x + cosy(time, series)),
   unstructured = model(y ~ x + unstr(visit, series)),
-  wiener = model(delay | dec(side) ~ x, wiener()),
   exact_gp = model(y ~ gp(dose) + x)
 ))
 threaded <- c(

@@ -42,7 +42,19 @@ PROGRAMS = {
     "a sum after each term": repeated("mu += sin(b[{0}] * x); target += sum(mu);"),
     "parts that are assigned": repeated("mu[g] = mu[g] + b[{0}];"),
     "outcomes that are declined": repeated(
-        "vector[N] e{0} = b[{0}] * x; for (n in 2 : N) e{0}[n] += e{0}[n - 1]; y ~ normal(e{0}, 1);"
+        "vector[N] e{0} = b[{0}] * x; for (n in 2 : N) print(e{0}[n]); y ~ normal(e{0}, 1);"
+    ),
+    "totals by group": repeated(
+        "vector[N] t{0} = b[{0}] * x; for (n in 1 : N) t{0}[g[n]] += x[n]; y ~ normal(t{0}, 1);"
+    ),
+    "series that follow each other": repeated("for (n in 2 : N) mu[n] += b[{0}] * mu[n - 1];"),
+    "running positions": repeated(
+        "for (n in 1 : N) {{ y[at] ~ normal(b[{0}], 1); at += g[n]; }}", "int at = 1;"
+    ),
+    "early returns": in_function(
+        "vector f(vector v, array[] int flag)",
+        repeated("if (flag[{0}]) {{ if (flag[{1}]) return sin({0} * v); }}", "", "return v;"),
+        "mu = f(mu, flag);",
     ),
     "locals that are used twice": repeated(
         "real t{0} = t{1} * sin(t{1});", "for (n in 1 : N) { real t1 = b[1];", "mu[n] += t9; }"

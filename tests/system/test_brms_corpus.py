@@ -11,7 +11,7 @@ from tests.cli import CHECKOUT
 from tests.system.native import stanc
 
 pytestmark = pytest.mark.slow
-SAMPLE = ("censored_every_way", "approximate_gp_grouped", "dirichlet")
+SAMPLE = ("censored_every_way", "approximate_gp_grouped", "dirichlet", "autoregressive")
 
 
 @pytest.fixture(scope="module")

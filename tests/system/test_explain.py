@@ -141,14 +141,14 @@ def test_includes_and_files_as_windows_saves_them(stanforge, built, backend, tmp
     folder = tmp_path / "my models, 'new'"
     folder.mkdir()
     (tmp_path / "data.stan").write_text(DECLARATIONS)
-    (folder / "fit it.stan").write_text("// #include gone.stan\n/* \u03c3 */ x ~ normal(a, b);")
+    (folder / "fit it.stan").write_text("// #include gone.stan\n/* \u03c3 */ x ~ cauchy(a, b);")
     main = '\ufeff#include ../data.stan\r\nmodel {\r\n#include "fit it.stan"\r\n a ~ cauchy(0, 1);}'
     (folder / "1 model.stan").write_bytes(main.encode())
     (tmp_path / "data.json").write_text(json.dumps(data()), encoding="utf-16")
     words = ("--env", built("pocl-cpu", backend).name, "--data", "../data.json")
     found = stanforge.json("explain", "--model", "1 model.stan", *words, cwd=folder)
     assert [(s["file"], s["line"], s["text"], s["offloaded"]) for s in found["statements"]] == [
-        ("fit it.stan", 2, "x ~ normal(a, b);", True),
+        ("fit it.stan", 2, "x ~ cauchy(a, b);", True),
         ("1 model.stan", 4, "a ~ cauchy(0, 1);", False),
     ]
     assert len(list(folder.iterdir())) == 2

@@ -54,7 +54,7 @@ class Outcome:
     expected: Evaluation
     launches: list
     stderr: str
-    notices: int
+    notices: list
     """That most of the work stays on the CPU. They are not in stderr."""
 
 
@@ -78,7 +78,8 @@ def both(builds, built, tmp_path, monkeypatch, capfd):
         for each in builds:
             with closing(Evaluator(each, "numbers")) as running:
                 evaluations.append(running.evaluate(tmp_path / "input", variables))
-        stderr, notices = MOSTLY_ON_CPU.subn("", capfd.readouterr().err)
+        printed = capfd.readouterr().err
+        stderr, notices = MOSTLY_ON_CPU.sub("", printed), MOSTLY_ON_CPU.findall(printed)
         return Outcome(*evaluations, log.read_text().split(), stderr, notices)
 
     return evaluate
@@ -197,7 +198,7 @@ def test_one_bad_datum_gives_stans_error(both, piece, variable, value, message):
     [
         ({"STANFORGE_FUSE": "0"}, N, False),
         ({"STANFORGE_HOST_LIMIT": ""}, 100, False),
-        ({"STANFORGE_HOST_LIMIT": ""}, N, True),
+        ({"STANFORGE_HOST_LIMIT": ""}, 10 * N, True),
         ({"STANFORGE_HOST_LIMIT": "2048"}, 2048, False),
         ({"STANFORGE_HOST_LIMIT": "2048"}, 2049, True),
         ({"STANFORGE_HOST_LIMIT": "0"}, 1, True),
@@ -211,7 +212,7 @@ def test_the_settings_or_else_the_work_decide(both, monkeypatch, variables, rows
     outcome = both(inputs("multilevel", rows))
     check_agreement(outcome)
     assert "fused_rows" in outcome.launches if is_fused else not outcome.launches
-    assert outcome.notices == (rows != 2049 and (rows < N or not is_fused))
+    assert len(outcome.notices) == (rows != 2049 and (rows < N or not is_fused))
 
 
 @pytest.mark.parametrize("rows", [9, N], ids=["computed again", "stored"])

@@ -7,7 +7,7 @@ import pytest
 
 from stanforge_fusion.library import densities
 from tests import tools
-from tests.fusion.kernels import density_program, library, rule_program, shapes
+from tests.fusion.kernels import density_program, library, rule_program, shapes, test_series
 from tests.fusion.kernels.sweeps import Device, Kernel
 from tests.fusion.kernels.test_tails import CALLS, program_of, variables
 from tests.system.test_cuda_compiles import compile_to_ptx
@@ -27,6 +27,8 @@ def generated_sources(device):
     ]
     tails = Kernel(device, device.translated(program_of(it for it in CALLS if it[1] == "lccdf")))
     answers.append(tails(variables("normal", "lccdf", [0.0, 0.0, 1.0])))
+    every = test_series.kernel(device, " + ".join([*test_series.BESSEL, test_series.WIENER]))
+    answers.append(every(test_series.one_row(k=2, v=1.0, z=0.2, w=0.4, d=0.1)))
     for shape, given, layout in (
         (shapes.PRODUCTS["in branches"], shapes.drawn(columns=35), "slopes"),
         (shapes.WITHIN_A_ROW["functions of a short vector"], shapes.drawn(), "indexed"),

@@ -15,7 +15,7 @@ from tests.system.native import program
 from tests.system.tiny import UNOPTIMISED
 
 # Lines of placed.stan.
-PLAIN, LEVELS, GATHERING, SUBJECTS, RECURRENCE = 13, 15, 16, 19, 27
+PLAIN, LEVELS, GATHERING, SUBJECTS, RECURRENCE, SERIES, GROUPS = 13, 15, 16, 19, 27, 32, 37
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,17 @@ def run(built, tmp_path_factory):
 
 
 def test_many_rows_go_to_the_device_with_no_notice(run):
-    found = run(1, 5003)
+    found = run(1, 20_011)
     assert found.report["device_share"] > 0.99 and found.report["evaluations"] > 10
-    assert (found.at(PLAIN)["rows"], found.notices) == ([5003], [])
+    assert (found.at(PLAIN)["rows"], found.notices) == ([20_011], [])
 
 
 def test_few_rows_stay_and_the_user_is_told_once(run):
     found = run(1, 101)
     assert (found.report["device_share"], found.report["evaluations"]) == (0, 0)
     [notice] = found.notices
+    assert "as code that stanforge has compiled" in notice and found.report["host_share"] > 0.5
+    [notice] = run(1, 3).notices
     assert "less work than a trip" in notice
 
 
@@ -73,7 +75,7 @@ def test_few_rows_of_much_work_go_to_the_device(run):
 def test_a_limit_that_is_set_goes_by_rows(run):
     assert run(3, 101, passes=1, STANFORGE_HOST_LIMIT="100").at(SUBJECTS)["rows"] == [101]
     [notice] = run(3, 101, passes=2003, STANFORGE_HOST_LIMIT="101").notices
-    assert f"line {SUBJECTS} " in notice and "STANFORGE_HOST_LIMIT" in notice
+    assert "too few for the device" in notice
 
 
 def test_levels_are_stored_if_rows_would_compute_them_again_and_again(run):
@@ -89,11 +91,22 @@ def test_levels_are_computed_by_the_rows_if_those_read_few(run):
 
 def test_the_notice_names_the_line_that_holds_the_work_and_its_cause(run):
     found = run(4, 5003, STANFORGE_HOST_LIMIT="0")
-    assert found.report["evaluations"] and 0.1 < found.report["device_share"] < 0.5
+    assert found.report["evaluations"] and 0.05 < found.report["device_share"] < 0.5
     [notice] = found.notices
+    assert f"line {RECURRENCE} of placed.stan" in notice and "owens_t has no kernel" in notice
+
+
+def test_one_series_is_compiled_for_the_cpu(run):
+    found = run(5, 20_011)
+    assert (found.report["evaluations"], found.at(SERIES)["device"]) == (0, 0)
     assert (
-        f"line {RECURRENCE} of placed.stan" in notice and "reads mu outside its own row" in notice
+        found.report["host_share"] > 0.99 and "compiled for the CPU" in found.at(SERIES)["reason"]
     )
+
+
+def test_the_data_decide_whether_a_loop_has_chains_enough_for_the_device(run):
+    assert 50 < run(6, 20_011, levels=101).at(GROUPS)["rows"][0] <= 101
+    assert run(6, 20_011, levels=1).report["host_share"] > 0.99
 
 
 def test_the_switch_is_named(run):

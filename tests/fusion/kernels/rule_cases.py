@@ -53,6 +53,8 @@ REALS = {
     ("fma", 3): Case(lambda a, b, c: a * b + c, [(1.3, -0.4, 2.2)]),
     ("pow", 2): Case(mp.power, [(1.3, -0.4), (0.3, 2.9)], edges=[((0.0, 2.5), 0, 0, 0)]),
     ("square", 1): Case(lambda x: x * x, LINE),
+    ("cube", 1): Case(lambda x: x**3, LINE),
+    ("fourth_power", 1): Case(lambda x: x**4, LINE),
     ("sqrt", 1): Case(mp.sqrt, POSITIVE, edges=[((0.0,), 0, 0), ((-1.0,), nan)]),
     ("cbrt", 1): Case(lambda x: mp.sign(x) * mp.cbrt(abs(x)), LINE),
     ("inv", 1): Case(lambda x: 1 / x, LINE),
@@ -182,13 +184,21 @@ SYNONYMS = {
     ("pow", 2): ("Pow__", "EltPow__"),
     ("lchoose", 2): ("binomial_coefficient_log",),
     ("negative_infinity", 0): ("FnNegInf",),
+    ("Modulo__", 2): ("modulus",),
+    ("PNot__", 1): ("logical_negation",),
+    ("Equals__", 2): ("logical_eq",),
+    ("NEquals__", 2): ("logical_neq",),
+    ("Less__", 2): ("logical_lt",),
+    ("Leq__", 2): ("logical_lte",),
+    ("Greater__", 2): ("logical_gt",),
+    ("Geq__", 2): ("logical_gte",),
 }
 
 # A function whose second argument is this number.
 WITH_NUMBER = {
     **{
         ("pow", power): Case(lambda x, power=power: x**power, POSITIVE)
-        for power in (2.0, 0.5, 1.0, -1.0, -2.0, 3.0)
+        for power in (2.0, 0.5, 1.0, -1.0, -2.0, 3.0, 4.0, 5.0)
     },
     ("fmax", 1.0): Case(lambda x: max(x, 1), LINE, edges=[((1.0,), 1, 1)]),
     ("fmin", 1.0): Case(lambda x: min(x, 1), LINE, edges=[((1.0,), 1, 1)]),

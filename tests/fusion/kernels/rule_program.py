@@ -44,6 +44,8 @@ CALLS = [
     *(Call(name, "int", case) for (name, _), case in rule_cases.INTEGERS.items()),
     *(
         Call(name, "real", rule_cases.REALS[meant])
+        if meant in rule_cases.REALS
+        else Call(name, "int", rule_cases.INTEGERS[meant])
         for meant, names in rule_cases.SYNONYMS.items()
         for name in names
     ),

@@ -87,7 +87,9 @@ class Kernel:
     def __call__(self, variables, constants=True, layout="held"):
         """None if the survey refuses the data. run_sweeps.py has the layouts."""
         made = self._made
-        survey, rows = (kernels.opencl("functions.cl") + each for each in (made.survey, made.rows))
+        survey, rows = (
+            kernels.template("opencl/functions.cl") + each for each in (made.survey, made.rows)
+        )
         values = [np.asarray(_value(each, variables), float) for each in made.inputs]
         inputs = [
             {

@@ -47,6 +47,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog=_COMMAND, description=__doc__)
     parser.add_argument("--seed", type=int, default=1, help="the first; the others follow on")
     parser.add_argument("--programs", type=int, default=2000, help="how many")
+    parser.add_argument(
+        "--every",
+        type=int,
+        default=1,
+        help="the step between seeds. Multiples of 3 have dependent loops",
+    )
     parser.add_argument("--jobs", type=int, default=1, help="how many compiles at once")
     parser.add_argument(
         "--thorough",
@@ -63,10 +69,10 @@ def main() -> None:
     if options.show:
         print(source([generate(options.seed)]))
         return
-    os.environ.update(STANFORGE_HOST_LIMIT="0", STANFORGE_SELF_CHECK="0")
+    os.environ.update(STANFORGE_SELF_CHECK="0")
     counts, unfused, differences = Counter(), set(CONSTRUCTS), 0
     with ProcessPoolExecutor(options.jobs, initializer=limit_memory) as pool:
-        packs = _packs(range(options.seed, options.seed + options.programs))
+        packs = _packs(range(options.seed, 2**31, options.every)[: options.programs])
         for verdicts in pool.map(
             partial(_verdicts, thorough=options.thorough, speed=options.speed), packs
         ):

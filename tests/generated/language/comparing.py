@@ -1,13 +1,15 @@
 """Builds some programs as one, and compares their kernels with Stan's code at several points."""
 
+import os
 import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest.mock import patch
 
-from tests.generated.builds import Pair, build, running
+from tests.generated.builds import build, running
 from tests.generated.language import inputs
 from tests.generated.language.programs import Program, source
 
@@ -22,15 +24,25 @@ class Verdict:
     counts: Counter = field(default_factory=Counter)
 
 
-def _verdict(program: Program, pair: Pair) -> Verdict:
+def _compared(programs: Sequence[Program], folder: Path, limit: int) -> list[list]:
+    with (
+        patch.dict(os.environ, STANFORGE_HOST_LIMIT=str(limit)),
+        running(folder, "generated") as pair,
+    ):
+        return [list(map(pair.compare, inputs.draw(each.seed))) for each in programs]
+
+
+def _verdict(program: Program, compared: list, on_host: list) -> Verdict:
     """Only an answer that came from kernels, with no second run by Stan's code, counts as fused."""
-    compared = [pair.compare(each) for each in inputs.draw(program.seed)]
     refused = sum(bool(each.expected.problem) for each in compared)
     fused = sum(it.fused and not (it.found.problem or it.found.declined) for it in compared)
     counts = {"programs": 1, "fused": bool(fused), "fused and refused": bool(fused and refused)}
     counts |= {"points": len(compared), "fused points": fused, "refused points": refused}
     differences = (
-        f"at point {n}, {it.difference}" for n, it in enumerate(compared, 1) if it.difference
+        f"at point {n} on the {place}, {it.difference}"
+        for place, own in (("device", compared), ("host", on_host))
+        for n, it in enumerate(own, 1)
+        if it.difference
     )
     return Verdict(program, next(differences, ""), Counter(counts))
 
@@ -55,8 +67,8 @@ def compare(programs: Sequence[Program], thorough: bool) -> list[Verdict]:
     """They have one flag for stanc. If they do not build, each half is tried."""
     with tempfile.TemporaryDirectory() as scratch:
         if not (problem := _build_pair(programs, Path(scratch), thorough)):
-            with running(Path(scratch), "generated") as pair:
-                return [_verdict(each, pair) for each in programs]
+            places = (_compared(programs, Path(scratch), limit) for limit in (0, 10**9))
+            return list(map(_verdict, programs, *places))
         if half := len(programs) // 2:
             return compare(programs[:half], thorough) + compare(programs[half:], thorough)
         # stanc has faults of its own, which are not about OpenCL.

@@ -71,6 +71,13 @@ CONSTRUCTS = {
     "reject": r"reject\(",
     "target()": r"target\(\)",
     "profile": r"profile\(",
+    "running position": r"(\w+) \+= pieces\[",
+    "total by group": r"\[g\[\w+\]\] \+= ",
+    "state that is reset": r"% 4 == 2\) \{ \w+ = ",
+    "series": r"(\w+)\[(\w+)\] \+?= [^;]*\b\1\[\2 - 1\]",
+    "written segment": r"\w\[(\w+):\(\1 \+ pieces[^;]* = ",
+    "flag in a function of vectors": r"vector f\w+\([^)]*\) \{ if ",
+    "_lp function": r"_lp\(",
     "bounded transformed parameter": r"vector<lower",
 }
 

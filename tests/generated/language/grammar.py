@@ -1,4 +1,4 @@
-"""Expands the rules of expressions.toml and statements.toml at random, minding what is in scope.
+"""Expands the rules of the TOML files beside it at random, minding what is in scope.
 
     $rule        one of its choices. `rule_leaf` takes over as the text grows deep
     @kind        a visible variable of that kind. A choice that finds none is not taken
@@ -22,7 +22,7 @@ from random import Random
 _HERE = Path(__file__).parent
 _RULES = {
     name: choices
-    for file in ("expressions.toml", "statements.toml")
+    for file in ("expressions.toml", "statements.toml", "dependent.toml")
     for name, choices in tomllib.loads((_HERE / file).read_text()).items()
 }
 _KINDS = tomllib.loads((_HERE / "kinds.toml").read_text())
@@ -36,6 +36,7 @@ _FORMS = {
     "int": ("int {}", (), "{}", ()),
     "vector": ("vector {}", (), "{}", ()),
     "void": ("void {}", (), "{}", ()),
+    "adding": ("void {}_lp", (), "{}_lp", ()),
     "density": ("real {}_lpdf", ("real outcome",), "{}", ()),
     "sliced": (
         "real {}",

@@ -24,6 +24,8 @@ def draw(seed: int, rows: int = 13) -> Iterator[dict]:
         "knots": random.normal(size=_K),
         "Wide": random.normal(size=(rows, _WIDE)),
     }
+    data["pieces"] = np.bincount(data["g"] - 1, minlength=_G)
+    data["starts"] = np.cumsum([1, *data["pieces"]])
     before = np.zeros(3 + 2 * _K + _G + rows + _G * _K + _WIDE)
     for turn, reach in enumerate(_REACHES):
         point = random.uniform(-reach, reach, len(before))

@@ -41,7 +41,8 @@ def _attempt(seed: int, random: Random) -> Program:
             f"if (which == {seed}) {{ {name} = $transformed; }}"
         )
         make.add_global(Variable(name, ("vectorN",)))
-    model = make.expand(f"if (which == {seed}) {{ @+model @+adding @+unnormalised $model }}")
+    rule = "model" if seed % 3 else "dependent_model"
+    model = make.expand(f"if (which == {seed}) {{ @+model @+adding @+unnormalised ${rule} }}")
     parts = " ".join(make.functions), transformed, model
     return Program(seed, *(re.sub(r"(?<=[ (\[]) +", "", each) for each in parts))
 

@@ -24,7 +24,19 @@ model {
   }
   if (which == 4) {
     vector[N] mu = a * x;
+    for (n in 2 : N) mu[n] += owens_t(a, mu[n - 1]) / 9;
+    y ~ student_t(4, mu, 1);
+  }
+  if (which == 5) {
+    vector[N] mu = a * x;
     for (n in 2 : N) mu[n] += tanh(a * mu[n - 1]);
     y ~ student_t(4, mu, 1);
+  }
+  if (which == 6) {
+    vector[G] state = z;
+    for (n in 1 : N) {
+      y[n] ~ student_t(4, state[g[n]], 1);
+      state[g[n]] += tanh(a * x[n]);
+    }
   }
 }

@@ -1,9 +1,11 @@
 """Writes what a step does on the host as C++. If that throws, Stan's own code is run instead."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ..front import tree
 from ..ir import ops
 from ..ir.ops import Op
 from ..ir.program import Program, outermost, switch_of
@@ -31,6 +33,9 @@ class HostCode:
         self._members: dict[Op, str] = {}
         self.members: list[str] = []
         self._names = 0
+        self._unmeasured = dict(program.measured)
+        self.sizes: dict[str, int] = {}
+        """The number of each name in the counts."""
         every = (op for step in program.steps for op, _ in outermost(step.ops, step.region))
         roots = [each for op in every for each in op.args]
         self._uses = Counter(
@@ -53,7 +58,7 @@ class HostCode:
     def _loop(self, op: Op, args: Sequence[Code]) -> str:
         own, lines = op.attr, []
         for name, arg in zip(own.names, args, strict=True):
-            is_changed = arg.head.type.base == "int"
+            is_changed = name in (own.expr.name, *tree.assigned_in([own.statement]))
             kind = cpp_type(arg.head.type, "int") if is_changed else "const auto&"
             lines.append(f"{kind} {step_name(name)} = {arg.text};")
         lines += host_expressions.data_statements([own.statement], self._namespace)
@@ -116,6 +121,11 @@ class HostCode:
             case "if":
                 sides = (self.actions(each, block.named) for each in (op.body, op.otherwise))
                 yield from scalars.braced(f"if (fused__.is_on({switch_of(op)}))", *sides)
+            case "side":
+                test = self.code(op.args[0], block).text
+                yield from scalars.braced(f"if ({test})", self.actions(op.body, block.named))
+            case "decline":
+                pass
             case "sweep":
                 yield f"fused__.launch({self.sweeps[op]});"
             case "defer":
@@ -139,3 +149,28 @@ class HostCode:
             lines = list(self._statements(op, block))
             block.lines += lines
         return block.lines
+
+    def size(self, name: str) -> int:
+        return self.sizes.setdefault(name, len(self.sizes))
+
+    def _told(self, op: Op) -> Iterator[str]:
+        for each in (it for it in ops.operands(*op.args) if it in self._unmeasured):
+            number, lengths = self.size(self._unmeasured.pop(each)), self.code(each).text
+            yield f"fused__.set_size({number}, stanforge::greatest_of({lengths}));"
+        if op.kind == "sweep":
+            extents = ", ".join(self.code(each).text for each in op.args)
+            yield f"fused__.set_rows({self.sweeps[op]}, {{{extents}}});"
+
+    def telling(self, given: Sequence[Op], region: int) -> Iterator[str]:
+        """What a step tells the placement, when it is first reached."""
+        for op in given:
+            lines = list(self._told(op))
+            if (inner := switch_of(op)) is not None:
+                yield from (*self.telling(op.body, inner), *self.telling(op.otherwise, region))
+            elif op.kind == "decline":
+                yield f"fused__.leave({region}, {json.dumps(str(op.attr))});"
+            elif op.kind == "side" and (inside := list(self.telling(op.body, region))):
+                lines += scalars.braced(f"if ({self.code(op.args[0]).text})", inside)
+            if lines:
+                yield from scalars.braced("try", lines)
+                yield f"catch (const std::exception&) {{ fused__.leave({region}); }}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..front.tree import Expr, Stmt, Type
+from ..library import lists
 from ..lower import host
 from . import scalars
 
@@ -111,7 +112,7 @@ def _builtin(call: Expr, args: list[str], types: Sequence[Type]) -> str:
     if call.calls("FnMakeRowVec"):
         part = Type("row_vector" if call.type.base == "matrix" else "real", 1)
         return f"stan::math::to_{call.type.base}({cpp_type(part, scalar_type(call))}{{{listed}}})"
-    if call.calls("are_cut_points", "last_to_name"):
+    if call.calls("are_cut_points", *lists.FUNCTIONS):
         return f"stanforge::{name}({listed})"
     # Between ints, `/` would stop the process where `divide` throws.
     is_plain = not any(each.rank for each in types) and name in _OPERATORS
@@ -141,7 +142,8 @@ def _of_data(expr: Expr, namespace: str) -> Code:
 
 def data_statements(block: Sequence[Stmt], namespace: str) -> Iterator[str]:
     for each in block:
-        name, own = step_name(each.name), [_of_data(it, namespace) for it in each.own_exprs()]
+        given = each.given.args if each.kind == "call" else each.own_exprs()
+        name, own = step_name(each.name), [_of_data(it, namespace) for it in given]
         body, otherwise = (
             " ".join(data_statements(it, namespace)) for it in (each.body, each.otherwise)
         )
@@ -150,6 +152,8 @@ def data_statements(block: Sequence[Stmt], namespace: str) -> Iterator[str]:
                 yield f"int {name} = {own[0].text if own else 'INT_MIN'};"
             case "assign":
                 yield assignment(name, own[-1], *own[:-1])
+            case "call":
+                yield f"stanforge::note({name}, {', '.join(it.text for it in own)});"
             case "for":
                 first, last = (it.text for it in own)
                 yield f"for (int {name} = {first}; {name} <= {last}; ++{name}) {{ {body} }}"

@@ -17,9 +17,9 @@ _TYPES = {"real": "double"}
 _MOST_HELD, _MOST_HELD_BY_ROW = 32, 8
 
 
-def opencl(file: str) -> str:
+def template(file: str) -> str:
     """Without its comments, which are for the reader of that file."""
-    return re.sub(r"(?m)^//.*\n", "", (Path(__file__).with_name("opencl") / file).read_text())
+    return re.sub(r"(?m)^//.*\n", "", (Path(__file__).parent / file).read_text())
 
 
 def _type(op: Op) -> str:
@@ -33,8 +33,9 @@ def _size(counts: Sequence[int]) -> str:
 class _Writer:
     """What the two kernels share: the numbers of inputs and reads, and the text of values."""
 
-    def __init__(self, sweep: Op) -> None:
-        self._sweep = sweep
+    def __init__(self, sweep: Op, name: str = "") -> None:
+        """With a name, it writes a function of C++."""
+        self._sweep, self._name = sweep, name
         self.inputs = {it: at for at, it in enumerate(ops.inputs([sweep]))}
         gives = [each for each in ops.walk(sweep.body) if each.kind == "give"][::-1]
         self.gives = {each.attr: each for each in gives}
@@ -139,32 +140,33 @@ class _Writer:
 
     def declare_inputs(self, has_values: bool) -> Iterator[str]:
         """`known` has each input's value or its place among `values`, and then its sizes."""
-        at = 0
+        at, memory = 0, "" if self._name else "global "
         for sent, number in self.inputs.items():
             if sent.is_fixed and not sent.rank:
                 yield f"const {_type(sent)} in{number} = known[{at}];"
-            elif not sent.is_fixed and not has_values:
+            if not sent.is_fixed and (self._name or not has_values):
                 yield f"const int at{number} = known[{at}];"
-            elif not sent.is_fixed and sent.rank:
-                yield f"global const double* in{number} = values + (int)known[{at}];"
-            elif not sent.is_fixed:
+            if not sent.is_fixed and has_values and sent.rank:
+                yield f"{memory}const double* in{number} = values + (int)known[{at}];"
+            elif not sent.is_fixed and has_values:
                 yield f"const {_type(sent)} in{number} = values[(int)known[{at}]];"
             for each in range(sent.rank):
                 yield f"const int in{number}_{each} = known[{at + 1 + each}];"
             at += 1 + sent.rank
+        for at, (kind, name) in enumerate(self._data()) if self._name else ():
+            yield f"const {kind}* __restrict {name} = (const {kind}*)call.data[{at}];"
+
+    def _data(self) -> list[tuple[str, str]]:
+        return [(_type(it), self.name(it)) for it in self.inputs if it.is_fixed and it.rank]
 
     def filled(self, file: str, **parts: Sequence[str]) -> str:
-        data = (
-            f",\n    global const {_type(sent)}* restrict in{number}"
-            for sent, number in self.inputs.items()
-            if sent.is_fixed and sent.rank
-        )
+        data = (f",\n    global const {kind}* restrict {name}" for kind, name in self._data())
         texts = {
             name: ("\n    " if name == "row" else "\n  ").join(it) for name, it in parts.items()
         }
-        template = Template(re.sub(r"(?m)(\$\w+);$", r"\1", opencl(file)))
-        return template.substitute(
-            texts, data="".join(data), counts=self.counts, reads=len(self.gives)
+        source = template(f"cpp/{file}.hpp" if self._name else f"opencl/{file}.cl")
+        return Template(re.sub(r"(?m)(\$\w+);$", r"\1", source)).substitute(
+            texts, data="".join(data), counts=self.counts, reads=len(self.gives), name=self._name
         )
 
 
@@ -182,9 +184,13 @@ class _Rows(_Writer):
             for line in self.block([op])
         ]
         row = [*self.axes(), *self.block([each for each in sweep.body if not each.is_uniform])]
+        counts = (
+            f"const int MOST_{n} = max(1, call.most[{n}]), TERMS_{n} = call.most[{n}];"
+            for n in range(self.counts)
+        )
         return self.filled(
-            "rows.cl",
-            inputs=list(self.declare_inputs(has_values=True)),
+            "rows",
+            inputs=[*self.declare_inputs(has_values=True), *(counts if self._name else ())],
             before=self._before,
             row=[*self._start, *row, f"sums[0] += {self.name(sweep.yields[0])};"],
             columns=self._columns,
@@ -217,9 +223,10 @@ class _Survey(_Writer):
             f"FIRST_{n}" for n in self._reads.values()
         ]
         before = [*self.declare_inputs(has_values=False)]
-        before += [f"const int {name} = table[{at}];" for at, name in enumerate(names)]
+        for at, name in enumerate(names):
+            before.append(f"const int {name} = {1 if self._name else f'table[{at}]'};")
         return self.filled(
-            "survey.cl", before=before, row=[*self.axes(), *self.block(self._sweep.otherwise)]
+            "survey", before=before, row=[*self.axes(), *self.block(self._sweep.otherwise)]
         )
 
     def _array(self, op: Op, number: int) -> str:
@@ -281,3 +288,7 @@ def write(sweep: Op) -> Kernels:
         arrays,
         len(survey.arrays),
     )
+
+
+def for_host(sweep: Op, number: int) -> tuple[str, str]:
+    return _Survey(sweep, f"survey{number}").source(), _Rows(sweep, f"rows{number}").source()

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from ..front import tree
 from ..front.cpp import Location
 from ..front.tree import Expr, Model, Stmt
-from ..ir import polynomial
+from ..ir import ops, polynomial
 from ..ir.declines import Reason
 from ..ir.program import Program, Step
+from ..library import lists
 from ..passes.guesses import guessed_sizes
 
 Places = Mapping[Stmt, Location]
@@ -48,9 +49,22 @@ def _terms(model: Model, statement: Stmt, places: Places) -> Iterator[dict[str, 
                 yield places[each]._asdict() | {"function": name, "prior": is_prior}
 
 
+def _in_turn(program: Program) -> set[int]:
+    """The regions of what is plainly one series, and those that must run in the same place."""
+    found = {
+        region
+        for _, region, op in program.sweeps
+        if any(lists.is_call(each, "series") for each in ops.operands(*op.args))
+        or op.args == (ops.ONE,)
+    }
+    while more := {it for pair in program.needs if found & set(pair) for it in pair} - found:
+        found |= more
+    return found
+
+
 def plan(program: Program, places: Places) -> dict[str, object]:
     """Its shares rest on guessed sizes."""
-    sizes, sweeps = guessed_sizes(program.model), program.sweeps
+    sizes, sweeps, stand_ins = guessed_sizes(program.model), program.sweeps, program.stand_ins
     stans, kept, in_kernels, of_region = (Counter[int]() for _ in range(4))
     for each in program.counts:
         if each.kind == "stan":
@@ -58,7 +72,7 @@ def plan(program: Program, places: Places) -> dict[str, object]:
             of_region[program.steps[each.owner].region] += stans[each.owner]
         elif each.kind == "kept" and each.off >= 0:
             of_region[each.off] += round(each.amount.at(sizes))
-        elif each.kind == "row":
+        elif each.kind == "row" and sweeps[each.owner][2] not in stand_ins:
             rows = polynomial.product(program.rows[each.owner]).at(sizes)
             in_kernels[each.on] += round(each.amount.at(sizes) * rows)
     gathered = {b for _, b in program.needs} - {region for _, region, op in sweeps if not op.attr}
@@ -66,19 +80,25 @@ def plan(program: Program, places: Places) -> dict[str, object]:
     for each in program.counts:
         if each.kind == "kept" and each.on not in stored and each.off in (-1, *stored):
             kept[each.owner] += round(each.amount.at(sizes))
-    whole, on_device, statements = max(1, stans.total()), 0, []
+    whole, statements, in_turn = max(1, stans.total()), [], _in_turn(program)
+    moved_to: Counter[bool] = Counter()
     for number, step in enumerate(program.steps):
         is_fused = not step.decline and step.region not in stored
         own = [n for n, (its, _, op) in enumerate(sweeps) if its is step and not op.attr]
-        on_device += (moved := max(0, stans[number] - kept[number]) * is_fused)
+        own = [each for each in own if sweeps[each][2] not in stand_ins]
+        moved = max(0, stans[number] - kept[number]) * is_fused
+        moved_to[is_on_host := step.region in in_turn] += moved
         found = described(step, places) | {
             "fused": is_fused,
             "share": stans[number] / whole,
-            "device": moved / whole,
+            "device": 0 if is_on_host else moved / whole,
             "rows": [" by ".join(map(str, program.rows[each])) for each in own],
             "terms": list(_terms(program.model, step.statement, places)),
         }
+        if is_on_host and is_fused:
+            found["reason"] = str(Reason.IN_TURN.of(step.statement))
         if step.region in stored:
             found["reason"] = str(Reason.STORED.of(step.statement, "it"))
         statements += [found] * (step.statement.kind != "if")
-    return {"device_share": on_device / whole, "statements": statements}
+    shares = {"device_share": moved_to[False] / whole, "host_share": moved_to[True] / whole}
+    return {**shares, "statements": statements}

@@ -6,8 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..front import cpp
 from ..front.tree import Stmt
+from ..ir import ops
 from ..ir.program import Branch, Program, Step
-from . import kernels, report
+from ..library import lists
+from ..passes.guesses import CHAINS
+from . import host_kernels, kernels, report
 from .for_opencl import namespace_of
 from .host_code import HostCode
 from .scalars import braced
@@ -20,8 +23,6 @@ _EVALUATE = """if (fused__.lacks_sizes()) fused_sizes__();
 # stanc calls it again for a std::vector, and so has it compiled 16 times where 8 will do.
 _AS_EIGEN = """Eigen::Matrix<T_, -1, 1> copy = stanforge::as_column(params_r);
     return log_prob<propto__, jacobian__>(copy, pstream);"""
-# Stan's own statement follows, and throws in its own words.
-_IGNORED = "catch (const std::exception&) {}"
 _DECLARATION = re.compile(r"(?s)(.*?(\w+))\s*(?:=\s*(.*))?;")
 
 
@@ -48,7 +49,8 @@ def with_member(
     literal = json.dumps(json.dumps(plan, separators=(",", ":")))
     listed = "".join(f"\n    {_raw(each)}," for each in sources)
     means = ", ".join(f"stanforge::mean_of({each})" for each in sizes)
-    lines = [f"mutable stanforge::Fusion fused__{{{literal}, {{{listed}}}}};", *members]
+    on_host = ", fused_kernels__" * (host_kernels.DECLARATION in members)
+    lines = [f"mutable stanforge::Fusion fused__{{{literal}, {{{listed}}}{on_host}}};", *members]
     lines += braced("void fused_sizes__() const", [f"fused__.set_sizes({{{means}}});"])
     if len(parts := code.split(_CALL)) != 3:
         raise cpp.MismatchError(f"the log density is called from {len(parts) - 1} places")
@@ -62,18 +64,17 @@ class _Splicer:
         self.host = host = HostCode(program, namespace_of(code))
         self.paths: dict[tuple[Branch, ...], int] = {(): 0}
         self._actions = {step: host.actions(step.ops) for step in program.steps}
-        self._rows: dict[Step, list[str]] = {step: [] for step in program.steps}
-        for number, (step, _, sweep) in enumerate(program.sweeps):
-            extents = ", ".join(host.code(each).text for each in sweep.args)
-            noted = f"try {{ fused__.set_rows({number}, {{{extents}}}); }} {_IGNORED}"
-            self._rows[step].append(f"if (fused__.lacks_rows({number})) {noted}")
-        for step in program.steps:
+        self._told: dict[Step, list[str]] = {}
+        for number, step in enumerate(program.steps):
+            told = list(host.telling(step.ops, step.region))
+            head = f"if (fused__.is_new({number}))"
+            self._told[step] = [*braced(head, [*told, "fused__.review_attempt();"])] * bool(told)
             self.paths.setdefault(step.path, len(self.paths))
 
     def _replacement(self, step: Step, stans: str, names: Mapping[str, str]) -> list[str]:
         if step.decline:
             return [stans] * bool(stans)
-        lines = list(self._rows[step])
+        lines = list(self._told[step])
         actions = [
             cpp.TOKEN.sub(lambda it: names.get(it[0], it[0]), it) for it in self._actions[step]
         ]
@@ -115,8 +116,8 @@ def splice(
     for start, end, text in sorted(edit for copy in spans for edit in splicer.edits(copy)):
         pieces += [code[done:start], text]
         done = end
-    steps, sizes = {it: at for at, it in enumerate(program.steps)}, dict[str, int]()
-    sweeps, sources = [], [kernels.opencl("functions.cl")] * bool(program.sweeps)
+    steps, stand_ins = {it: at for at, it in enumerate(program.steps)}, program.stand_ins
+    sweeps, sources = [], [kernels.template("opencl/functions.cl")] * bool(program.sweeps)
     for step, region, op in program.sweeps:
         made = kernels.write(op)
         sources += [made.survey, made.rows]
@@ -136,19 +137,18 @@ def splice(
             {
                 "statement": steps[step],
                 "region": region,
+                "unless": stand_ins.get(op, -1),
                 "only_checks": bool(op.attr),
+                "is_regrouped": any(
+                    lists.is_call(it, "rows_by_key") for it in ops.operands(*made.inputs)
+                ),
                 "inputs": inputs,
             }
             | own
         )
     counts = [
         {"kind": each.kind, "owner": each.owner, "on": each.on, "off": each.off}
-        | {
-            "terms": [
-                [x, *(sizes.setdefault(it, len(sizes)) for it in names)]
-                for names, x in each.amount.terms
-            ]
-        }
+        | {"terms": [[x, *map(splicer.host.size, names)] for names, x in each.amount.terms]}
         for each in program.counts
     ]
     statements = [
@@ -161,4 +161,10 @@ def splice(
         "counts": counts,
         "needs": sorted(program.needs),
     }
-    return with_member("".join(pieces) + code[done:], plan, sources, [*sizes], splicer.host.members)
+    later = {CHAINS, *program.measured.values()}
+    sizes = ["0" if each in later else each for each in splicer.host.sizes]
+    code, members = "".join(pieces) + code[done:], splicer.host.members
+    if not host_kernels.are_wanted(program):
+        return with_member(code, plan, sources, sizes, members)
+    code = with_member(code, plan, sources, sizes, [*members, host_kernels.DECLARATION])
+    return host_kernels.appended(code, [op for _, _, op in program.sweeps])

@@ -88,6 +88,11 @@ class Stmt:
         assert self.value
         return self.value
 
+    @property
+    def calls_lp(self) -> bool:
+        every = (it for each in self.own_exprs() for it in each.walk())
+        return any(each.kind == "user" and each.name.endswith("_lp") for each in every)
+
     def own_exprs(self) -> tuple[Expr, ...]:
         return (*self.exprs, self.value) if self.value else self.exprs
 

@@ -100,6 +100,10 @@ class Builder:
             del block.ops[ops:], block.keys[keys:]
             raise
 
+    def is_known_at(self, depth: int, ops: Iterable[Op]) -> bool:
+        """Whether an operation that is appended to that open block can use these."""
+        return all(self._depths.get(each, 0) <= depth for each in ops)
+
     def emit(self, op: Op, depth: int | None = None) -> Op:
         self._depths[op] = depth = self.depth if depth is None else depth
         self._blocks[depth].ops.append(op)

@@ -16,6 +16,7 @@ class Reason(Enum):
     NO_DATA = "it reads no rows of data"
     UNREAD = "no sum over rows reads it"
     STORED = "storing {} is less work than computing it again wherever it is read"
+    IN_TURN = "its passes must run in turn, so it is compiled for the CPU"
     # What the compiler lacks.
     NO_KERNEL = "{} has no kernel"
     NO_KERNEL_FOR = "{} has no kernel for {}"
@@ -28,8 +29,7 @@ class Reason(Enum):
     PRINTS = "it prints"
     PROFILE = "a profile block is inside the loop"
     OUTSIDE_ROWS = "{} is outside any loop over rows"
-    WHOLE_CHOICE = "a condition chooses between whole containers or sums"
-    MANY_RETURNS = "{} returns a container from several places"
+    WHOLE_CHOICE = "a parameter chooses between whole containers or sums"
     NEEDED_WHOLE = "the CPU needs all of {} at once"
     TOO_MANY_COPIES = "its kernel would compute the same value in too many places"
     # Passes that depend on each other.

@@ -38,7 +38,7 @@ Kind = Literal[
     "cell",  # a variable with the extents args, and attr a Cell
     # Sums of yields[0], for every index up to args.
     "sum",  # within a row. attr is true of a density's elements
-    "sweep",  # over rows: one kernel. Its survey, once it has one, is in `otherwise`
+    "sweep",  # over rows: one kernel, and 0 if that is not run. Its survey is in `otherwise`
     # Effects in a kernel.
     "store",  # args[1] in the cell args[0], at args[2:]. If attr, it is added
     "check",  # unless args[0], Stan would throw
@@ -50,6 +50,8 @@ Kind = Literal[
     "place",  # the survey notes that the Read attr, in pass args[1], takes args[0] at args[2]
     "give",  # args[2] is the derivative by what that read took from args[0], at args[3:]
     # Effects on the host.
+    "side",  # body, if args[0], which the data decide; attr a Branch. Its values stay in scope
+    "decline",  # if this is reached, its region is left to Stan; attr a Decline
     "evaluate",  # args[0], which may throw
     "send",  # args[0] to the kernels that follow
     "require",  # unless args[0], the evaluation is left to Stan
@@ -83,10 +85,21 @@ class Host:
     """Whether the data decide it, if they decide its arguments."""
     version: int = 0
     """Of a variable: how many statements have set it."""
+    life: int = 0
+    """Of a container: how often kernels have taken it over from Stan's statements."""
     statement: Stmt | None = None
     """The loop over the data, or the `if` that was reached."""
     names: tuple[str, ...] = ()
     """The variables of that loop, for which the arguments stand."""
+
+    @property
+    def container(self) -> str:
+        return life_of(self.expr.name, self.life)
+
+
+def life_of(name: str, life: int) -> str:
+    """To the passes, each life of a container is another container."""
+    return f"{name}__{life}__" if life else name
 
 
 @dataclass(frozen=True)
@@ -190,7 +203,7 @@ def nested(block: Iterable[Op]) -> Iterator[tuple[Op, Index]]:
         for op in own:
             yield op, around
             if op.body or op.otherwise:
-                inside = around if op.kind == "either" else (*around, op)
+                inside = around if op.kind in ("either", "side") else (*around, op)
                 waiting += [(own, around), (chain(op.body, op.otherwise), inside)]
                 break
 

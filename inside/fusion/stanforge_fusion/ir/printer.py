@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 
+from .declines import Decline
 from .ops import Op, Read
-from .program import Program, Step
+from .program import Branch, Program, Step
 
 
 class _Printer:
@@ -29,6 +30,8 @@ class _Printer:
             return self.name(value)
         if isinstance(value, Read):
             return str(value.number)
+        if isinstance(value, Branch | Decline):
+            return str(value) * isinstance(value, Decline)
         if isinstance(value, tuple):
             return " ".join(map(self._attr, value))
         if is_dataclass(value):

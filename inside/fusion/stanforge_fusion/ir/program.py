@@ -1,6 +1,6 @@
 """The array program: a step for each outermost statement of the log density."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,7 +12,7 @@ from .polynomial import Polynomial
 
 @dataclass(frozen=True)
 class Branch:
-    """One side of an `if` that stays in Stan's C++."""
+    """One side of an `if` that the host runs."""
 
     statement: Stmt
     holds: bool
@@ -25,6 +25,9 @@ class Branch:
         return Host(Expr("reached"), version=self.holds, statement=self.statement)
 
 
+Path = tuple[Branch, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Step:
     """Stan's own statement stays, and runs whenever these operations do not.
@@ -33,7 +36,7 @@ class Step:
     """
 
     statement: Stmt
-    path: tuple[Branch, ...] = ()
+    path: Path = ()
     ops: tuple[Op, ...] = ()
     mentions: frozenset[str] = frozenset()
     """The model's local containers that Stan's statement needs."""
@@ -79,6 +82,8 @@ class Program:
     counts: tuple[Count, ...] = ()
     rows: Mapping[int, tuple[Polynomial, ...]] = field(default_factory=dict)
     """The extents of each sweep, as they are counted."""
+    measured: Mapping[Op, str] = field(default_factory=dict)
+    """Lists of lengths, each with the name that the counts have for its greatest."""
 
     @property
     def sweeps(self) -> list[tuple[Step, int, Op]]:
@@ -89,6 +94,36 @@ class Program:
             for op, region in outermost(step.ops, step.region)
             if op.kind == "sweep"
         ]
+
+    @property
+    def stand_ins(self) -> dict[Op, int]:
+        """The sweeps that run only if another region is Stan's, each with that region."""
+        return {
+            each: region
+            for step in self.steps
+            for op, _ in outermost(step.ops, step.region)
+            if (region := switch_of(op)) is not None
+            for each in op.otherwise
+            if each.kind == "sweep"
+        }
+
+    @property
+    def paths(self) -> dict[Op, Path]:
+        """The host's branches that lead to each map and sweep."""
+
+        def within(block: Iterable[Op], path: Path) -> Iterator[tuple[Op, Path]]:
+            for op in block:
+                if op.kind in ("map", "sweep"):
+                    yield op, path
+                else:
+                    own = (*path, op.attr) if op.kind == "side" else path
+                    yield from within((*op.body, *op.otherwise), own)
+
+        return dict(each for step in self.steps for each in within(step.ops, step.path))
+
+
+def switch_for(region: int) -> Host:
+    return Host(Expr("switch", str(region)))
 
 
 def switch_of(op: Op) -> int | None:
@@ -103,5 +138,12 @@ def outermost(ops: "tuple[Op, ...] | list[Op]", region: int) -> list[tuple[Op, i
     for op in ops:
         if (inner := switch_of(op)) is not None:
             found += outermost([*op.body], inner) + outermost([*op.otherwise], region)
+        elif op.kind == "side":
+            found += outermost([*op.body], region)
         found.append((op, region))
     return found
+
+
+def through_sides(ops: Iterable[Op]) -> Iterator[Op]:
+    for op in ops:
+        yield from through_sides(op.body) if op.kind == "side" else [op]

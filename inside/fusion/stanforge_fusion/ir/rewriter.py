@@ -6,7 +6,7 @@ from functools import partial
 
 from .builder import Builder
 from .ops import Index, Op, operands, walk
-from .program import Program, Step
+from .program import Path, Program, Step
 
 _PURE = ("host", "extent", "field", "product", "pass", "result", "measure", "evaluate", "send")
 
@@ -17,6 +17,7 @@ class Rewriter:
         self.builder = Builder(program.floating)
         self.values: dict[Op, Op] = {}
         """What each operation has become, the last time that it was copied."""
+        self.path: Path = ()
 
     def run(self) -> Program:
         return replace(self.program, steps=tuple(map(self.step, self.program.steps)))
@@ -26,7 +27,7 @@ class Rewriter:
         return True
 
     def step(self, step: Step) -> Step:
-        every = list(walk(step.ops))
+        every, self.path = list(walk(step.ops)), step.path
         used = (each for op in every for each in (*op.args, *op.yields) if not each.is_fixed)
         if not any(map(self.changes, every)) and not any(
             each in self.values for each in operands(*used) if not each.floats
@@ -82,6 +83,13 @@ class Rewriter:
                 builder.branch(
                     args[0], *(partial(self.block, it) for it in (op.body, op.otherwise))
                 )
+            case "side":
+                self.path = (*self.path, op.attr)
+                with builder.block() as body:
+                    self.block(op.body)
+                self.path = self.path[:-1]
+                if body:
+                    builder.emit(Op("side", args, attr=op.attr, body=body))
             case "loop":
                 with builder.loop(*args, passes=op.attr) as index:
                     self.row(op, (index,))

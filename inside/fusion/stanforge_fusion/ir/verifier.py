@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from .ops import Op
 from .program import Program
 
-_ON_THE_HOST = ("either", "sweep", "evaluate", "send", "require", "target", "defer", "assign")
+_ON_THE_HOST = (
+    "either", "sweep", "side", "decline", "evaluate", "send", "require", "target", "defer",
+    "assign",
+)  # fmt: skip
 _ANYWHERE = ("map", "result", "if")
 # The args that must be integers, or addresses.
 _WHOLE = {"linear": slice(None), "read": slice(1, None), "load": slice(1, None)}
 _WHOLE |= {"store": slice(2, None), "visit": slice(1, None), "product": slice(2, None)}
 _WHOLE |= dict.fromkeys(("map", "sum", "sweep", "cell", "pass", "measure"), slice(None))
-_WHOLE |= dict.fromkeys(("if", "loop", "check", "guard", "require"), slice(1))
+_WHOLE |= dict.fromkeys(("if", "side", "loop", "check", "guard", "require"), slice(1))
 
 
 class InvalidProgramError(Exception):
@@ -58,7 +61,8 @@ class _Verifier:
         self._visible.update(op.params)
         self.block(ops, in_kernel)
         self._use(op, used)
-        self._visible.difference_update(ops, op.params)
+        if op.kind != "side":
+            self._visible.difference_update((it for it in ops if it.kind != "sweep"), op.params)
 
     def block(self, ops: Iterable[Op], in_kernel: bool) -> None:
         for op in ops:

@@ -22,7 +22,7 @@ PARTS = ("head", "tail", "segment", "row", "col")
 _LONGEST_LIST = 64
 
 
-def _function(*names: str) -> Callable[[Rule], Rule]:
+def function(*names: str) -> Callable[[Rule], Rule]:
     def register(rule: Rule) -> Rule:
         FUNCTIONS.update(dict.fromkeys(names, rule))
         return rule
@@ -30,19 +30,19 @@ def _function(*names: str) -> Callable[[Rule], Rule]:
     return register
 
 
-def _of_rank(call: Expr, value: Value, *ranks: int) -> Value:
+def of_rank(call: Expr, value: Value, *ranks: int) -> Value:
     if not value.shape or (ranks and len(value.shape) not in ranks):
         raise Reason.NO_KERNEL_FOR(call.name, "these types")
     return value
 
 
-def _within_a_row(builder: Builder, call: Expr, value: Value) -> Value:
+def within_a_row(builder: Builder, call: Expr, value: Value) -> Value:
     if not builder.in_kernel:
         raise Reason.JOINS_ROWS(call.name)
-    return _of_rank(call, value)
+    return of_rank(call, value)
 
 
-def _of_type(builder: Builder, call: Expr, value: Value) -> Value:
+def of_type(builder: Builder, call: Expr, value: Value) -> Value:
     return value if call.type.base == "int" else values.as_real(builder, value)
 
 
@@ -55,14 +55,14 @@ def size_of(builder: Builder, call: Expr, shape: Index) -> Op:
     return shape[0] if is_array else values.total_size(builder, shape)
 
 
-@_function(*SIZE_QUERIES)
+@function(*SIZE_QUERIES)
 def _size(builder: Builder, call: Expr, value: Value) -> Value:
     return Value(size_of(builder, call, value.shape))
 
 
-@_function("rep_vector", "rep_row_vector", "rep_array", "rep_matrix")
+@function("rep_vector", "rep_row_vector", "rep_array", "rep_matrix")
 def _repeat(builder: Builder, call: Expr, value: Value, *given: Value) -> Value:
-    sizes, value = tuple(each.op for each in given), _of_type(builder, call, value)
+    sizes, value = tuple(each.op for each in given), of_type(builder, call, value)
     if call.name == "rep_matrix" and call.args[0].type.base == "vector":
         return each_index(builder, value.shape + sizes, lambda it: at(builder, value, it[0]))
     return each_index(
@@ -70,36 +70,26 @@ def _repeat(builder: Builder, call: Expr, value: Value, *given: Value) -> Value:
     )
 
 
-@_function("zeros_vector", "zeros_row_vector", "zeros_array", "zeros_int_array")
-@_function("ones_vector", "ones_row_vector", "ones_array", "ones_int_array")
+@function("zeros_vector", "zeros_row_vector", "zeros_array", "zeros_int_array")
+@function("ones_vector", "ones_row_vector", "ones_array", "ones_int_array")
 def _filled(builder: Builder, call: Expr, size: Value) -> Value:
     return _repeat(builder, call, Value(ONE if call.name.startswith("ones") else ZERO), size)
 
 
-@_function("Transpose__", "transpose")
+@function("Transpose__", "transpose")
 def _transpose(builder: Builder, _: Expr, value: Value) -> Value:
+    return transposed(builder, value)
+
+
+def transposed(builder: Builder, value: Value) -> Value:
     if len(value.shape) < 2:
         return value
     return each_index(builder, value.shape[::-1], lambda it: at(builder, value, *it[::-1]))
 
 
-@_function("to_vector", "to_row_vector", "to_array_1d")
-def _flatten(builder: Builder, call: Expr, value: Value) -> Value:
-    if len(_of_rank(call, value).shape) == 1:
-        return _of_type(builder, call, value)
-    if call.args[0].type.arrays:
-        raise Reason.NO_KERNEL_FOR(call.name, "nested arrays")
-
-    def element(index: Index) -> Value:
-        steps = (f"{each}(x - 1, y) + 1" for each in ("modulus", "quotient"))
-        return at(builder, value, *(formula(builder, it, *index, value.shape[0]) for it in steps))
-
-    return each_index(builder, (values.total_size(builder, value.shape),), element)
-
-
-@_function(*PARTS)
+@function(*PARTS)
 def _piece(builder: Builder, call: Expr, value: Value, *numbers: Value) -> Value:
-    length, first, size = _of_rank(call, value).shape[0], numbers[0].op, numbers[-1].op
+    length, first, size = of_rank(call, value).shape[0], numbers[0].op, numbers[-1].op
     if call.name in ("row", "col"):
         return indexing.select(builder, value, *[Range()] * (call.name == "col"), first)
     if call.name != "segment":
@@ -107,19 +97,19 @@ def _piece(builder: Builder, call: Expr, value: Value, *numbers: Value) -> Value
     return indexing.select(builder, value, Range(first, formula(builder, "x + y - 1", first, size)))
 
 
-@_function("reverse")
+@function("reverse")
 def _reverse(builder: Builder, call: Expr, value: Value) -> Value:
-    shape = _of_rank(call, value, 1).shape
+    shape = of_rank(call, value, 1).shape
     return each_index(
         builder, shape, lambda it: at(builder, value, formula(builder, "x - y + 1", *shape, *it))
     )
 
 
-@_function("FnMakeArray", "FnMakeRowVec")
+@function("FnMakeArray", "FnMakeRowVec")
 def _listed(builder: Builder, call: Expr, *given: Value) -> Value:
     if not 0 < len(given) <= _LONGEST_LIST:
         raise Reason.NO_KERNEL("a list of values that is empty, or very long,")
-    parts = [_of_type(builder, call, each) for each in given]
+    parts = [of_type(builder, call, each) for each in given]
 
     def element(index: Index, first: int = 0) -> Op:
         def own() -> Op:
@@ -134,25 +124,7 @@ def _listed(builder: Builder, call: Expr, *given: Value) -> Value:
     return each_index(builder, shape, lambda it: Value(element(it)), parts)
 
 
-@_function("append_row", "append_col", "append_array")
-def _append(builder: Builder, call: Expr, *given: Value) -> Value:
-    if call.type.rank != 1:
-        raise Reason.NO_KERNEL_FOR(call.name, "matrices")
-    first, second = (_of_type(builder, call, each) for each in given)
-    length, more = (each.shape[0] if each.shape else ONE for each in given)
-
-    def element(index: Index) -> Value:
-        sides = (
-            lambda: at(builder, first, *index).op,
-            lambda: at(builder, second, formula(builder, "x - y", *index, length)).op,
-        )
-        is_first = formula(builder, "x <= y", *index, length)
-        return Value(builder.choose(is_first, first.op.type, *sides))
-
-    return each_index(builder, (formula(builder, "x + y", length, more),), element, given)
-
-
-@_function("diag_pre_multiply", "diag_post_multiply")
+@function("diag_pre_multiply", "diag_post_multiply")
 def _scaled(builder: Builder, call: Expr, *given: Value) -> Value:
     side = call.name == "diag_post_multiply"
     matrix, scales = given[not side], given[side]
@@ -166,9 +138,9 @@ def _scaled(builder: Builder, call: Expr, *given: Value) -> Value:
     )
 
 
-@_function("tcrossprod", "multiply_lower_tri_self_transpose")
+@function("tcrossprod", "multiply_lower_tri_self_transpose")
 def _squared(builder: Builder, call: Expr, value: Value) -> Value:
-    height, width = _within_a_row(builder, call, value).shape
+    height, width = within_a_row(builder, call, value).shape
 
     def element(index: Index) -> Value:
         count = formula(
@@ -179,14 +151,14 @@ def _squared(builder: Builder, call: Expr, value: Value) -> Value:
     return each_index(builder, (height, height), element)
 
 
-@_function("dot_product", "dot_self")
+@function("dot_product", "dot_self")
 def _dot(builder: Builder, call: Expr, *given: Value) -> Value:
-    return sums.product(builder, _of_rank(call, given[0], 1), _of_rank(call, given[-1], 1), False)
+    return sums.product(builder, of_rank(call, given[0], 1), of_rank(call, given[-1], 1), False)
 
 
-@_function("rows_dot_product", "rows_dot_self", "columns_dot_product", "columns_dot_self")
+@function("rows_dot_product", "rows_dot_self", "columns_dot_product", "columns_dot_self")
 def _dots(builder: Builder, call: Expr, *given: Value) -> Value:
-    shape = arithmetic.common_shape(builder, [_of_rank(call, each, 2).shape for each in given])
+    shape = arithmetic.common_shape(builder, [of_rank(call, each, 2).shape for each in given])
     order = -1 if call.name.startswith("columns") else 1
     lines, count = shape[::order]
 
@@ -199,22 +171,39 @@ def _dots(builder: Builder, call: Expr, *given: Value) -> Value:
     return each_index(builder, (lines,), element)
 
 
-@_function("sum", "mean")
+@function("sum", "mean")
 def _sum(builder: Builder, call: Expr, value: Value) -> Value:
     if call.type.base == "int":
-        shape = _within_a_row(builder, call, value).shape
+        shape = within_a_row(builder, call, value).shape
         return sums.fold(builder, "Plus__", ZERO, shape, lambda it: at(builder, value, *it))
-    found = sums.of_elements(builder, _of_rank(call, value))
+    found = sums.of_elements(builder, of_rank(call, value))
     if call.name == "sum":
         return found
     return apply(builder, "Divide__", found, Value(values.total_size(builder, value.shape)))
 
 
-@_function("prod", "max", "min")
+@function("squared_distance", "distance", "norm2", "variance", "sd")
+def _spread(builder: Builder, call: Expr, *given: Value) -> Value:
+    value, count = within_a_row(builder, call, given[0]), values.total_size(builder, given[0].shape)
+    is_sample = call.name in ("variance", "sd")
+    if is_sample:
+        values.check(builder, "x > 1", count)
+        given = value, apply(builder, "Divide__", sums.of_elements(builder, value), Value(count))
+    gaps = arithmetic.each_element(builder, "Minus__", given, False) if given[1:] else value
+    found = sums.of_elements(builder, arithmetic.each_element(builder, "square", [gaps], False))
+    if is_sample:
+        found = apply(builder, "Divide__", found, Value(builder.shifted(count, -1)))
+    if call.name in ("squared_distance", "variance"):
+        return found
+    values.check(builder, "x > 0", found.op)  # at 0, each of Stan's has its own slope
+    return apply(builder, "sqrt", found)
+
+
+@function("prod", "max", "min")
 def _fold(builder: Builder, call: Expr, *given: Value) -> Value:
     if len(given) == 2:
         return arithmetic.each_element(builder, call.name, given, call.type.base == "int")
-    value = _within_a_row(builder, call, given[0])
+    value = within_a_row(builder, call, given[0])
 
     def term(index: Index) -> Value:
         found = at(builder, value, *index)
@@ -229,11 +218,11 @@ def _fold(builder: Builder, call: Expr, *given: Value) -> Value:
     return sums.fold(builder, "f" * (not value.is_integer) + call.name, start, value.shape, term)
 
 
-@_function("log_sum_exp", "log_softmax", "softmax")
+@function("log_sum_exp", "log_softmax", "softmax")
 def _normalise(builder: Builder, call: Expr, *given: Value) -> Value:
     if len(given) == 2:
         return arithmetic.each_element(builder, call.name, given, integer=False)
-    value = values.as_real(builder, _within_a_row(builder, call, given[0]))
+    value = values.as_real(builder, within_a_row(builder, call, given[0]))
     found = sums.log_sum_exp(builder, value)
     if call.name != "log_sum_exp":
         found = arithmetic.each_element(builder, "Minus__", [value, found], integer=False)
@@ -242,9 +231,9 @@ def _normalise(builder: Builder, call: Expr, *given: Value) -> Value:
     )
 
 
-@_function("cumulative_sum")
+@function("cumulative_sum")
 def _running_sum(builder: Builder, call: Expr, value: Value) -> Value:
-    shape, kind = _within_a_row(builder, call, value).shape, value.op.type
+    shape, kind = within_a_row(builder, call, value).shape, value.op.type
     so_far, found = builder.cell(kind), builder.cell(kind, shape)
     builder.store(so_far, ZERO)
     with builder.loops(shape) as index:
@@ -253,15 +242,8 @@ def _running_sum(builder: Builder, call: Expr, value: Value) -> Value:
     return Value(found, value.var, shape)
 
 
-@_function("Times__", "multiply")
+@function("Times__", "multiply")
 def _times(builder: Builder, call: Expr, *given: Value) -> Value:
     if all(each.shape for each in given):
         return sums.product(builder, given[0], given[1], call.args[0].type.base == "vector")
-    return arithmetic.each_element(builder, call.name, given, call.type.base == "int")
-
-
-@_function("Divide__", "divide")
-def _divide(builder: Builder, call: Expr, *given: Value) -> Value:
-    if call.args[0].type.rank and call.args[1].type.base == "matrix":
-        raise Reason.NO_KERNEL("division by a matrix")
     return arithmetic.each_element(builder, call.name, given, call.type.base == "int")

@@ -9,10 +9,13 @@ from functools import cache
 _BY_NAME = (
     (r"(std_normal|normal|exponential|double_exponential|uniform)(_id_glm)?_lpdf", 4),
     (r".*_l?c?cdf|.*(bessel|gamma_[pq]|inc_beta|owens_t|hypergeometric).*", 100),
-    (r"wiener.*", 1000),
+    (r"wiener.*", 400),
     (r"(neg_binomial|beta|dirichlet|von_mises|skew_normal|ordered|.*gamma).*|lbeta|lchoose", 60),
     (r".*_(lp[dm]f|rng)", 20),
-    (r"\w+__|f?(abs|max|min)|fma|square|sum|mean|prod|step|floor|ceil|round|inv|Fn\w+", 0.5),
+    (
+        r"\w+__|f?(abs|max|min)|fma|square|cube|fourth_power|sum|mean|prod|step|floor|ceil|round|inv|Fn\w+",
+        0.5,
+    ),
     (r"(rep|to|append|zeros|ones|is|diag)_.*|.*dot_.*|head|tail|segment|row|col|add_diag", 0.5),
 )
 

@@ -6,7 +6,7 @@ from ..ir import ops
 from ..ir.builder import Builder, primitive
 from ..ir.formulas import formula
 from ..ir.ops import CONSTANTS, Function, Op
-from . import arithmetic, multivariate, ordinal, terms, values
+from . import arithmetic, multivariate, ordinal, series, terms, values
 from .values import Value
 
 UNIVARIATE = (
@@ -25,6 +25,12 @@ TAILS = (
     "beta", "binomial", "cauchy", "exponential", "frechet", "gamma", "gumbel", "logistic",
     "lognormal", "neg_binomial", "neg_binomial_2", "normal", "poisson", "std_normal", "student_t",
     "weibull",
+)  # fmt: skip
+# And these in closed_tails.cl.
+CLOSED_TAILS = (
+    "beta_proportion", "chi_square", "double_exponential", "inv_chi_square", "inv_gamma",
+    "loglogistic", "pareto", "pareto_type_2", "rayleigh", "scaled_inv_chi_square",
+    "skew_double_exponential",
 )  # fmt: skip
 
 # The density of a row, once the predictor has taken the place of x, alpha and beta.
@@ -99,7 +105,7 @@ def shortcut(function: Function, args: Sequence[Op]) -> Op | None:
 
 def _is_cdf(name: str) -> bool:
     family, _, kind = name.rpartition("_")
-    return family in TAILS and kind in ("lcdf", "lccdf", "cdf")
+    return family in (*TAILS, *CLOSED_TAILS) and kind in ("lcdf", "lccdf", "cdf")
 
 
 def _cdf(builder: Builder, name: str, given: Sequence[Value]) -> Value:
@@ -115,13 +121,15 @@ def _cdf(builder: Builder, name: str, given: Sequence[Value]) -> Value:
 
 
 def has_kernel(name: str) -> bool:
-    tables = UNIVARIATE, GLMS, ordinal.ROWS, multivariate.RANKS, [multivariate.GLM]
+    tables = UNIVARIATE, GLMS, ordinal.ROWS, multivariate.RANKS, [multivariate.GLM, "wiener_lpdf"]
     return _is_cdf(name) or any(name in each for each in tables)
 
 
 def density(builder: Builder, name: str, given: Sequence[Value], propto: bool) -> Value:
     if _is_cdf(name):
         return _cdf(builder, name, given)
+    if name == "wiener_lpdf":
+        return series.wiener(builder, given, propto)
     if name in ordinal.ROWS:
         return ordinal.density(builder, name, given, propto)
     if name in multivariate.RANKS:

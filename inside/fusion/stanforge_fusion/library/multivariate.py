@@ -9,7 +9,7 @@ from ..ir.builder import Builder
 from ..ir.declines import Reason
 from ..ir.formulas import formula
 from ..ir.ops import ZERO, Index, Op
-from . import arithmetic, indexing, sums, terms, values
+from . import algebra, arithmetic, indexing, sums, terms, values
 from .arithmetic import apply
 from .values import Value
 
@@ -50,18 +50,13 @@ class _Row:
                 self._check(needs, each)
         return vector
 
-    def _simplex(self, vector: Value) -> Value:
-        whole = sums.of_elements(self.builder, self._checked(vector, "x >= 0"))
-        self._check("fabs(x - 1) <= 1e-8", whole)
-        return vector
-
     def _times_log(self, weight: Value, share: Value) -> Value:
         """A share may be 0 only if it has no weight. categorical_lpmf says why."""
         self._check("x == 0 or y > 0", weight, share)
         return self._of("lmultiply", weight, share)
 
     def categorical_lpmf(self, outcome: Value, theta: Value) -> Value:
-        chosen = self._at(self._simplex(theta), outcome.op)
+        chosen = self._at(algebra.simplex(self.builder, theta), outcome.op)
         # Eigen's exponential never underflows, so Stan's density can be finite where ours is not.
         self._check("x > 0", chosen)
         return self._terms((self._of("log", chosen), [theta]))
@@ -79,7 +74,7 @@ class _Row:
         return self._of("Minus__", whole, self._sum(log_factorial, counts))
 
     def multinomial_lpmf(self, counts: Value, theta: Value) -> Value:
-        own = self._sum(self._times_log, counts, self._simplex(theta))
+        own = self._sum(self._times_log, counts, algebra.simplex(self.builder, theta))
         return self._terms((self._orderings(counts), []), (own, [theta]))
 
     def multinomial_logit_lpmf(self, counts: Value, beta: Value) -> Value:
@@ -95,7 +90,7 @@ class _Row:
         own = self._sum(
             lambda a, it: self._times_log(self._of("Minus__", a, 1), it),
             alpha,
-            self._simplex(theta),
+            algebra.simplex(self.builder, theta),
         )
         return self._terms((scale, [alpha]), (own, [theta, alpha]))
 
@@ -161,32 +156,15 @@ class _Row:
             (self._of("PMinus__", self._of("Times__", power, spread)), [y, nu, mu, factor]),
         )
 
-    def _factor(self, covariance: Value) -> Value:
-        """Of a covariance that differs between rows."""
-        builder, shape = self.builder, covariance.shape
-        values.require_equal(builder, *shape)
-        lower = Value(builder.cell("real", shape), covariance.var, shape)
-
-        def rest(i: Op, j: Op) -> Value:
-            lines = (partial(self._at, lower, each) for each in (i, j))
-            known = sums.dot(builder, builder.shifted(j, -1), *lines)
-            return self._of("Minus__", self._at(covariance, i, j), known)
-
-        with builder.loop(shape[0]) as i:
-            with builder.loop(builder.shifted(i, -1)) as j:
-                pair = self._at(covariance, i, j), self._at(covariance, j, i)
-                self._check("fabs(x - y) <= 1e-8", *pair)
-                below = self._of("Divide__", rest(i, j), self._at(lower, j, j))
-                builder.store(lower.op, below.op, i, j)
-                builder.store(lower.op, ZERO, j, i)
-            builder.store(lower.op, self._of("sqrt", rest(i, i)).op, i, i)
-        return lower
-
     def multi_normal_lpdf(self, y: Value, mu: Value, covariance: Value) -> Value:
-        return self.multi_normal_cholesky_lpdf(y, mu, self._factor(covariance))
+        return self.multi_normal_cholesky_lpdf(
+            y, mu, algebra.cholesky_factor(self.builder, covariance)
+        )
 
     def multi_student_t_lpdf(self, y: Value, nu: Value, mu: Value, covariance: Value) -> Value:
-        return self.multi_student_t_cholesky_lpdf(y, nu, mu, self._factor(covariance))
+        return self.multi_student_t_cholesky_lpdf(
+            y, nu, mu, algebra.cholesky_factor(self.builder, covariance)
+        )
 
 
 # The rank of each argument in one row. With a rank more, it has an element for each row.

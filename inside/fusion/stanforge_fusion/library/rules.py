@@ -38,6 +38,8 @@ REALS: dict[tuple[str, int], Rule] = {
     ("fma", 3): _rule("x * y + z", "y", "x", "1"),
     ("pow", 2): _POWER,
     ("square", 1): _rule("x * x", "2 * x"),
+    ("cube", 1): _rule("x * x * x", "3 * x * x"),
+    ("fourth_power", 1): _rule("(x * x) * (x * x)", "4 * x * (x * x)"),
     ("sqrt", 1): _rule("sqrt(x)", "0 if v == 0 else 0.5 / v"),
     ("cbrt", 1): _rule("cbrt(x)", "0 if v == 0 else 1 / (3 * v * v)"),
     ("inv", 1): _rule("1 / x", "-1 / (x * x)"),
@@ -137,6 +139,7 @@ REALS: dict[tuple[str, int], Rule] = {
 
 # Where the exponent is written as one of these, Stan's pow is the other function.
 POWERS = {2.0: "square", 0.5: "sqrt", 1.0: "PPlus__", -1.0: "inv", -2.0: "inv_square"}
+POWERS |= {3.0: "cube", 4.0: "fourth_power"}  # not Stan's, but pow is a hundred times the work
 
 # At a tie, these two follow the parameter if the other argument is data.
 WITH_DATA_SECOND = {
@@ -186,4 +189,12 @@ SYNONYMS = {
     "minus": "PMinus__",
     "binomial_coefficient_log": "lchoose",
     "FnNegInf": "negative_infinity",
+    "modulus": "Modulo__",
+    "logical_negation": "PNot__",
+    "logical_eq": "Equals__",
+    "logical_neq": "NEquals__",
+    "logical_lt": "Less__",
+    "logical_lte": "Leq__",
+    "logical_gt": "Greater__",
+    "logical_gte": "Geq__",
 }

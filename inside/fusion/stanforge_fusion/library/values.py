@@ -86,6 +86,13 @@ def each_index(
     return Value(made, var and made.type == "real", shape)
 
 
+def copied(builder: Builder, value: Value) -> Value:
+    """A host's array is sent where a map reads it, which this does now."""
+    return replace(
+        value, op=each_index(builder, value.shape, lambda it: at(builder, value, *it)).op
+    )
+
+
 def as_real(builder: Builder, value: Value) -> Value:
     if not value.is_integer:
         return value

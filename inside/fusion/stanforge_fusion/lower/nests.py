@@ -8,8 +8,8 @@ or scratch, which no pass takes over from another and nothing reads afterwards.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..front import tree
-from ..front.tree import INT, Expr, Stmt
+from ..front import editing, tree
+from ..front.tree import Expr, Stmt
 from ..ir.declines import DeclinedError, Reason
 from ..library.containers import SIZE_QUERIES
 
@@ -44,7 +44,7 @@ def _only_prepares(block: Sequence[Stmt]) -> bool:
     return is_plain and is_short and not tree.assigned_in(block)
 
 
-def depths(loop: Stmt) -> Iterator[tuple[tuple[Stmt, ...], tuple[Stmt, ...]]]:
+def depths(loop: Stmt) -> Iterator[Nest]:
     """The ways to take a loop and those inside it as rows, the most rows first."""
     *before, last = loop.body or [loop]
     if last is not loop and last.kind == "for" and _only_prepares(before):
@@ -53,21 +53,10 @@ def depths(loop: Stmt) -> Iterator[tuple[tuple[Stmt, ...], tuple[Stmt, ...]]]:
             *tree.assigned_in([last]),
             *tree.read_in([replace(last, body=())]),
         }
-        for loops, body in depths(last) if stays_apart else ():
-            if all(loop.name not in bound.names for each in loops for bound in each.exprs):
-                yield (loop, *loops), (*before, *body)
-    yield (loop,), loop.body
-
-
-def _rewritten(block: Sequence[Stmt], change: Callable[[Stmt], Stmt]) -> tuple[Stmt, ...]:
-    return tuple(
-        change(
-            replace(
-                it, body=_rewritten(it.body, change), otherwise=_rewritten(it.otherwise, change)
-            )
-        )
-        for it in block
-    )
+        for inner in depths(last) if stays_apart else ():
+            if all(loop.name not in bound.names for each in inner.loops for bound in each.exprs):
+                yield Nest((loop, *inner.loops), (*before, *inner.body))
+    yield Nest((loop,), loop.body)
 
 
 def _increment(name: str, value: Expr) -> Expr | None:
@@ -91,7 +80,7 @@ def _as_sum(name: str, body: Sequence[Stmt]) -> tuple[Stmt, ...] | None:
         rest = _increment(name, statement.given) if is_real else None
         return Stmt("target", name, rest) if rest else statement
 
-    changed = _rewritten(body, change)
+    changed = editing.rewritten(body, change)
     return None if name in {*tree.read_in(changed), *tree.assigned_in(changed)} else changed
 
 
@@ -110,13 +99,25 @@ def _is_set_first(name: str, block: Sequence[Stmt]) -> bool | None:
     return None
 
 
-def _is_read_elsewhere(name: str, block: Sequence[Stmt]) -> bool:
+def later_than(statement: Stmt, block: Sequence[Stmt]) -> list[Stmt]:
+    """What may run after a statement that is in no loop."""
+    for at, each in enumerate(block):
+        if any(it is statement for it in tree.statements([each])):
+            inside = () if each is statement else (each.body, each.otherwise)
+            return [
+                *(it for side in inside for it in later_than(statement, side)),
+                *block[at + 1 :],
+            ]
+    return []
+
+
+def is_read(name: str, block: Sequence[Stmt]) -> bool:
     """Whether anything could see what a loop left in a variable."""
     for each in block:
         if any(name in expr.names for expr in each.own_exprs()):
             return True
         starts_afresh = each.kind == "for" and _is_set_first(name, each.body) is not False
-        if not starts_afresh and _is_read_elsewhere(name, (*each.body, *each.otherwise)):
+        if not starts_afresh and is_read(name, (*each.body, *each.otherwise)):
             return True
     return False
 
@@ -124,16 +125,6 @@ def _is_read_elsewhere(name: str, block: Sequence[Stmt]) -> bool:
 def _mentions(name: str, block: Sequence[Stmt]) -> int:
     named = sum(each.kind == "assign" and each.name == name for each in tree.statements(block))
     return named + sum((it.kind, it.name) == ("variable", name) for it in tree.expressions(block))
-
-
-def _indices(expr: Expr) -> tuple[Expr, tuple[Expr, ...]]:
-    """Takes x[i][j] as x[i, j]."""
-    if expr.kind != "indexed":
-        return expr, ()
-    whole, earlier = _indices(expr.args[0])
-    if any(each.type != INT for each in earlier):
-        return expr.args[0], expr.args[1:]
-    return whole, (*earlier, *expr.args[1:])
 
 
 def _with_own_parts(name: str, counters: Sequence[str], nest: Nest) -> tuple[Stmt, ...]:
@@ -145,7 +136,7 @@ def _with_own_parts(name: str, counters: Sequence[str], nest: Nest) -> tuple[Stm
         return tuple(in_expr(each) for at, each in enumerate(indices) if at not in places)
 
     def in_expr(expr: Expr) -> Expr:
-        whole, indices = _indices(expr)
+        whole, indices = editing.indices_of(expr)
         if (whole.kind, whole.name) == ("variable", name):
             others, part = (
                 rest(indices, "reads"),
@@ -159,38 +150,39 @@ def _with_own_parts(name: str, counters: Sequence[str], nest: Nest) -> tuple[Stm
     def change(statement: Stmt) -> Stmt:
         if (statement.kind, statement.name) == ("assign", name):
             statement = replace(statement, name=own(name), exprs=rest(statement.exprs, "writes"))
-        exprs, value = tuple(map(in_expr, statement.exprs)), statement.value
-        return replace(statement, exprs=exprs, value=value and in_expr(value))
+        return editing.with_exprs(statement, in_expr)
 
-    return _rewritten(nest.body, change)
+    return editing.rewritten(nest.body, change)
 
 
-def analyse(
-    loops: tuple[Stmt, ...],
-    body: tuple[Stmt, ...],
-    is_container: Callable[[str], bool],
-    surroundings: Sequence[Stmt],
-) -> Nest:
-    """`surroundings` is all the code that can see the variables which the loop assigns."""
-    if leaving := tree.jumps(body) - {"continue"}:
+def with_sums(nest: Nest, is_container: Callable[[str], bool]) -> Nest:
+    """The loops must run to ends that stay as they are."""
+    if leaving := tree.jumps(nest.body) - {"continue"}:
         raise Reason.ENDS_EARLY(min(leaving))
-    assigned, nest = tree.assigned_in(body), Nest(loops, body)
+    assigned, nest = tree.assigned_in(nest.body), Nest(nest.loops, nest.body)
     if any(
         set(assigned) & bound.names
-        for each in loops
+        for each in nest.loops
         for bound in each.exprs[1:]
         if not bound.calls(*SIZE_QUERIES)
     ):
         raise Reason.MOVES_END()
-    if any(each.kind == "target" for each in tree.statements(body)):
+    if any(each.kind == "target" or each.calls_lp for each in tree.statements(nest.body)):
         nest.sums.append("")
     for name in assigned:
-        if is_container(name):
-            _place(name, nest, surroundings)
-        elif summing := _as_sum(name, nest.body):
+        if not is_container(name) and (summing := _as_sum(name, nest.body)):
             nest.body = summing
             nest.sums.append(name)
-        elif _is_set_first(name, body) is not False and not _is_read_elsewhere(name, surroundings):
+    return nest
+
+
+def analyse(nest: Nest, is_container: Callable[[str], bool], surroundings: Sequence[Stmt]) -> Nest:
+    """`surroundings` is all the code that can see the variables which the loop assigns."""
+    nest = with_sums(nest, is_container)
+    for name in tree.assigned_in(nest.body):
+        if is_container(name):
+            _place(name, nest, surroundings)
+        elif starts_afresh(name, nest, is_container=False) and not is_read(name, surroundings):
             nest.scratch.append(name)
         else:
             raise Reason.CARRIES(name)
@@ -202,13 +194,19 @@ def _place(name: str, nest: Nest, surroundings: Sequence[Stmt]) -> None:
         nest.body = _with_own_parts(name, [each.name for each in nest.loops], nest)
     except DeclinedError:
         nest.places.pop(name, None)
-        is_scratch = _is_set_first(name, nest.body) and not _is_read_elsewhere(name, surroundings)
+        is_scratch = _is_set_first(name, nest.body) and not is_read(name, surroundings)
         is_private = _is_filled_first(name, nest) and (
             _mentions(name, surroundings) == _mentions(name, nest.loops[0].body)
         )
         if not (is_scratch or is_private):
             raise
         nest.scratch.append(name)
+
+
+def starts_afresh(name: str, nest: Nest, is_container: bool) -> bool:
+    """Whether no pass reads what another has left in a variable."""
+    is_set = _is_set_first(name, nest.body)
+    return bool(is_set) or (_is_filled_first(name, nest) if is_container else is_set is None)
 
 
 def _is_filled_first(name: str, nest: Nest) -> bool:

@@ -1,17 +1,24 @@
 """Statements outside the loops over rows, in the model or in a function that it calls."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from ..front.tree import Expr, Stmt
+from ..front import tree
+from ..front.tree import INT, Expr, Stmt
 from ..ir import ops
 from ..ir.declines import Reason
-from ..ir.ops import ZERO, Index, Op
-from ..library import arithmetic, indexing, values
+from ..ir.ops import ONE, ZERO, Index, Op
+from ..library import algebra, arithmetic, indexing, values
 from ..library.values import Value
-from . import data_loops, loops
-from .rows import RowScope
-from .scope import Scope, Variable
+from . import choosing, nests, sides
+from .data_loops import Decided
+from .rows import RESULT, STOPS, RowScope
+from .scope import Scope
+from .variables import Variable
+
+_RETURNED = "has returned"
 
 
 @dataclass
@@ -24,12 +31,50 @@ class OuterScope(Scope):
         if self.builder.in_kernel:
             return RowScope.within(self).run_function(body)
         inner = OuterScope(self.lowering, self.variables, self.var, self.propto, self.calls, body)
-        for each in body:
+        inner.set(_RETURNED, Variable(Value(ZERO)))
+        inner._block(body)
+        return inner.lookup(RESULT) if RESULT in inner.variables else None
+
+    def _block(self, block: Sequence[Stmt]) -> None:
+        for at, each in enumerate(block):
             with self.lowering.at(each):
-                if each.kind == "return" and each.value:
-                    return inner.evaluate(each.value)
-                inner.run(each)
+                self.run(each)
+            if "return" in tree.jumps([each]):
+                return self._sides(self.variables[_RETURNED].value.op, (), block[at + 1 :])
         return None
+
+    def _sides(self, test: Op, *blocks: Sequence[Stmt]) -> None:
+        """What a side that has returned leaves in the variables is of no more use."""
+        before, changed = self.variables, tree.assigned_in([it for each in blocks for it in each])
+        is_rest = test is before[_RETURNED].value.op
+
+        def side(block: Sequence[Stmt], has_returned: Op) -> dict[str, Value]:
+            self.variables = ChainMap(dict(before))
+            self.set(_RETURNED, Variable(Value(has_returned)))
+            if has_returned is ZERO:
+                self.variables.pop(RESULT, None)
+            self._block(block)
+            names = [] if self.variables[_RETURNED].value.op is ONE else changed
+            found = (it for it in (*names, RESULT, _RETURNED) if it in self.variables)
+            return {each: self.lookup(each) for each in found}
+
+        yes, no = partial(side, blocks[0], ONE if is_rest else ZERO), partial(side, blocks[1], ZERO)
+        try:
+            left = sides.chosen(self.builder, test, yes, no, self.lowering.fallbacks)
+        finally:
+            self.variables = before
+        for name, value in left.items():
+            self.set(name, replace(before.get(name, Variable(value)), value=value))
+
+    def _if(self, statement: Stmt) -> None:
+        test = self.for_host(statement.given)
+        stops = any(it.kind == "call" and it.given.calls(*STOPS) for it in statement.body)
+        if test and stops:
+            self.builder.claim("require", values.host_call(self.builder, "PNot__", INT, test))
+            return self._block(statement.otherwise)
+        if not (test and test.is_fixed):
+            raise Reason.WHOLE_CHOICE()
+        return self._sides(test, statement.body, statement.otherwise)
 
     def run(self, statement: Stmt) -> None:
         match statement.kind:
@@ -37,20 +82,28 @@ class OuterScope(Scope):
                 self.declare(statement)
             case "assign":
                 self.assign(statement.name, statement.exprs, self.evaluate(statement.given))
-            case "for" | "while" if self.calls and (left := data_loops.results(self, statement)):
-                for name, op in left.items():
-                    shape = self.variables[name].value.shape
-                    self.set(name, Variable(values.on_host(self.builder, op, shape)))
+            case "for" | "while" if self.calls and (own := Decided(self, statement)).is_whole:
+                self.settle(own.left())
             case "for":
                 self._loop(statement)
             case "block":
-                for each in statement.body:
-                    with self.lowering.at(each):
-                        self.run(each)
+                self._block(statement.body)
+            case "if":
+                self._if(statement)
+            case "return":
+                if statement.value:
+                    self.set(RESULT, Variable(self.kept(self.evaluate(statement.value))))
+                self.set(_RETURNED, Variable(Value(ONE)))
+            case "target":
+                self.add_to("", self.total(statement.given))
+            case "call" if statement.given.kind == "user":
+                self.call(statement.given.name, statement.given.args, statement.given.propto)
             case "call" if statement.given.calls("FnValidateSize"):
                 pass  # the data decide it, and Stan's own code runs once
             case "call" if statement.given.calls("FnCheckLower", "FnCheckUpper"):
                 self._check(statement.given)
+            case "call" if statement.given.calls(*algebra.CHECKS):
+                self._check_each(statement.given)
             case "call" if statement.given.calls("FnPrint"):
                 raise Reason.PRINTS()
             case "call":
@@ -60,12 +113,21 @@ class OuterScope(Scope):
                 raise Reason.OUTSIDE_ROWS(f"the {kind} statement{place}")
 
     def _loop(self, loop: Stmt) -> None:
-        rows = loops.rows_of(self, loop, self.surroundings)
-        containers, totals = rows.lower()
+        left = Decided(self, loop).left()
+        containers, totals = choosing.rows_of(self, loop, self.surroundings).lower()
         for name, value in containers.items():
             self.define(name, value)
         for name, term in totals.items():
             self.add_to(name, term)
+        for name, op in left.items():
+            if not op.rank and nests.is_read(name, nests.later_than(loop, self.surroundings)):
+                self.assign(name, (), values.on_host(self.builder, op))
+
+    def settle(self, left: dict[str, Op]) -> None:
+        """Integers that the data decide can be sizes and indices."""
+        for name, op in left.items():
+            shape = self.variables[name].value.shape
+            self.set(name, Variable(values.on_host(self.builder, op, shape)))
 
     def _check(self, call: Expr) -> None:
         """If a loop made the container, it is checked by the rows of that loop."""
@@ -88,6 +150,28 @@ class OuterScope(Scope):
 
         builder.rows("map", tuple(shape[at] for at in places), row)
 
+    def _check_each(self, call: Expr) -> None:
+        """Of an array of vectors or matrices."""
+        builder, whole = self.builder, self.evaluate(call.args[0])
+        if not (arrays := call.args[0].type.arrays):
+            raise Reason.JOINS_ROWS("the check of its constraint")
+
+        def row(index: Index) -> list[Op]:
+            algebra.CHECKS[call.name](builder, indexing.select(builder, whole, *index))
+            return []
+
+        builder.rows("map", whole.shape[:arrays], row)
+
+    def unset_integers(self, declaration: Stmt) -> Op | None:
+        """For the host, which may fill them from the data."""
+        nothing, shape = values.unset(integer=True), self.declared_shape(declaration)
+        if shape is None or len(shape) > 3:
+            return None
+        kind = declaration.type
+        return (
+            values.host_call(self.builder, "rep_array", kind, nothing, *shape) if shape else nothing
+        )
+
     def declare(self, statement: Stmt) -> None:
         builder, kind, var = self.builder, statement.type, statement.autodiff and self.var
         if not kind.is_numeric:
@@ -97,11 +181,8 @@ class OuterScope(Scope):
         value = Value(nothing, var, stan=values.promoted(builder, nothing, var) if var else nothing)
         if kind.rank:
             value = values.each_index(builder, shape or (ZERO,) * kind.rank, lambda _: value)
-        is_list = kind.base == "int" and 0 < len(shape) <= 3 and ZERO not in shape
-        if is_list and all(each.is_fixed for each in shape):  # a loop over the data may fill it
-            value = replace(
-                value, stan=values.host_call(builder, "rep_array", kind, nothing, *shape)
-            )
+        if kind.rank and kind.base == "int":
+            value = replace(value, stan=self.unset_integers(statement))
         self.set(statement.name, Variable(value, var))
         self.define(statement.name, value)
         if statement.value:
@@ -123,4 +204,7 @@ class OuterScope(Scope):
         self.define(name, value)
 
     def add_to(self, name: str, term: Value) -> None:
-        self.assign(name, (), arithmetic.apply(self.builder, "Plus__", self.lookup(name), term))
+        if name:
+            self.assign(name, (), arithmetic.apply(self.builder, "Plus__", self.lookup(name), term))
+        else:
+            self.builder.emit(Op("target", (values.operand(self.builder, term),)))

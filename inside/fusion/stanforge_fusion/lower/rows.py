@@ -1,7 +1,7 @@
 """Statements that run once for each row, and the functions that they call."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 
 from ..front import tree
@@ -12,28 +12,30 @@ from ..ir.formulas import formula
 from ..ir.ops import ONE, ZERO, Index, Op
 from ..library import arithmetic, indexing, sums, values
 from ..library.values import Value
-from .scope import Scope, Variable
+from .scope import Scope
+from .sides import Meeting
+from .variables import Variable, accumulator
 
 # How the last statement ended. Until that is dealt with, the statements that follow are skipped.
 _JUMPS = {"continue": 1, "break": 2, "return": 3}
-_RESULT = "return value"
+RESULT = "return value"
+STOPS = ("FnReject", "FnFatalError")
 # A card must not be busy for long, even if the data make a while loop endless.
 MOST_PASSES = 100_000
 
 
-def accumulator(name: str) -> str:
-    """What one row adds to a variable, or with no name, to the target."""
-    return f"{name}[sum]"
-
-
 def _changed(block: Sequence[Stmt]) -> list[str]:
-    added = (accumulator(each.name) for each in tree.statements(block) if each.kind == "target")
+    every = list(tree.statements(block))
+    added = [accumulator(each.name) for each in every if each.kind == "target"]
+    added += [accumulator("") for each in every if each.calls_lp]
     return [*tree.assigned_in(block), *dict.fromkeys(added)]
 
 
 @dataclass
 class RowScope(Scope):
     jump: Op | None = None
+    returned: Meeting | None = None
+    """If the function returns a container from several places."""
     adds_var: set[str] = field(default_factory=set)
     """The accumulators that have been given an autodiff variable."""
 
@@ -58,22 +60,30 @@ class RowScope(Scope):
             with self.lowering.at(body[-1]) if returns else self.lowering.nesting(False):
                 return self.evaluate(returns[0].given) if returns else None
         if any(each.given.type.rank for each in returns):
-            raise Reason.MANY_RETURNS(self.calls[-1])
+            self.returned = Meeting(self.builder, self.calls[-1])
+            self.run_row(body)
+            return self.returned.value
         if returns:
             integer = all(each.given.type.base == "int" for each in returns)
-            self.declare(_RESULT, integer, self.var and not integer, ())
-        with self._in_cells([_RESULT] if returns else []):
+            self.declare(RESULT, integer, self.var and not integer, ())
+        with self._in_cells([RESULT] if returns else []):
             self.run_row(body)
-        return self.lookup(_RESULT) if returns else None
+        return self.lookup(RESULT) if returns else None
 
     def run(self, block: Sequence[Stmt]) -> None:
         for at, statement in enumerate(block):
-            with self.lowering.at(statement):
+            with self.lowering.at(statement), self._sharing_target(statement):
                 self._run(statement)
             if at + 1 < len(block) and tree.jumps([statement]):
                 with self._in_cells(_changed(rest := block[at + 1 :])):
                     return self._unless_jumping(lambda: self.run(rest))
         return None
+
+    def _sharing_target(self, statement: Stmt) -> AbstractContextManager[None]:
+        """An `_lp` function adds to the row's own cell."""
+        shares = statement.calls_lp and accumulator("") in self.variables
+        self.adds_var.update([""] * shares)
+        return self._in_cells([accumulator("")] * shares)
 
     def _run(self, statement: Stmt) -> None:
         match statement.kind:
@@ -95,8 +105,10 @@ class RowScope(Scope):
                 with self._catching(statement.body):
                     (self._for if statement.kind == "for" else self._while)(statement)
             case "break" | "continue" | "return":
-                if statement.value:
-                    self._assign(_RESULT, (), statement.value)
+                if statement.value and self.returned:
+                    self.returned.put(self.evaluate(statement.value))
+                elif statement.value:
+                    self._assign(RESULT, (), statement.value)
                 assert self.jump
                 self.builder.store(self.jump, ops.integer(_JUMPS[statement.kind]))
             case "profile":
@@ -147,7 +159,7 @@ class RowScope(Scope):
         return None
 
     def _call(self, call: Expr) -> None:
-        if call.calls("FnReject", "FnFatalError"):
+        if call.calls(*STOPS):
             self.builder.claim("check", ZERO)
         elif call.calls("FnValidateSize"):
             self.builder.claim("guard", formula(self.builder, "x >= 0", self.number(call.args[-1])))

@@ -1,168 +1,33 @@
-"""Variables, and the values of expressions in terms of them."""
+"""The values of expressions, and the calls of the user's functions."""
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
-from ..front.tree import Expr, Model, Stmt, normalised
+from ..front import editing
+from ..front.tree import Expr, Stmt, Type, normalised
 from ..ir import ops
-from ..ir.builder import Builder
-from ..ir.declines import Decline, DeclinedError, Reason
+from ..ir.declines import DeclinedError, Reason
 from ..ir.formulas import formula
-from ..ir.ops import ONE, ZERO, Host, Index, Op
-from ..library import arithmetic, containers, densities, indexing, values
+from ..ir.ops import ONE, ZERO, Index, Op
+from ..library import arithmetic, containers, densities, indexing, sums, values
+from ..library.functions import FUNCTIONS
 from ..library.indexing import Range
 from ..library.values import Value
-from . import host
+from . import host, sides
+from .variables import Variable, Variables, accumulator
 
 _PARALLEL_SUMS = ("reduce_sum", "reduce_sum_static")
-
-
-@dataclass(frozen=True)
-class Variable:
-    value: Value
-    var: bool = False
-    """Whether it is declared as an autodiff variable."""
-    stored: Op | None = None
-    """Of a container of the model's that kernels can compute: the host's variable."""
+_CHOSEN = "the value of a `? :`"
 
 
 @dataclass
-class Lowering:
-    """What all the scopes of one model share."""
-
-    model: Model
-    builder: Builder
-    is_nested: bool = False
-    """Whether this is inside a container or a density, where a sum is rarely one over rows."""
-    fallbacks: list[Decline] = field(default_factory=list)
-    """Why the host has been left parts of the statement."""
-    statements: list[Stmt] = field(default_factory=list)
-    """Those that are being lowered, the outermost first."""
-
-    @contextmanager
-    def nesting(self, is_nested: bool = True) -> Iterator[None]:
-        before, self.is_nested = self.is_nested, self.is_nested or is_nested
-        try:
-            yield
-        finally:
-            self.is_nested = before
-
-    def placed(self, decline: Decline) -> Decline:
-        return replace(decline, place=decline.place or tuple(self.statements[::-1]))
-
-    @contextmanager
-    def at(self, statement: Stmt) -> Iterator[None]:
-        self.statements.append(statement)
-        try:
-            yield
-        except DeclinedError as error:
-            error.decline = self.placed(error.decline)
-            raise
-        finally:
-            self.statements.pop()
-
-
-@dataclass
-class Scope(ABC):
-    lowering: Lowering
-    variables: ChainMap[str, Variable] = field(default_factory=ChainMap)
-    var: bool = True
-    """Whether a real that is declared here is an autodiff variable."""
-    propto: bool = True
-    calls: tuple[str, ...] = ()
-    """The functions that are being inlined."""
-    _hosts: dict[int, tuple[Expr, Op | None]] = field(default_factory=dict, init=False)
-
-    @property
-    def builder(self) -> Builder:
-        return self.lowering.builder
-
+class Scope(Variables, ABC):
     @abstractmethod
     def run_function(self, body: Sequence[Stmt]) -> Value | None:
         """Runs in a scope that holds the arguments, and gives what is returned."""
-
-    def set(self, name: str, variable: Variable) -> None:
-        self.variables[name] = variable
-        self.forget()
-
-    def forget(self) -> None:
-        """What `for_host` has found holds only until a variable changes."""
-        self._hosts.clear()
-
-    def on_host(self, declaration: Stmt, shape: Index | None, version: int = 0) -> Variable:
-        """A variable of Stan's C++. One with no version is data."""
-        var = declaration.autodiff and version > 0
-        head = Expr("variable", declaration.name, type=declaration.type, autodiff=var)
-        op = self.builder.host(Host(head, is_fixed=not version, version=version))
-        return Variable(values.on_host(self.builder, op, shape), var)
-
-    def find(self, name: str) -> Variable | None:
-        """None unless it is made of numbers."""
-        declared = self.lowering.model.data.get(name)
-        if not declared or not declared.type.is_numeric:
-            return self.variables.get(name)
-        return self.on_host(declared, self.declared_shape(declared))
-
-    def lookup(self, name: str) -> Value:
-        if not (found := self.find(name)):
-            raise Reason.NOT_NUMBERS(name)
-        value = found.value
-        if found.stored:
-            either = Op("either", (value.op, found.stored), value.op.type, rank=value.op.rank)
-            return replace(value, op=self.builder.emit_outside(either), stan=found.stored)
-        if value.op.kind == "cell" and not value.shape:
-            return Value(self.builder.read(value.op), found.var)
-        return value
-
-    def is_container(self, name: str) -> bool:
-        return bool((found := self.find(name)) and found.value.shape)
-
-    def declared_shape(self, declaration: Stmt) -> Index | None:
-        """None unless the data decide it. stanc's inliner declares sizes of 0, which then grow."""
-        model, shape = self.lowering.model, []
-        for size in declaration.exprs:
-            found = self.for_host(size)
-            if not (found and found.is_fixed and size.names & model.data.keys() <= model.settled):
-                return None
-            shape.append(found)
-        is_sized = len(shape) == declaration.type.rank and ZERO not in shape
-        return values.note_sizes(self.builder, tuple(shape)) if is_sized else None
-
-    def for_host(self, expr: Expr) -> Op | None:
-        """The expression as Stan's own code, if the host can have all that this needs."""
-        if id(expr) not in self._hosts:
-            self._hosts[id(expr)] = expr, self._for_host(expr)
-        return self._hosts[id(expr)][1]
-
-    def _for_host(self, expr: Expr) -> Op | None:
-        if expr.kind == "literal":
-            return host.literal(expr)
-        if expr.kind == "variable":
-            found = self.find(expr.name)
-            return (found.stored or found.value.stan) if found else None
-        is_sized = expr.calls(*containers.SIZE_QUERIES) and expr.args[0].kind == "variable"
-        if is_sized and (found := self.find(expr.args[0].name)):
-            shape = found.value.shape
-            is_known = all(each.floats for each in shape)
-            return containers.size_of(self.builder, expr, shape) if is_known else None
-        if expr.kind != "promotion" and not host.is_callable(self.lowering.model, expr):
-            return None
-        args = []
-        for each in host.arguments(expr):
-            if not (own := self.for_host(each)):
-                return None
-            args.append(own)
-        if expr.kind == "promotion":
-            is_real = expr.type.is_numeric
-            return (
-                values.promoted(self.builder, args[0], expr.autodiff and self.var)
-                if is_real
-                else None
-            )
-        return host.composed(self.builder, expr, args, self.propto)
 
     def number(self, expr: Expr) -> Op:
         return self.evaluate(expr).op
@@ -246,14 +111,30 @@ class Scope(ABC):
         stan = value.stan and values.promoted(self.builder, value.stan, var)
         return replace(values.as_real(self.builder, value), var=var or value.var, stan=stan)
 
+    def _named(self, expr: Expr) -> dict[str, Value]:
+        return {_CHOSEN: self.kept(self.evaluate(expr))}
+
     def _branching(self, expr: Expr) -> Value:
         builder = self.builder
-        if expr.type.rank or not builder.in_kernel:
-            raise Reason.WHOLE_CHOICE()
+        if not builder.in_kernel:
+            flag = self.for_host(expr.args[0])
+            if expr.kind != "ternary" or not (flag and flag.is_fixed):
+                raise Reason.WHOLE_CHOICE()
+            yes, no = (partial(self._named, each) for each in expr.args[1:])
+            return sides.chosen(builder, flag, yes, no, self.lowering.fallbacks)[_CHOSEN]
         test = self.test(expr.args[0])
+        if expr.type.rank:
+            meeting = sides.Meeting(builder, _CHOSEN)
+            builder.branch(
+                test,
+                lambda: meeting.put(self.evaluate(expr.args[1])),
+                lambda: meeting.put(self.evaluate(expr.args[2])),
+            )
+            assert meeting.value
+            return meeting.value
         if expr.kind != "ternary":
-            sides = (lambda: self.test(expr.args[1]), lambda: ONE if expr.kind == "or" else ZERO)
-            return Value(builder.choose(test, "int", *sides[:: 1 if expr.kind == "and" else -1]))
+            ways = (lambda: self.test(expr.args[1]), lambda: ONE if expr.kind == "or" else ZERO)
+            return Value(builder.choose(test, "int", *ways[:: 1 if expr.kind == "and" else -1]))
         found: list[Value] = []
 
         def side(which: int) -> Op:
@@ -268,6 +149,8 @@ class Scope(ABC):
         builder, name = self.builder, expr.name
         if name in _PARALLEL_SUMS:
             return self._parallel_sum(expr)
+        if name == "sum" and expr.args[0].calls("map_rect"):
+            return self.total(expr.args[0])
         if not all(each.type.is_numeric for each in expr.args) or host.TOUCHES_TARGET.fullmatch(
             name
         ):
@@ -276,8 +159,8 @@ class Scope(ABC):
             args = list(map(self.evaluate, host.arguments(expr)))
         if densities.has_kernel(name):
             return densities.density(builder, name, args, expr.propto and self.propto)
-        if name in containers.FUNCTIONS:
-            return containers.FUNCTIONS[name](builder, expr, *args)
+        if name in FUNCTIONS:
+            return FUNCTIONS[name](builder, expr, *args)
         is_scalar = not any(each.shape for each in args)
         if is_scalar and (expr.type.rank or not host.is_callable(self.lowering.model, expr)):
             raise Reason.NO_KERNEL(name)
@@ -285,6 +168,33 @@ class Scope(ABC):
             operands = [values.operand(builder, each) for each in args]
             return values.on_host(builder, host.composed(builder, expr, operands, self.propto))
         return arithmetic.each_element(builder, name, args, expr.type.base == "int")
+
+    def total(self, expr: Expr) -> Value:
+        """Of its elements. Each job of a `map_rect` is a row."""
+        if not expr.calls("map_rect"):
+            return sums.of_elements(self.builder, self.evaluate(expr))
+        function, shared, *jobs = expr.args
+        shapes = [self.evaluate(each).shape[:1] for each in jobs]
+
+        def job(index: Index) -> Value:
+            inner = replace(
+                self, variables=self.variables.new_child({"the job": Variable(Value(index[0]))})
+            )
+            own = (
+                Expr(
+                    "indexed",
+                    "",
+                    (it, editing.variable("the job")),
+                    _element_of(it.type),
+                    it.autodiff,
+                )
+                for it in jobs
+            )
+            return sums.of_elements(
+                self.builder, inner.inline(function.name, (shared, *own), False)
+            )
+
+        return sums.total(self.builder, arithmetic.common_shape(self.builder, shapes), job)
 
     def _parallel_sum(self, expr: Expr) -> Value:
         """Stan may cut the rows anywhere, and so may we: the slice is all of them."""
@@ -304,7 +214,10 @@ class Scope(ABC):
         function = self.lowering.model.overload(name, (each.type for each in arguments))
         if not function or function.body is None:
             raise Reason.EXTERNAL(name)
-        if host.TOUCHES_TARGET.fullmatch(name):
+        shared = {it: self.variables[it] for it in [accumulator("")] if it in self.variables}
+        has_cell = any(each.value.op.kind == "cell" for each in shared.values())
+        adds = name.endswith("_lp") and (has_cell or not self.builder.in_kernel)
+        if host.TOUCHES_TARGET.fullmatch(name) and not adds:
             raise Reason.CHANGES_TARGET(name)
         if self.calls.count(name) > 2:
             raise Reason.RECURSIVE(name)
@@ -314,10 +227,11 @@ class Scope(ABC):
         inner = replace(
             self,
             variables=ChainMap(
-                {n: Variable(it, it.var) for n, it in zip(names, given, strict=True)}
+                {n: Variable(it, it.var) for n, it in zip(names, given, strict=True)},
+                shared if adds else {},
             ),
             var=any(each.var for each in given),
-            propto=self.propto and propto,
+            propto=self.propto and (propto or adds),
             calls=(*self.calls, name),
         )
         found = inner.run_function(function.body)
@@ -330,6 +244,10 @@ class Scope(ABC):
         if value.op is not value.stan and not all(map(_only_adds, ops.operands(value.op))):
             self._from_host(value.op)
         return replace(value, stan=values.operand(self.builder, value))
+
+
+def _element_of(array: Type) -> Type:
+    return replace(array, arrays=array.arrays - 1)
 
 
 def _steps(op: Op) -> list[Op]:

@@ -9,16 +9,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..ir import ops
+from ..ir.builder import linear_form
 from ..ir.ops import Op
 from ..ir.polynomial import Polynomial, product, total
 from ..ir.program import Count, Program, Step, switch_of
 from .dependence import has_derivative
-from .sizes import UNKNOWN, integer_mean
+from .reads import is_gathered
+from .sizes import ONE, UNKNOWN, Size, integer_mean
 from .stan_work import StanWork
 
 # A kernel keeps no tape, and takes about this part of the time that a function's cost gives.
 _WITHOUT_TAPE = 0.5
-_READ, _TERM_OF_PRODUCT = 0.5, 0.5
+_READ, _TERM_OF_PRODUCT, _OWN_ELEMENT = 0.5, 0.5, 0.25
 # A parameter that rows gather leaves a derivative for each of them, which is then added by level.
 _GATHER = 3
 
@@ -28,29 +30,36 @@ Where = tuple[int, int]
 
 class _Counter:
     def __init__(self, program: Program) -> None:
-        self._stan = StanWork(program.model)
+        self.stan = StanWork(program.model)
         self._means: dict[Op, Polynomial] = {}
         self.amounts: dict[tuple[str, int, int, int], list[Polynomial]] = defaultdict(list)
         self.rows: dict[int, tuple[Polynomial, ...]] = {}
 
     def _mean(self, op: Op) -> Polynomial:
         if op.floats:
-            return self._stan.host(op)[0].mean
+            return self.stan.host(op)[0].mean
         if op not in self._means:
             is_known = op.kind in ("linear", "call", "index", "read")
             self._means[op] = integer_mean(op, [self._mean(it) for it in op.args if is_known])
+            if op.kind == "read" and len(op.args) == 2:
+                self._means[op] = self.stan.shifted(self._means[op], linear_form(op.args[1])[0])
         return self._means[op]
 
     def step(self, number: int, step: Step) -> None:
-        own = self._stan.of([step.statement] * (step.statement.kind != "if"))
+        own = self.stan.of([step.statement] * (step.statement.kind != "if"))
         self.amounts["stan", number, -1, -1].append(own)
-        self._on_host(number, step.ops, (step.region, -1), set())
+        self._on_host(number, step.ops, (step.region, -1), set(), ONE)
 
-    def _on_host(self, number: int, block: Sequence[Op], where: Where, seen: set[Op]) -> None:
+    def _on_host(
+        self, number: int, block: Sequence[Op], where: Where, seen: set[Op], times: Polynomial
+    ) -> None:
         for op in block:
             if (region := switch_of(op)) is not None:
-                self._on_host(number, op.body, (region, -1), set(seen))
-                self._on_host(number, op.otherwise, (where[0], region), set(seen))
+                self._on_host(number, op.body, (region, -1), set(seen), times)
+                self._on_host(number, op.otherwise, (where[0], region), set(seen), times)
+            elif op.kind == "side":
+                weight = self.stan.host(op.args[0])[0].weights[0]
+                self._on_host(number, op.body, where, set(seen), times * weight)
             elif op.kind == "sweep":
                 self._sweep, self._sent = len(self.rows), set[tuple[Op, Where]]()
                 self.rows[self._sweep] = tuple(map(self._mean, op.args))
@@ -62,26 +71,34 @@ class _Counter:
                     if it.floats and not (it.is_fixed or it in seen)
                 ]
                 seen.update(new)
-                self.amounts[("kept", number, *where)] += [self._stan.host(it)[1] for it in new]
+                self.amounts[("kept", number, *where)] += [
+                    self.stan.host(it)[1] * times for it in new
+                ]
 
-    def _in_kernel(self, block: Sequence[Op], times: Polynomial, where: Where) -> None:
+    def _in_kernel(
+        self, block: Sequence[Op], times: Polynomial, where: Where, is_in_loop: bool = False
+    ) -> None:
         work = 0.0
         for op in block:
             for sent in (it for it in op.args if it.kind == "host" and not it.is_fixed):
                 if (sent, where) not in self._sent:
                     self._sent.add((sent, where))
                     self.amounts[("sent", self._sweep, *where)].append(
-                        self._stan.host(sent)[0].elements
+                        self.stan.host(sent)[0].elements
                     )
             if (region := switch_of(op)) is not None:
-                self._in_kernel(op.body, times, (region, -1))
-                self._in_kernel(op.otherwise, times, (where[0], region))
+                self._in_kernel(op.body, times, (region, -1), is_in_loop)
+                self._in_kernel(op.otherwise, times, (where[0], region), is_in_loop)
             elif op.kind == "if":
-                self._in_kernel([*op.body, *op.otherwise], times * 0.5, where)
+                test = self.stan.host(op.args[0])[0] if op.args[0].floats else Size()
+                for side, weight in zip((op.body, op.otherwise), test.weights, strict=True):
+                    self._in_kernel(side, times * weight, where, is_in_loop)
             elif op.params:
                 is_while = op.kind == "loop" and op.args[1:]
                 passes = UNKNOWN if is_while else product(map(self._mean, op.args))
-                self._in_kernel(op.body, times * passes, where)
+                self._in_kernel(
+                    op.body, times * passes, where, is_in_loop or not passes.is_constant
+                )
             elif op.kind == "product":
                 width = self._mean(op.args[3])
                 self.amounts[("row", self._sweep, *where)].append(times * width * _TERM_OF_PRODUCT)
@@ -89,7 +106,10 @@ class _Counter:
             elif op.kind == "call":
                 work += op.attr.cost * _WITHOUT_TAPE
             elif op.kind == "read":
-                work += _GATHER if has_derivative(op.args[0]) and times.is_constant else _READ
+                is_apart = not is_in_loop or any(map(is_gathered, op.args[1:]))
+                work += _GATHER if has_derivative(op.args[0]) and is_apart else _READ
+            elif op.kind in ("load", "store") and op.args[0].rank:
+                work += _OWN_ELEMENT
         self.amounts[("row", self._sweep, *where)].append(times * work)
 
 
@@ -101,4 +121,5 @@ def count(program: Program) -> Program:
         Count(kind, owner, total(parts), on, off)  # type: ignore[arg-type]
         for (kind, owner, on, off), parts in counter.amounts.items()
     )
-    return replace(program, counts=tuple(it for it in counts if it.amount.terms), rows=counter.rows)
+    kept = tuple(it for it in counts if it.amount.terms)
+    return replace(program, counts=kept, rows=counter.rows, measured=counter.stan.measured)

@@ -4,6 +4,15 @@ from ..front import tree
 from ..front.tree import Model
 
 _ROWS, _SUBJECTS, _LEVELS, _OTHER = 10_000, 1000, 100, 10
+# The counts' names for the number of a loop's chains, and before a number, for a measured length.
+CHAINS, LENGTH = "its chains", "length"
+STEP = "stanforge::mean_step"
+
+
+class _Guesses(dict[str, float]):
+    def __missing__(self, name: str) -> float:
+        """Any other name is that of a flag."""
+        return _SUBJECTS if name == CHAINS else _OTHER if name.startswith((LENGTH, STEP)) else 0.5
 
 
 def guessed_sizes(model: Model) -> dict[str, float]:
@@ -34,4 +43,4 @@ def guessed_sizes(model: Model) -> dict[str, float]:
             return _OTHER
         return _SUBJECTS if name in first else _LEVELS if name in of_parameters else _OTHER
 
-    return {each.name: guess(each.name) for each in data if each.type.base == "int"}
+    return _Guesses((it.name, guess(it.name)) for it in data if it.type.base == "int")

@@ -6,11 +6,10 @@ Whether a region runs on the device is decided when the data are known, by nativ
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
-from ..front.tree import Expr
 from ..ir import ops
 from ..ir.declines import Decline, Reason
-from ..ir.ops import Host, Op
-from ..ir.program import Program, Step
+from ..ir.ops import Op
+from ..ir.program import Program, Step, switch_for
 from ..ir.rewriter import Rewriter
 from .dependence import Facts
 from .reads import accesses
@@ -32,7 +31,13 @@ class _Sets:
 
 
 def _variable(either: Op) -> str | None:
-    return either.args[1].attr.expr.name if either.args[1].is_host("variable") else None
+    return either.args[1].attr.container if either.args[1].is_host("variable") else None
+
+
+def _only_checks(owner: Hashable) -> bool:
+    return (
+        isinstance(owner, Step) and owner.statement.kind == "call" and not owner.statement.calls_lp
+    )
 
 
 class _Regions:
@@ -62,16 +67,18 @@ class _Regions:
             choice = self._storing.choices.get(op)
             if op.kind == "sweep":
                 self._summing.append(owner)
+            elif op.kind == "side":
+                self._block(owner, op.body)
             elif op.kind != "either" or choice is Choice.STORED:
                 continue
             elif name := _variable(op):
                 self._need(owner, [name])
-                if choice is Choice.COMPUTED and self._storing.is_read(op):
+                if self._storing.is_read(op) and (choice is Choice.COMPUTED or _only_checks(owner)):
                     self._sets.join(owner, name)
             elif choice is Choice.EITHER:
                 leaves = (it for it in ops.operands(op.args[1]) if it.is_host("variable"))
                 self._needs.append((owner, op))
-                self._need(op, (it.attr.expr.name for it in leaves if it.rank and not it.is_fixed))
+                self._need(op, (it.attr.container for it in leaves if it.rank and not it.is_fixed))
                 self._block(op, op.body)
             else:
                 self._block(owner, op.body)
@@ -91,15 +98,34 @@ class _Placed(Rewriter):
     def __init__(self, program: Program, storing: Storing, regions: _Regions) -> None:
         super().__init__(program)
         self._storing, self._regions, self._region = storing, regions, -1
+        every = (op for step in program.steps for op in ops.walk(step.ops))
+        self._named = {op.args[0] for op in every if op.kind == "either" and _variable(op)}
 
     def step(self, step: Step) -> Step:
         if decline := self._storing.declines.get(step):
             return replace(step, ops=(), writes=frozenset(), decline=decline, partly=None)
-        self._region, self._path = self._regions.of(step), step.path
+        self._region = self._regions.of(step)
         return replace(super().step(step), region=self._region)
 
     def _effect(self, kind: ops.Kind, value: Op) -> None:
         self.builder.pure(Op(kind, (self.value(value),)))
+
+    def _send(self, array: Op) -> None:
+        """A variable's value is sent by the step that sets it: later, the host may have changed or
+        lost what it came from."""
+        source = array
+        while source.kind == "either" and self._storing.choices[source] is not Choice.STORED:
+            if _variable(source) and not self.value(array).is_fixed:
+                return
+            source = source.args[0]
+        if self.value(array).floats:
+            self._effect("send", array)
+
+    def block(self, ops: Iterable[Op]) -> None:
+        for op in ops:
+            super().block([op])
+            if op.kind == "either" and op in self._named and op in self.values:
+                self._send(op)
 
     def op(self, op: Op) -> Op | None:
         choice = self._storing.choices.get(op.args[0] if op.kind == "result" else op)
@@ -111,14 +137,12 @@ class _Placed(Rewriter):
         if op.kind == "either":
             return self._either(op, choice)
         if op.kind in ("map", "sweep"):
-            arrays = (self.value(each.array) for each in accesses(op))
-            reached = (self.builder.host(it.reached) for it in self._path[-1:])
-            for each in (
-                *self.all(ops.inputs([op])),
-                *(it for it in arrays if it.floats),
-                *reached,
-            ):
-                self.builder.pure(Op("send", (each,)))
+            for each in ops.inputs([op]):
+                self._effect("send", each)
+            for access in accesses(op):
+                self._send(access.array)
+            for branch in self.path[-1:]:
+                self._effect("send", self.builder.host(branch.reached))
         return self.copy(op)
 
     def _either(self, op: Op, choice: Choice | None) -> Op | None:
@@ -127,7 +151,7 @@ class _Placed(Rewriter):
         if region == reader:
             self.block(op.body)
             return self.value(op.args[0]) if self._storing.is_read(op) else None
-        switch, stan = builder.host(Host(Expr("switch", str(region)))), self.value(op.args[1])
+        switch, stan = builder.host(switch_for(region)), self.value(op.args[1])
         self._effect("send", switch)
         self._region = region
         with builder.block() as body:

@@ -6,6 +6,16 @@ from functools import cached_property
 from ..ir import ops
 from ..ir.builder import linear_form
 from ..ir.ops import Index, Op
+from ..library.lists import is_call
+
+
+def is_member(index: Op) -> bool:
+    """Of a chain, and so of only one row."""
+    return index.kind == "read" and is_call(index.args[0], "list_in")
+
+
+def is_gathered(index: Op) -> bool:
+    return not index.floats and (index.kind == "read" or any(map(is_gathered, index.args)))
 
 
 class Access:
@@ -42,7 +52,10 @@ class Access:
         divided = {each.args for each in terms if each.calls("quotient")}
         for each in [it for it in terms if it.calls("modulus") and it.args in divided]:
             terms += linear_form(each.args[0])[1]
-        return set(self.around[0].params if self.is_own_row else self.counters) <= set(terms)
+        if any(map(is_member, terms)):
+            return True
+        counters = self.around[0].params if self.is_own_row else self.counters
+        return all(each in terms or each.args[0] is ops.ONE for each in counters)
 
     @property
     def is_whole(self) -> bool:

@@ -12,7 +12,11 @@ from ..ir.polynomial import Polynomial, product, total
 from ..library.containers import SIZE_QUERIES
 
 Shape = tuple[Polynomial, ...]
-ONE, UNKNOWN = Polynomial.of(1), Polynomial.of(10)
+ONE, HALF, UNKNOWN = map(Polynomial.of, (1, 0.5, 10))
+_TESTS = {"Equals__": "==", "NEquals__": "!=", "Less__": "<", "Leq__": "<=", "Greater__": ">"}
+_TESTS |= {"Geq__": ">=", "and": "&&", "or": "||"}
+_TESTS |= {each: each for each in _TESTS.values()}
+_LONGEST_TEST = 200
 _GIVEN_ITS_SIZES = ("head", "tail", "segment", "block", "to_matrix", "FnReadParam")
 
 
@@ -21,6 +25,15 @@ class Size:
     shape: Shape = ()
     mean: Polynomial = UNKNOWN
     var: bool = False
+    exact: str = ""
+    """Of an integer that follows from single integers of the data: its value, as C++."""
+
+    @property
+    def weights(self) -> tuple[Polynomial, Polynomial]:
+        """How much each side counts, of a branch that it chooses."""
+        if not self.exact:
+            return HALF, HALF
+        return Polynomial.of(f"({self.exact} != 0)"), Polynomial.of(f"({self.exact} == 0)")
 
     @property
     def elements(self) -> Polynomial:
@@ -101,6 +114,16 @@ def _mean(expr: Expr, args: Sequence[Size], heads: Sequence[Expr]) -> Polynomial
     return min(means[expr.kind == "ternary" :], key=lambda each: each.is_constant)
 
 
+def exactly(name: str, args: Sequence[Size]) -> str:
+    """A comparison, or a logical operator, of Stan's or the array program's."""
+    given = [each.exact for each in args]
+    if not all(given) or sum(map(len, given)) > _LONGEST_TEST:
+        return ""
+    if name in ("PNot__", "not"):
+        return f"({given[0]} == 0)"
+    return f"({given[0]} {_TESTS[name]} {given[1]})" if name in _TESTS else ""
+
+
 def of_call(
     expr: Expr, args: Sequence[Size], heads: Sequence[Expr], guesses: Mapping[str, float]
 ) -> Size:
@@ -108,7 +131,7 @@ def of_call(
     rank = expr.type.rank
     shape = of_rank(_shape(expr, args, heads, guesses), rank) if rank else ()
     var = expr.type.base != "int" and (any(it.var for it in args) or expr.name.startswith("FnRead"))
-    return Size(shape, _mean(expr, args, heads), var)
+    return Size(shape, _mean(expr, args, heads), var, exactly(expr.name or expr.kind, args))
 
 
 def integer_mean(op: Op, means: Sequence[Polynomial]) -> Polynomial:

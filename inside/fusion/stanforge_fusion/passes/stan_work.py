@@ -1,7 +1,8 @@
 """Counts the work of Stan's own code, in nanoseconds, as a polynomial in the data's integers.
 
 It runs the statements on sizes: each integer is known by its mean, and each container by its
-shape. A loop's body is run once. A branch in a loop or a function counts by half.
+shape. A loop's body is run once. A branch in a loop or a function counts by half, unless single
+integers of the data decide it.
 """
 
 import re
@@ -10,13 +11,14 @@ from dataclasses import replace
 from itertools import chain, islice, repeat
 
 from ..front import tree
+from ..front.editing import LIST
 from ..front.tree import Expr, Function, Model, Stmt
 from ..ir.ops import Op
-from ..ir.polynomial import Polynomial
-from ..library import costs, values
+from ..ir.polynomial import Polynomial, total
+from ..library import costs, lists, values
 from ..library.containers import SIZE_QUERIES
 from . import sizes
-from .guesses import guessed_sizes
+from .guesses import CHAINS, LENGTH, STEP, guessed_sizes
 from .sizes import ONE, UNKNOWN, Size, integer_mean, of_rank
 
 _of = Polynomial.of
@@ -43,9 +45,11 @@ class StanWork:
         self._calls: dict[tuple[str, tuple[Size, ...]], tuple[Size, Polynomial]] = {}
         self._depth = 0
         self._hosts: dict[Op, tuple[Size, Polynomial]] = {}
+        self.measured: dict[Op, str] = {}
         for name, declared in model.data.items():
             mean = _of(name) if declared.type.base == "int" else UNKNOWN
-            self._variables[name] = Size(self._shape(declared), mean)
+            exact = name * (declared.type == tree.INT)
+            self._variables[name] = Size(self._shape(declared), mean, exact=exact)
 
     def _shape(self, declared: Stmt) -> sizes.Shape:
         return of_rank(tuple(self._expr(each).mean for each in declared.exprs), declared.type.rank)
@@ -55,11 +59,23 @@ class StanWork:
 
     def of(self, block: Sequence[Stmt]) -> Polynomial:
         """The statements must be given in the order in which they run."""
-        before, self._work = self._work, Polynomial()
+        before, found, going = self._work, [], ONE
         for each in block:
+            self._work = Polynomial()
             self._statement(each)
-        found, self._work = self._work, before
-        return found
+            found.append(self._work if going is ONE else self._work * going)
+            going = going * self._goes_on([each]) if each.kind == "if" and self._depth else going
+        self._work = before
+        return total(found)
+
+    def _goes_on(self, block: Sequence[Stmt]) -> Polynomial:
+        """How often a block does not return, as far as its last statement tells."""
+        if not block or block[-1].kind != "if" or "return" not in tree.jumps(block):
+            return Polynomial() if block and block[-1].kind == "return" else ONE
+        last = block[-1]
+        yes, no = self._expr(last.given).weights
+        found = yes * self._goes_on(last.body) + no * self._goes_on(last.otherwise)
+        return found if len(found.terms) < 2 else ONE
 
     def _statement(self, statement: Stmt) -> None:
         name, found = statement.name, self._expr(statement.value) if statement.value else None
@@ -70,7 +86,8 @@ class StanWork:
             case "assign" | "return":
                 self._assign(statement, found)
             case "if":
-                self._spend(self.of(statement.body) * 0.5 + self.of(statement.otherwise) * 0.5)
+                yes, no = (found or Size()).weights
+                self._spend(self.of(statement.body) * yes + self.of(statement.otherwise) * no)
             case "for":
                 first, last = (self._expr(each).mean for each in statement.exprs)
                 self._variables[name] = Size(mean=(first + last) * 0.5)
@@ -119,7 +136,9 @@ class StanWork:
         if op not in self._hosts:
             args = [self.host(each)[0] for each in op.args if each.floats]
             before, self._work = self._work, Polynomial()
-            if op.kind == "host" and not op.is_host("total", "loop"):
+            if lists.is_call(op, *lists.FUNCTIONS):
+                size = self._list(op)
+            elif op.kind == "host" and not op.is_host("total", "loop"):
                 size = self._node(op.attr.expr, args, [values.head_of(each) for each in op.args])
             elif op.is_host("loop"):
                 size = args[op.attr.names.index(op.attr.expr.name)]
@@ -131,14 +150,22 @@ class StanWork:
             elif op.kind == "extent":
                 size = Size(mean=args[0].shape[op.attr])
             else:
-                size = Size(mean=integer_mean(op, [each.mean for each in args]))
+                exact = sizes.exactly(op.attr.name, args) if op.kind == "call" else ""
+                exact = str(op.attr) if op.kind == "constant" and op.type == "int" else exact
+                size = Size(mean=integer_mean(op, [each.mean for each in args]), exact=exact)
             self._hosts[op], self._work = (size, self._work), before
         return self._hosts[op]
+
+    def _list(self, op: Op) -> Size:
+        if not lists.is_measured(op):
+            return Size((UNKNOWN,) * op.rank)
+        longest = self.measured.setdefault(op, f"{LENGTH} {len(self.measured) + 1}")
+        return Size((ONE if lists.is_call(op.args[0], "series") else _of(CHAINS),), _of(longest))
 
     def _node(self, expr: Expr, args: Sequence[Size], heads: Sequence[Expr]) -> Size:
         name, rank = expr.name, expr.type.rank
         if expr.kind == "literal":
-            return Size(mean=_of(int(name)) if expr.type == tree.INT else UNKNOWN)
+            return Size(mean=_of(int(name)), exact=name) if expr.type == tree.INT else Size()
         if expr.kind == "variable":
             return self._variables.get(name, Size((UNKNOWN,) * rank, var=expr.autodiff))
         if expr.kind == "range":
@@ -151,7 +178,16 @@ class StanWork:
             return self._solver(expr, heads[0].name, args[1:])
         found = sizes.of_call(expr, args, heads, self.guesses)
         self._spend(self._cost(expr, args, found))
+        if expr.kind == "indexed" and heads[1:] and heads[1].calls("Plus__", "Minus__"):
+            shifts = (int(it.name) for it in heads[1].args if it.kind == "literal")
+            shift = sum(shifts) * (1 if heads[1].calls("Plus__") else -1)
+            return replace(found, mean=self.shifted(found.mean, shift))
         return found
+
+    def shifted(self, mean: Polynomial, by: int) -> Polynomial:
+        """Of a list's later elements, so that `start[g + 1] - start[g]` is a group's length."""
+        declared = self._model.data.get(name := str(mean))
+        return mean + _of(f"{STEP}({name})") * by if declared and declared.type == LIST else mean
 
     def _cost(self, expr: Expr, args: Sequence[Size], found: Size) -> Polynomial:
         name, boxes = expr.name, [each for each in args if each.shape]
@@ -172,6 +208,8 @@ class StanWork:
         if name in _PRODUCTS and matrices and (len(boxes) == 2 or name not in _PRODUCTS[:2]):
             terms = found.elements * matrices[0].shape[-1 if matrices[0] is boxes[0] else 0]
             return terms * (0.6 if len(found.shape) == 2 else 1) + found.elements * node
+        if name.startswith("csr_"):
+            return elements * _COPY + found.elements * node
         if "_glm_" in name and matrices:
             classes = matrices[1].shape[1] if matrices[1:] else _of(1)
             return (

@@ -2,7 +2,8 @@
 
 An array that is read once for each of its elements is computed by its reader. So is a cheap one.
 One that rows gather from is stored, unless it is made from the data: it may then be as long as
-the rows, so both ways are compiled, and the sizes of the data choose between them.
+the rows, so both ways are compiled, and the sizes of the data choose between them. They also
+choose for one that comes from chains, which may be too long for the device.
 """
 
 import math
@@ -13,8 +14,9 @@ from enum import Enum, auto
 
 from ..ir import ops
 from ..ir.declines import Decline, Reason
-from ..ir.ops import Op
-from ..ir.program import Step
+from ..ir.ops import ONE, Op
+from ..ir.program import Step, outermost
+from ..library.lists import is_over_chains
 from .reads import Access, accesses, depends_on
 
 # An array is cheap if an element takes one parameter and a few steps of plain arithmetic. Each
@@ -22,6 +24,8 @@ from .reads import Access, accesses, depends_on
 _PARAMETER, _CHEAP = 5, 9.9
 _PLAIN = ("Plus__", "Minus__", "Times__", "PMinus__", "real")
 _MOST_COPIES = 16
+# A chain that reads another runs it again for each element.
+_MOST_CHAINS = 2
 
 
 class Choice(Enum):
@@ -54,7 +58,10 @@ class Storing:
         for step in steps:
             if decline := step.decline or refused.get(step):
                 self._leave(step, decline)
+        every = (op for step in steps for op in ops.walk(step.ops))
+        self._has_chains = any(op.kind == "map" and is_over_chains(op) for op in every)
         while True:
+            self._chained: dict[Op, int] = {}
             before = len(self.held), len(self.declines)
             self._demands: dict[Op, _Demand] = defaultdict(_Demand)
             self._prices: dict[Op, float] = {}
@@ -84,8 +91,8 @@ class Storing:
                 self._on_host.add(op)
                 waiting += op.args
                 if op.is_host("variable") and op.rank:
-                    own = (reason or Reason.NEEDED_WHOLE).of(step.statement, op.attr.expr.name)
-                    self._hold(op.attr.expr.name, own if reason else step.partly or own)
+                    own = (reason or Reason.NEEDED_WHOLE).of(step.statement, op.attr.container)
+                    self._hold(op.attr.container, own if reason else step.partly or own)
 
     def _block(self, step: Step, block: Sequence[Op]) -> None:
         for op in reversed(block):
@@ -93,6 +100,8 @@ class Storing:
                 self._either(step, op)
             elif op.kind in ("map", "sweep"):
                 self._reader(step, op)
+            elif op.kind == "side":
+                self._block(step, op.body)
             elif op.kind == "result":
                 self._pass_on(self._demands[op], op.args[0])
             else:
@@ -109,7 +118,7 @@ class Storing:
 
     def _is_held(self, either: Op) -> bool:
         stan = either.args[1]
-        return stan.is_host("variable") and stan.attr.expr.name in self.held
+        return stan.is_host("variable") and stan.attr.container in self.held
 
     def _price(self, array: Op) -> float:
         """Of computing one element."""
@@ -133,11 +142,40 @@ class Storing:
             return 1 if op.attr.name in _PLAIN else math.inf
         return math.inf if op.kind in ("loop", "sum", "check") else 0
 
+    def _chains_behind(self, array: Op) -> int:
+        """How many maps over chains lead to it, each reading the one before."""
+        if array.floats or not self._has_chains:
+            return 0
+        if array not in self._chained:
+            if array.kind in ("either", "result"):
+                is_held = array.kind == "either" and self._is_held(array)
+                found = 0 if is_held else self._chains_behind(array.args[0])
+            else:
+                read = (self._chains_behind(each.array) for each in accesses(array))
+                found = is_over_chains(array) + max(read, default=0)
+            self._chained[array] = found
+        return self._chained[array]
+
+    def _may_be_left(self, either: Op) -> bool:
+        """Whether the data may leave it to Stan, whatever becomes of its readers."""
+        if either.args[1].is_host("variable"):
+            return bool(self._chains_behind(either))
+        inside = [each for each, _ in outermost([*either.body], -1)]
+        return any(
+            it.kind == "decline" or (it.kind == "map" and is_over_chains(it)) for it in inside
+        )
+
     def _choice(self, either: Op, demand: _Demand) -> Choice:
-        if self._is_held(either) or not demand.is_by_row:
+        if (
+            self._is_held(either)
+            or not demand.is_by_row
+            or self._chains_behind(either) > _MOST_CHAINS
+        ):
             return Choice.STORED
         if not demand.copies:
             return Choice.STORED if either.args[1] in self._on_host else Choice.COMPUTED
+        if self._may_be_left(either):
+            return Choice.EITHER if len(demand.copies) <= _MOST_COPIES else Choice.STORED
         if not demand.is_repeated and len(demand.copies) <= _MOST_COPIES:
             return Choice.COMPUTED
         if self._price(either.args[0]) <= _CHEAP:
@@ -176,6 +214,7 @@ class Storing:
         if not access.is_own_row:
             copies = {(each, access.op) for each in list(copies)[: _MOST_COPIES + 1]}
         is_weights = set(index) <= set(access.counters) and not set(index) <= set(own)
-        is_by_row = any(depends_on(each, own) for each in index)
+        is_by_row = any(depends_on(each, own) for each in index) or access.around[0].args == (ONE,)
         is_by_row &= access.is_once or not is_weights or access.array.has_data
-        return _Demand(copies, outer.is_repeated or not access.is_once, is_by_row)
+        is_once = access.is_once or is_over_chains(access.map)  # `fuse` regroups its readers
+        return _Demand(copies, outer.is_repeated or not is_once, is_by_row)

@@ -40,6 +40,7 @@ struct RowsOf {
 #include <stanforge/densities/bounded.cl>
 #include <stanforge/densities/incomplete.cl>
 #include <stanforge/densities/tails.cl>
+#include <stanforge/densities/closed_tails.cl>
 #undef double
 #include <stanforge/densities/closed_tails.hpp>
 #include <stanforge/densities/integrated_tails.hpp>

@@ -12,6 +12,7 @@ constexpr cl_uint NVIDIA = 0x10DE;
 constexpr double MOST_STEPS = 16384;
 
 constexpr char SHARED_SOURCE[] = {
+#embed "cpu_maths.cl" suffix(, )
 #embed "densities/special.cl" suffix(, )
 #embed "densities/row.cl" suffix(, )
 #embed "densities/discrete.cl" suffix(, )
@@ -19,6 +20,7 @@ constexpr char SHARED_SOURCE[] = {
 #embed "densities/bounded.cl" suffix(, )
 #embed "densities/incomplete.cl" suffix(, )
 #embed "densities/tails.cl" suffix(, )
+#embed "densities/closed_tails.cl" suffix(, )
 #embed "constants.cl" suffix(, )
 #embed "sums.cl" suffix(, )
     0};

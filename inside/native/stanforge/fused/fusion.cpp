@@ -3,7 +3,8 @@
 #include <stanforge/device/run.hpp>
 #include <stanforge/fused/report.hpp>
 #include <stanforge/fused/self_check.hpp>
-#include <stanforge/fused/sweep.hpp>
+#include <stanforge/fused/device_sweep.hpp>
+#include <stanforge/fused/host_sweep.hpp>
 #include <sstream>
 
 namespace stanforge {
@@ -49,20 +50,24 @@ std::string describe(const cl::Error& error) {
 class Fusion::State {
  public:
   struct Use {
-    std::optional<Sweep> sweep;
+    std::unique_ptr<Sweep> sweep;
     bool is_launched = false, is_deferred = false;
     std::array<bool, SelfCheck::KINDS> is_checked = {};
   };
 
-  State(const char* json, const std::vector<const char*>& sources)
-      : plan(json, sources), placement(plan), uses(plan.sweeps.size()) {}
+  State(const char* json, const std::vector<const char*>& sources, HostKernels (*kernels)(int))
+      : plan(json, sources),
+        host_kernels(kernels),
+        placement(plan, kernels),
+        uses(plan.sweeps.size()),
+        is_met(plan.statements.size()) {}
 
   // Stan's own code runs first, and finds the sizes by which the work is placed.
   template <typename T>
   T run(const Evaluation<T>& evaluation, std::ostream* out) {
     if (!placement.has_any_on()) {
       const T stans = evaluation(out);
-      if (!refusal_.empty() || !placement.review()) {
+      if (is_refused() || !placement.review()) {
         tell();
         return stans;
       }
@@ -77,6 +82,7 @@ class Fusion::State {
     if (found && passes_check(evaluation, stan::math::value_of(*found))) {
       if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
       fused_ += has_launched();
+      on_device_ += has_launched() && placement.uses(Placement::DEVICE);
       placement.review();
       tell();
       return *found;
@@ -101,7 +107,9 @@ class Fusion::State {
     for (int region = 0; region < plan.regions; region++) placement.give_up(region, reason);
   }
 
-  std::string report() const { return Report(plan, placement, refusal_).json(fused_); }
+  bool is_refused() const { return !refusal_.empty(); }
+
+  std::string report() const { return Report(plan, placement, refusal_).json(on_device_); }
 
   Sweep& wait(int number) {
     Sweep& sweep = *uses[number].sweep;
@@ -126,9 +134,11 @@ class Fusion::State {
   }
 
   const Plan plan;
+  HostKernels (*const host_kernels)(int);
   Placement placement;
   Sharing sharing;
   std::vector<Use> uses;
+  std::vector<char> is_met;  // of each statement
   Sweep::Inputs inputs;
   std::map<int, std::shared_ptr<void>> computed;
   bool is_attempt = false, propto = false;
@@ -244,13 +254,14 @@ class Fusion::State {
       setting("STANFORGE_FUSE") == "0" ? "STANFORGE_FUSE is 0" : plan.reason;
   SelfCheck check_;
   bool wants_gradient_ = false, has_given_unchecked_ = false, has_told_ = false;
-  long fused_ = 0, replays_ = 0;
+  long fused_ = 0, on_device_ = 0, replays_ = 0;
   std::ostringstream printed_;
   std::vector<std::string> notices_;
 };
 
-Fusion::Fusion(const char* plan, std::initializer_list<const char*> sources)
-    : state_(std::make_shared<State>(plan, sources)) {
+Fusion::Fusion(const char* plan, std::initializer_list<const char*> sources,
+               HostKernels (*host_kernels)(int))
+    : state_(std::make_shared<State>(plan, sources, host_kernels)) {
   run::describe_with([state = state_.get()] { return state->report(); });
 }
 
@@ -268,15 +279,33 @@ void Fusion::set_sizes(std::initializer_list<double> sizes) { state_->placement.
 
 void Fusion::reach(int path) noexcept { state_->placement.reach(path); }
 
-bool Fusion::lacks_rows(int sweep) const noexcept { return state_->placement.rows(sweep) < 0; }
+bool Fusion::is_new(int statement) noexcept {
+  return !std::exchange(state_->is_met[statement], true) && !state_->is_refused();
+}
+
+void Fusion::set_size(int number, double size) { state_->placement.set_size(number, size); }
 
 void Fusion::set_rows(int sweep, std::initializer_list<int> extents) {
   const int region = state_->plan.sweeps[sweep].region;
   const bool was_on = is_on(region);
   state_->placement.set_rows(sweep, {extents.begin(), extents.end()});
-  state_->has_changed = was_on && !is_on(region);
-  require(!state_->has_changed);
+  state_->has_changed |= was_on && !is_on(region);
 }
+
+// With no reason, it is called while an exception is handled.
+void Fusion::leave(int region, const char* reason) noexcept {
+  std::string told = reason ? reason : "an index or a size that it needs can be out of range";
+  try {
+    if (!reason) throw;
+  } catch (const std::length_error& error) {
+    told = error.what();
+  } catch (const std::exception&) {
+  }
+  state_->has_changed |= is_on(region);
+  state_->placement.leave(region, told);
+}
+
+void Fusion::review_attempt() const { require(!state_->is_attempt || !state_->has_changed); }
 
 bool Fusion::is_on(int region) const noexcept {
   return state_->is_attempt && state_->placement.is_on(region);
@@ -284,8 +313,13 @@ bool Fusion::is_on(int region) const noexcept {
 
 std::shared_ptr<void>& Fusion::computed(int number) { return state_->computed[number]; }
 
+// A container of data is kept only where it is used, and more may come to be used there.
 bool Fusion::lacks(int input) const noexcept {
-  return input >= int(state_->inputs.size()) || !state_->inputs[input].is_given;
+  if (input >= int(state_->inputs.size())) return true;
+  const SweepInput& own = state_->inputs[input];
+  if (!own.copy && !own.bytes) return !own.is_given;
+  return (!own.copy && state_->placement.uses(Placement::DEVICE)) ||
+         (!own.bytes && state_->placement.uses(Placement::HOST));
 }
 
 bool Fusion::is_taken(int input) const { return !lacks(input) && state_->inputs[input].argument; }
@@ -296,13 +330,15 @@ void Fusion::store(int input, std::unique_ptr<Argument> argument, bool is_fixed)
   require(!stored.is_given || stored.sizes == sizes_);
   stored.sizes = sizes_;
   if (is_fixed && !argument->is_scalar) {
+    const std::string_view bytes(static_cast<const char*>(argument->host), argument->bytes());
+    if (!stored.bytes && state_->placement.uses(Placement::HOST))
+      stored.bytes.emplace(bytes.begin(), bytes.end());
     try {
-      const DeviceLock lock;
-      if (Sharing::is_wanted()) {
-        stored.digest = std::hash<std::string_view>{}(
-            {static_cast<const char*>(argument->host), argument->bytes()});
+      if (!stored.copy && state_->placement.uses(Placement::DEVICE)) {
+        const DeviceLock lock;
+        if (Sharing::is_wanted()) stored.digest = std::hash<std::string_view>{}(bytes);
+        stored.copy = Device::current().filled(argument->host, argument->bytes());
       }
-      stored.copy = Device::current().filled(argument->host, argument->bytes());
     } catch (const cl::Error& error) {
       state_->give_up_all("the device has no room for the data");
       state_->give_up(0, "the device has no room for the data (OpenCL error " +
@@ -336,7 +372,12 @@ void Fusion::launch(int sweep) {
       for (const SweepPlan::Input& each : plan.inputs) {
         state.inputs.resize(std::max<int>(state.inputs.size(), each.number + 1));
       }
-      use.sweep.emplace(plan, state.inputs, rows, state.sharing);
+      if (state.placement.where(plan.region) == Placement::HOST) {
+        use.sweep =
+            std::make_unique<HostSweep>(plan, state.inputs, rows, state.host_kernels(sweep));
+      } else {
+        use.sweep = std::make_unique<DeviceSweep>(plan, state.inputs, rows, state.sharing);
+      }
     }
     use.sweep->launch(state.inputs, state.propto);
     use.is_launched = true;
@@ -353,12 +394,13 @@ void Fusion::launch(int sweep) {
 
 void Fusion::defer(int sweep) { state_->uses[sweep].is_deferred = true; }
 
+// A sweep with no rows, or on a side that was not taken, has not been launched.
 double Fusion::sum_alone(int sweep) {
-  return state_->placement.rows(sweep) ? state_->wait(sweep).wait() : 0;
+  return state_->uses[sweep].is_launched ? state_->wait(sweep).wait() : 0;
 }
 
 var Fusion::sum_with_gradient(int sweep) {
-  return state_->placement.rows(sweep) ? state_->sum_with_gradient(sweep) : var(0);
+  return state_->uses[sweep].is_launched ? state_->sum_with_gradient(sweep) : var(0);
 }
 
 }  // namespace stanforge

@@ -1,5 +1,7 @@
 #pragma once
 #include <stanforge/device/argument.hpp>
+#include <stanforge/fused/host_kernels.hpp>
+#include <stanforge/fused/lists.hpp>
 #include <memory>
 #include <numeric>
 
@@ -54,7 +56,7 @@ auto as_column(const std::vector<T>& x) {
 }
 
 // What the counts of work take for a variable of integers.
-inline double mean_of(int x) { return x; }
+inline double mean_of(double x) { return x; }
 template <typename T>
 double mean_of(const std::vector<T>& x) {
   double sum = 0;
@@ -62,20 +64,19 @@ double mean_of(const std::vector<T>& x) {
   return x.empty() ? 0 : sum / x.size();
 }
 
-// For `x[places] = ...`: which of the places, counted from 1, is the last to name each element of
-// x. It is 0 where none does.
-inline std::vector<int> last_to_name(const std::vector<int>& places, int size) {
-  std::vector<int> found(size);
-  for (std::size_t i = 0; i < places.size(); i++) found.at(places[i] - 1L) = i + 1;
-  return found;
+inline double mean_step(const List& x) {
+  return x.size() < 2 ? 0 : (double(x.back()) - x.front()) / (x.size() - 1);
 }
+
+inline double greatest_of(const List& x) { return x.empty() ? 0 : stan::math::max(x); }
 
 // One model object's fused statements. An evaluation is first tried with them. If anything is
 // amiss, it is run again as Stan wrote it, so the errors and the limits are Stan's.
 class Fusion {
  public:
-  // These are the arguments of a Plan.
-  Fusion(const char* plan, std::initializer_list<const char*> sources);
+  // The first two are the arguments of a Plan. A model may also have its sweeps as C++.
+  Fusion(const char* plan, std::initializer_list<const char*> sources,
+         HostKernels (*host_kernels)(int sweep) = nullptr);
 
   // `body` is the model's log density, given a stream to print to.
   template <bool propto, typename Parameters, typename Body>
@@ -95,8 +96,12 @@ class Fusion {
   bool lacks_sizes() const;
   void set_sizes(std::initializer_list<double> sizes);
   void reach(int path) noexcept;
-  bool lacks_rows(int sweep) const noexcept;
+  // True only once. The statement then tells its sizes and rows, or why a region cannot run.
+  bool is_new(int statement) noexcept;
+  void set_size(int number, double size);
   void set_rows(int sweep, std::initializer_list<int> extents);
+  void leave(int region, const char* reason = nullptr) noexcept;
+  void review_attempt() const;
   bool is_on(int region) const noexcept;
 
   // What the data decide is computed once, and sent once.

@@ -15,10 +15,15 @@ constexpr double TRIP_UNDER_WSL = 150e3, SENT_VALUE = 6;
 constexpr double CORES_OF_A_GPU = 25, SLOWNESS_OF_AN_ITEM = 100;
 // Not its real number, which would make the draws depend on the cores that a job is given.
 constexpr double CORES_OF_A_CPU = 2;
+// Fewer rows than this are seldom alike enough to keep both busy.
+constexpr double FEW_ROWS = 4;
 // A wider product is held back by the memory, so on a CPU a kernel is slower than Stan's own.
 constexpr double WIDE = 256, WIDE_TERM = 1.2;
 // Windows resets a card that is busy for 2 s, and a row cannot be cut in slices.
 constexpr double LONGEST_ROW = 0.5e9 / SLOWNESS_OF_AN_ITEM;
+// On a CPU a row takes up to this many times its count: more under PoCL, whose maths is slower.
+constexpr double SLOWNESS_OF_POCL = 2.5, SLOWNESS_ON_THE_HOST = 1.5;
+constexpr double HOST_CALL = 500;
 
 double trip() {
   static const bool is_wsl = access("/dev/dxg", F_OK) == 0;
@@ -27,21 +32,26 @@ double trip() {
 
 // The time of rows that each take `work` on one core.
 double time_on_device(double rows, double work) {
-  if (!Device::current().units) return work * std::ceil(rows / CORES_OF_A_CPU);
+  if (!Device::current().units)
+    return SLOWNESS_OF_POCL * work *
+           std::max(std::ceil(rows / CORES_OF_A_CPU), std::min(rows, FEW_ROWS));
   if (work > LONGEST_ROW) return INFINITY;
   return work * std::max(rows / CORES_OF_A_GPU, SLOWNESS_OF_AN_ITEM);
 }
 
 }  // namespace
 
-Placement::Placement(const Plan& plan)
+Placement::Placement(const Plan& plan, bool has_host_kernels)
     : plan_(plan),
+      has_host_kernels_(has_host_kernels),
       clusters_(plan.regions),
       amounts_(plan.amounts.size()),
       rows_(plan.sweeps.size(), -1),
       reached_(plan.paths),
       on_(plan.regions),
       is_settled_(plan.regions),
+      is_left_(plan.regions),
+      places_(plan.regions),
       reasons_(plan.regions, "it has no rows") {
   reached_[0] = true;
   std::iota(clusters_.begin(), clusters_.end(), 0);
@@ -52,14 +62,25 @@ Placement::Placement(const Plan& plan)
 
 void Placement::set_sizes(const std::vector<double>& sizes) {
   lacks_sizes_ = false;
-  for (std::size_t at = 0; at < amounts_.size(); at++) {
-    for (const std::vector<double>& term : plan_.amounts[at].terms) {
-      double product = term[0];
-      for (std::size_t i = 1; i < term.size(); i++) product *= sizes[term[i]];
-      amounts_[at] += product;
-    }
-    amounts_[at] = std::max(0.0, amounts_[at]);
-  }
+  for (std::size_t at = 0; at < sizes.size(); at++) set_size(at, sizes[at]);
+  count();
+}
+
+void Placement::set_size(std::size_t number, double size) {
+  sizes_.resize(std::max(sizes_.size(), number + 1));
+  sizes_[number] = size;
+  is_news_ = true;
+}
+
+void Placement::leave(int region, const std::string& reason) {
+  if (on_[region]) give_up(region, reason);
+  is_left_[region] = true;
+  reasons_[region] = reason;
+}
+
+void Placement::note_uses() {
+  is_used_[DEVICE] = is_used_[HOST] = false;
+  for (int each = 0; each < plan_.regions; each++) is_used_[places_[each]] |= on_[each];
 }
 
 void Placement::set_rows(int sweep, const std::vector<double>& extents) {
@@ -79,7 +100,12 @@ void Placement::give_up(int region, const std::string& reason) {
     is_settled_[each] = true;
     reasons_[each] = reason;
   }
-  has_any_on_ = std::count(on_.begin(), on_.end(), true);
+  note_uses();
+}
+
+bool Placement::runs(std::size_t sweep, const Regions& on) const {
+  const SweepPlan& plan = plan_.sweeps[sweep];
+  return rows_[sweep] > 0 && on[plan.region] && (plan.unless < 0 || !on[plan.unless]);
 }
 
 // It is 0 where the amount does not count.
@@ -92,7 +118,7 @@ double Placement::value(std::size_t at, const Regions& on) const {
   return is_reached && counts ? amounts_[at] : 0;
 }
 
-double Placement::cost(int cluster, const Regions& on) const {
+double Placement::cost(int cluster, const Regions& on, Place place) const {
   double found = 0;
   for (std::size_t at = 0; at < amounts_.size(); at++) {
     const Amount& amount = plan_.amounts[at];
@@ -102,13 +128,16 @@ double Placement::cost(int cluster, const Regions& on) const {
     const double own = value(at, on);
     if (amount.kind <= Amount::KEPT) found += own;
     if (amount.kind == Amount::SENT) found += own * SENT_VALUE;
-    if (amount.kind == Amount::WIDTH && own > WIDE && !Device::current().units)
+    if (amount.kind == Amount::WIDTH && own > WIDE && (place == HOST || !Device::current().units))
       found += own * rows_[amount.owner] * WIDE_TERM;
-    if (amount.kind == Amount::ROW && own) found += time_on_device(rows_[amount.owner], own);
+    if (amount.kind == Amount::ROW && own) {
+      const double rows = rows_[amount.owner];
+      found += place == HOST ? SLOWNESS_ON_THE_HOST * rows * own : time_on_device(rows, own);
+    }
   }
   for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) {
-    const int region = plan_.sweeps[sweep].region;
-    if (clusters_[region] == cluster && on[region] && rows_[sweep] > 0) found += trip();
+    if (clusters_[plan_.sweeps[sweep].region] == cluster && runs(sweep, on))
+      found += place == HOST ? HOST_CALL : trip();
   }
   return found;
 }
@@ -135,54 +164,90 @@ bool Placement::is_over_limit(int cluster, long limit) const {
   return false;
 }
 
-// It begins with the whole cluster on, and switches off whatever lowers the cost.
-void Placement::decide(int cluster) {
-  const std::string_view limit = setting("STANFORGE_HOST_LIMIT");
+// It begins with the whole cluster on, and switches off whatever lowers the cost. If `forced_over`
+// is not negative, a sum of more rows stays on. The cost is infinite if no sweep is left.
+Placement::Choice Placement::cheapest(int cluster, Place place, long forced_over) const {
   Regions on(plan_.regions);
-  const double all_off = cost(cluster, on);
-  std::string reason = "it is less work than a trip to the device and back";
-  if (!limit.empty()) reason = "it has no more rows than STANFORGE_HOST_LIMIT";
-  const bool may_pay =
-      limit.empty() ? all_off > TRIP : is_over_limit(cluster, std::atol(limit.data()));
-  for (int each = 0; each < plan_.regions; each++) on[each] = may_pay && clusters_[each] == cluster;
+  for (int each = 0; each < plan_.regions; each++) on[each] = clusters_[each] == cluster;
+  for (int each = 0; each < plan_.regions; each++) {
+    if (is_left_[each]) switch_off(each, on);
+  }
   const auto keeps_its_sums = [&](const Regions& tried) {
-    return std::all_of(plan_.sweeps.begin(), plan_.sweeps.end(), [&](const SweepPlan& sweep) {
-      return sweep.only_checks || tried[sweep.region] == on[sweep.region];
-    });
+    for (std::size_t sweep = 0; forced_over >= 0 && sweep < rows_.size(); sweep++) {
+      const SweepPlan& plan = plan_.sweeps[sweep];
+      const bool may_go = plan.only_checks || (plan.is_regrouped && rows_[sweep] <= forced_over);
+      if (!may_go && tried[plan.region] != on[plan.region]) return false;
+    }
+    return true;
   };
-  double least = cost(cluster, on);
-  for (double before = NAN; may_pay && least != before;) {
+  double least = cost(cluster, on, place);
+  for (double before = NAN; least != before;) {
     before = least;
     for (int each = 0; each < plan_.regions; each++) {
       if (!on[each]) continue;
       Regions tried = on;
       switch_off(each, tried);
-      const double own = cost(cluster, tried);
-      if (own < least && (limit.empty() || keeps_its_sums(tried)))
-        std::tie(on, least) = std::tie(tried, own);
+      const double own = cost(cluster, tried, place);
+      if (own < least && keeps_its_sums(tried)) std::tie(on, least) = std::tie(tried, own);
     }
   }
-  bool is_on = false;
   for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) {
-    is_on |= on[plan_.sweeps[sweep].region] && rows_[sweep] > 0;
+    if (runs(sweep, on)) return {on, forced_over < 0 ? least : 0, place};
   }
-  is_on &= !limit.empty() || least < all_off;
-  if (may_pay) reason = "by the count of its work, the device would be slower";
+  return {on, INFINITY, place};
+}
+
+void Placement::decide(int cluster) {
+  const std::string_view limit = setting("STANFORGE_HOST_LIMIT");
+  const Regions none(plan_.regions);
+  const double stans = cost(cluster, none, HOST);
+  Choice best = {none, limit.empty() ? stans : 1, DEVICE};
+  std::string reason = "it is less work than a trip to the device and back";
+  if (!limit.empty()) reason = "it has no more rows than STANFORGE_HOST_LIMIT";
+  const long most = limit.empty() ? -1 : std::atol(limit.data());
+  const bool may_pay = limit.empty() ? stans > TRIP : is_over_limit(cluster, most);
+  if (has_host_kernels_ && (limit.empty() || !may_pay)) {
+    const Choice own = cheapest(cluster, HOST, limit.empty() ? -1 : 0);
+    if (own.cost < best.cost) best = own;
+  }
+  if (may_pay) {
+    const Choice own = cheapest(cluster, DEVICE, limit.empty() ? -1 : std::max(most, 0L));
+    if (own.cost < best.cost) best = own;
+    reason = "by the count of its work, the device would be slower";
+  }
+  const bool is_on = best.on != none;
   for (int each = 0; each < plan_.regions; each++) {
     if (clusters_[each] != cluster) continue;
-    on_[each] = is_on && on[each];
+    on_[each] = best.on[each];
+    places_[each] = best.place;
     is_settled_[each] = is_on;
-    const bool is_stored =
-        is_on && std::any_of(plan_.needs.begin(), plan_.needs.end(),
-                             [&](const auto& pair) { return pair[1] == each && on[pair[0]]; });
-    reasons_[each] =
-        is_stored ? "storing it is less work than computing it again wherever it is read" : reason;
+    const bool is_stored = std::any_of(plan_.needs.begin(), plan_.needs.end(), [&](const auto& it) {
+      return it[1] == each && best.on[it[0]];
+    });
+    if (is_left_[each]) continue;
+    reasons_[each] = is_stored && !on_[each]
+                         ? "storing it is less work than computing it again wherever it is read"
+                         : reason;
   }
-  has_any_on_ |= is_on;
+  note_uses();
+}
+
+void Placement::count() {
+  for (std::size_t at = 0; at < amounts_.size(); at++) {
+    double sum = 0;
+    for (const std::vector<double>& term : plan_.amounts[at].terms) {
+      double product = term[0];
+      for (std::size_t i = 1; i < term.size(); i++)
+        product *= term[i] < sizes_.size() ? sizes_[term[i]] : 0;
+      sum += product;
+    }
+    amounts_[at] = std::max(0.0, sum);
+  }
 }
 
 bool Placement::review() {
   if (!std::exchange(is_news_, false)) return false;
+  count();
   const Regions before = on_;
   for (int each = 0; each < plan_.regions; each++) {
     if (clusters_[each] == each && !is_settled_[each]) decide(each);
@@ -198,9 +263,16 @@ std::vector<Placement::Work> Placement::by_statement() const {
     const int region = plan_.statements[amount.owner].region;
     const double own = value(at, on_);
     if (amount.kind == Amount::STAN) found[amount.owner].whole += own;
-    if (region >= 0 && on_[region]) found[amount.owner].on_device += amount.kind ? -own : own;
+    if (region >= 0 && on_[region]) {
+      Work& work = found[amount.owner];
+      (places_[region] == HOST ? work.compiled_for_host : work.on_device) +=
+          amount.kind ? -own : own;
+    }
   }
-  for (Work& each : found) each.on_device = std::max(0.0, each.on_device);
+  for (Work& each : found) {
+    each.on_device = std::max(0.0, each.on_device);
+    each.compiled_for_host = std::max(0.0, each.compiled_for_host);
+  }
   return found;
 }
 

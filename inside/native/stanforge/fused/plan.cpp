@@ -55,11 +55,11 @@ Plan::Plan(const char* json, const std::vector<const char*>& sources) {
   for (const Json& it : whole["sweeps"].GetArray()) {
     const std::string shared = sources[0];
     const std::size_t first = 1 + 2 * sweeps.size();
-    sweeps.push_back({it["statement"].GetInt(), it["region"].GetInt(), it["only_checks"].GetBool(),
-                      list_of(it["inputs"], input_of), it["counts"].GetInt(),
-                      list_of(it["reads"], read_of), list_of(it["arrays"], integers),
-                      it["surveyed_arrays"].GetInt(), shared + sources[first],
-                      shared + sources[first + 1]});
+    sweeps.push_back(
+        {it["statement"].GetInt(), it["region"].GetInt(), it["unless"].GetInt(),
+         it["only_checks"].GetBool(), it["is_regrouped"].GetBool(), list_of(it["inputs"], input_of),
+         it["counts"].GetInt(), list_of(it["reads"], read_of), list_of(it["arrays"], integers),
+         it["surveyed_arrays"].GetInt(), shared + sources[first], shared + sources[first + 1]});
   }
   for (const Statement& each : statements) {
     regions = std::max(regions, each.region + 1);

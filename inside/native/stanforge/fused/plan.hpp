@@ -20,7 +20,8 @@ struct SweepPlan {
   };
 
   int statement, region;
-  bool only_checks;
+  int unless;  // a region in whose place it runs, or -1
+  bool only_checks, is_regrouped;
   std::vector<Input> inputs;
   int counts;
   std::vector<Read> reads;

@@ -19,18 +19,22 @@ Report::Report(const Plan& plan, const Placement& placement, const std::string& 
   for (const Placement::Work& each : work_) {
     total_.whole += each.whole;
     total_.on_device += each.on_device;
+    total_.compiled_for_host += each.compiled_for_host;
   }
   total_.whole = std::max(total_.whole, 1.0);
 }
 
 bool Report::is_fused(std::size_t statement) const {
   const int region = plan_.statements[statement].region;
-  return region >= 0 && placement_.is_on(region);
+  return region >= 0 && placement_.is_on(region) && placement_.where(region) == Placement::DEVICE;
 }
 
 const std::string& Report::reason(std::size_t statement) const {
   const Plan::Statement& own = plan_.statements[statement];
   if (own.region < 0 || is_fused(statement)) return own.reason;
+  static const std::string compiled =
+      "it has too few rows for the device, and is compiled for the CPU";
+  if (placement_.is_on(own.region)) return compiled;
   return refusal_.empty() ? placement_.reason(own.region) : refusal_;
 }
 
@@ -38,6 +42,11 @@ std::string Report::notice() const {
   if (placement_.lacks_sizes() || 2 * total_.on_device >= total_.whole) return "";
   const std::string start = "most of this model's work stays on the CPU";
   if (!refusal_.empty()) return start + ", because " + refusal_ + ".";
+  if (2 * total_.compiled_for_host >= total_.whole) {
+    return start +
+           ", as code that stanforge has compiled, because its rows are too few for the device, or "
+           "must run in turn.";
+  }
   if (total_.whole < Placement::TRIP) {
     return start + ", because a whole gradient is less work than a trip to the device and back.";
   }
@@ -74,6 +83,7 @@ std::string Report::json(long evaluations) const {
   };
   out.StartObject();
   share("device_share", total_.on_device);
+  share("host_share", total_.compiled_for_host);
   count("evaluations", evaluations);
   words("notice", notice());
   out.Key("statements");
@@ -82,7 +92,7 @@ std::string Report::json(long evaluations) const {
     std::vector<long> rows;
     for (std::size_t sweep = 0; is_fused(at) && sweep < plan_.sweeps.size(); sweep++) {
       const SweepPlan& plan = plan_.sweeps[sweep];
-      if (plan.statement != int(at) || plan.only_checks || placement_.rows(sweep) <= 0) continue;
+      if (plan.statement != int(at) || plan.only_checks || !placement_.runs(sweep)) continue;
       rows.push_back(placement_.rows(sweep));
     }
     if (rows.empty() && work_[at].whole < LEAST_SHARE * total_.whole) continue;

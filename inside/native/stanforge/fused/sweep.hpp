@@ -1,6 +1,6 @@
 #pragma once
-#include <stanforge/sharing/sharing.hpp>
 #include <stanforge/fused/layout.hpp>
+#include <stanforge/device/argument.hpp>
 #include <optional>
 
 namespace stanforge {
@@ -9,10 +9,11 @@ namespace stanforge {
 struct SweepInput {
   bool is_given = false;
   std::vector<int> sizes;
-  Eigen::VectorXd values;              // unless it is a container of data
-  cl::Buffer copy;                     // if it is
-  std::size_t digest = 0;              // of that copy, if chains may share the device
-  std::unique_ptr<Argument> argument;  // if it is a parameter, in this evaluation
+  Eigen::VectorXd values;                  // unless it is a container of data
+  std::optional<cl::Buffer> copy;          // if it is, and the device has work
+  std::optional<std::vector<char>> bytes;  // if it is, and compiled code runs on the CPU
+  std::size_t digest = 0;                  // of that copy, if chains may share the device
+  std::unique_ptr<Argument> argument;      // if it is a parameter, in this evaluation
 };
 
 // These rows cannot be fused. The text says why.
@@ -20,13 +21,13 @@ struct Unfusable {
   std::string reason;
 };
 
-// One generated kernel, ready for one set of data.
+// One generated kernel, ready for one set of data. To make one surveys its rows, and may throw
+// Unfusable.
 class Sweep {
  public:
   using Inputs = std::vector<SweepInput>;
 
-  // Surveys the rows and compiles the kernel for what it finds. It may throw Unfusable.
-  Sweep(const SweepPlan& plan, const Inputs& inputs, int rows, Sharing& sharing);
+  virtual ~Sweep() = default;
 
   void launch(const Inputs& inputs, bool propto);
   // The sum over the rows, which is NaN if Stan would have thrown.
@@ -34,16 +35,24 @@ class Sweep {
   bool has_finite_gradient() const { return is_finite_; }
   void connect(const Inputs& inputs, const var& result) const;
 
- private:
-  Counts survey(cl::Kernel& kernel, const std::vector<int>& table, const cl::Buffer& places);
+ protected:
+  Sweep(const SweepPlan& plan, const Inputs& inputs);
+
+  virtual void start(bool propto) = 0;
+  virtual const Eigen::VectorXd& finish() = 0;
+
+  // One survey, in which each array has room for `longest` elements. It gives a column for each
+  // surveyor, as the row compiler's survey.cl has it.
+  using Survey = std::function<Eigen::MatrixXi(int longest)>;
+  Counts counts_from(const Survey& survey);
 
   const SweepPlan& plan_;
+  std::vector<double> known_;
   std::vector<Span> spans_;  // place 0 of the totals is the density
-  int longest_ = 64;         // of the survey's own arrays, so far
   Eigen::VectorXd values_;
-  const std::shared_ptr<CompiledSweep> compiled_ = std::make_shared<CompiledSweep>();
-  Sharing& sharing_;
-  int number_;  // by which sharing_ knows it
+
+ private:
+  int longest_ = 64;
   const Eigen::VectorXd* totals_ = nullptr;
   bool is_finite_ = false;
 };

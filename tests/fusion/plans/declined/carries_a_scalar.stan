@@ -1,4 +1,4 @@
-// Declined: carries level from one pass to the next
+// Declined: carries level from one pass to the next, or beyond
 data {
   int N;
   vector[N] y;
@@ -12,4 +12,5 @@ model {
     y[n] ~ normal(level, 1);
     level = a * level + y[n];
   }
+  level ~ normal(0, 1);
 }

@@ -1,14 +1,14 @@
-// Declined: writes mu outside its own row
+// Declined: a parameter, or a local integer, chooses an index
 data {
   int N;
-  vector[N] y;
-  array[N] int g;
+  vector[N] x;
+  vector[2] y;
 }
 parameters {
   real a;
 }
 model {
-  vector[N] mu = a * y;
-  for (n in 1 : N) mu[g[n]] = a;
-  y ~ normal(mu, 1);
+  vector[2] total = rep_vector(0, 2);
+  for (n in 1 : N) total[1 + (x[n] > a)] += a * x[n];
+  y ~ normal(total, 1);
 }

@@ -61,3 +61,81 @@ static inline Row ordered_probit_row(double eta, double lower, double upper) {
   const Row row = {density, {-by_lower - by_upper, by_lower, by_upper}};
   return row;
 }
+
+// The sums below give NaN where they would take more terms than this.
+enum { MOST_TERMS = 2000 };
+
+// Navarro and Fuss's two series, in the scaled time x. Stan's answer depends on where they are cut,
+// so the numbers of terms are Stan's. The derivatives are by t, the boundary, the bias and the
+// drift.
+static inline Row wiener_lpdf(double t, double boundary, double bias, double drift) {
+  const double x = t / (boundary * boundary), root = sqrt(x), log_x = log(x), w = 1 - bias;
+  const double late_room = -log(M_PI * 1e-6) - log_x;
+  const double early_room = -log(2e-6) - log_sqrt_two_pi() - 0.5 * log_x;
+  const double late = fmax(sqrt(2 * sqrt(M_PI) * fmax(late_room, 0.0)) / root, root * M_1_PI);
+  const double early = early_room > 0 ? fmax(2 + root * sqrt(2 * early_room), root + 1) : 2;
+  const double needed = ceil(fmin(early, late));
+  if (!(t > 0 && boundary > 0 && bias >= 0 && bias <= 1 && needed <= MOST_TERMS)) return refused();
+  const int count = needed;
+  double sum = 0, by_x = 0, by_w = 0, scale = log(M_PI);
+  if (early < late) {
+    for (int k = -((count - 1) / 2); k <= count / 2; k++) {
+      const double u = w + 2 * k, square = u * u / x, height = exp(-0.5 * square);
+      sum += u * height;
+      by_x += u * height * (0.5 * square - 1.5) / x;
+      by_w += height * (1 - square);
+    }
+    scale = -log_sqrt_two_pi() - 1.5 * log_x;
+  } else {
+    for (int k = 1; k <= count; k++) {
+      const double turn = k * M_PI, height = k * exp(-0.5 * turn * turn * x);
+      const double term = height * sin(turn * w);
+      sum += term;
+      by_x -= 0.5 * turn * turn * term;
+      by_w += turn * height * cos(turn * w);
+    }
+  }
+  const double slope = by_x / sum * x;
+  const Row row = {drift * (boundary * w - 0.5 * drift * t) - 2 * log(boundary) + log(sum) + scale,
+                   {slope / t - 0.5 * drift * drift, drift * w - 2 * (1 + slope) / boundary,
+                    -drift * boundary - by_w / sum, boundary * w - drift * t}};
+  return only_if(sum > 1e-300, row);
+}
+
+// The power series, from a little before its largest term. The derivatives are by v and by z.
+static inline Row log_bessel_i(double v, double z) {
+  if (!(v >= 0 && v < 1e4 && z > 0 && z < 1e4)) return refused();
+  const double peak = 0.5 * (hypot(v, z) - v), log_half = log(0.5 * z);
+  const double first = floor(fmax(0.0, peak - 9 * sqrt(peak)));
+  double term = 1, sum = 0, by_v = 0, by_z = 0, psi = digamma(v + first + 1);
+  for (double k = first; k <= peak || term > 1e-17 * sum; k++) {
+    sum += term;
+    by_v += term * (log_half - psi);
+    by_z += term * (v + 2 * k);
+    term *= 0.25 * z * z / ((k + 1) * (v + k + 1));
+    psi += 1 / (v + k + 1);
+  }
+  const double start = (v + 2 * first) * log_half - lgamma(first + 1) - lgamma(v + first + 1);
+  const Row row = {start + log(sum), {by_v / sum, by_z / (sum * z)}};
+  return row;
+}
+
+// The integral of exp(-z cosh t) cosh(v t), on which the trapezoidal rule converges exponentially.
+// It has no derivative by v.
+static inline Row log_bessel_k(double v, double z) {
+  if (!(z > 1e-10 && z < 700 && v < 1000)) return refused();
+  const double peak = asinh(v / z), top = v * peak - hypot(v, z);
+  const double step = 0.6 / sqrt(8 + hypot(v, z));
+  double sum = 0, by_z = 0;
+  for (int k = 0; k < MOST_TERMS; k++) {
+    const double t = k * step, height = cosh(t);
+    const double term = exp(v * t - z * height - top) * (1 + exp(-2 * v * t)) * (k ? 0.5 : 0.25);
+    sum += term;
+    by_z -= term * height;
+    if (t > peak && term * height < -1e-17 * by_z) {
+      const Row row = {top + log(sum * step), {0, by_z / sum}};
+      return row;
+    }
+  }
+  return refused();
+}

@@ -1,0 +1,57 @@
+"""The sweeps as C++, for rows that are too few for the device, or that must run in turn.
+
+They stand at the end of the model's file, so that their macros meet none of its names.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..front import tree
+from ..ir.ops import ONE, Op
+from ..ir.program import Program
+from ..library import lists
+from . import kernels
+from .for_opencl import namespace_of
+from .scalars import braced
+
+_FUNCTION = "stanforge::HostKernels {}fused_kernels__(int sweep)"
+DECLARATION = f"static {_FUNCTION.format('')};"
+
+
+def are_wanted(program: Program) -> bool:
+    """Stan's loops are slow. Its vectorised code is not, so that is not worth the compile."""
+    return any(
+        any(each.kind == "for" for each in tree.statements([step.statement]))
+        or lists.is_over_chains(sweep)
+        or sweep.args == (ONE,)
+        for step, _, sweep in program.sweeps
+    )
+
+
+def _functions(sweeps: Sequence[Op]) -> Iterator[str]:
+    yield kernels.template("opencl/functions.cl")
+    for number, sweep in enumerate(sweeps):
+        for source in kernels.for_host(sweep, number):
+            yield source
+            yield from (f"#undef {it}" for it in re.findall(r"(?m)^#define (\w+)", source))
+
+
+def appended(code: str, sweeps: Sequence[Op]) -> str:
+    [model] = re.findall(r"(?m)^class (\w+) final\b", code)
+    pairs = ", ".join(f"{{Own::survey{it}, Own::rows{it}}}" for it in range(len(sweeps)))
+    lines = [
+        code,
+        '#pragma GCC diagnostic ignored "-Wunused"',
+        "namespace stanforge { namespace { struct OwnKernels : HostMaths {",
+        *_functions(sweeps),
+        "}; } }",
+        *braced(
+            f"inline {_FUNCTION.format(f'{namespace_of(code)}::{model}::')}",
+            [
+                "using Own = stanforge::OwnKernels;",
+                f"const stanforge::HostKernels every[] = {{{pairs}}};",
+                "return every[sweep];",
+            ],
+        ),
+    ]
+    return "".join(f"{each}\n" for each in lines)
