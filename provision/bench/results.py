@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 TOLERANCE = 1e-8
 CHAINS = (1, 4)
 
-_WORTH_IT = 1.2
+_WORTH_IT, _BEYOND_NOISE = 1.2, 2
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,12 @@ class Report:
     @property
     def _advice(self) -> str:
         device = self.results[1]
+        compiled = self.results[0].us_per_gradient / device.us_per_gradient
+        if not device.launches and compiled >= _BEYOND_NOISE:
+            return (
+                "Build with OpenCL: this model sends no work to the device with this data, but "
+                f"compiled for the CPU, its gradient is {compiled:.1f} times as fast."
+            )
         if not device.launches:
             return (
                 "Stay on the CPU: this model sends no work to the device with this data. "

@@ -29,7 +29,8 @@ def report(cpu_us, device_us, cores=4, **device):
         (report(100, 50), "Stay on the CPU: going by the gradients, four chains run 2.0 times"),
         (report(100, 50, cores=1), "Use the device: going by the gradients, four chains run 2.0"),
         (report(210, 50), "Stay on the CPU: going by the gradients, four chains run about as"),
-        (report(800, 50, launches=0), "Stay on the CPU: this model sends no work"),
+        (report(800, 700, launches=0), "Stay on the CPU: this model sends no work"),
+        (report(800, 50, launches=0), "Build with OpenCL: this model sends no work"),
         (report(800, 50, gradient_error=1e-6), "Stay on the CPU: the device's gradient differs"),
     ],
 )
