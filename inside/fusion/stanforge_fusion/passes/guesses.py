@@ -5,7 +5,7 @@ from ..front.tree import Model
 
 _ROWS, _SUBJECTS, _LEVELS, _OTHER = 10_000, 1000, 100, 10
 # The counts' names for the number of a loop's chains, and before a number, for a measured length.
-CHAINS, LENGTH = "its chains", "length"
+CHAINS, LENGTH = "chained", "length"
 STEP = "stanforge::mean_step"
 
 
