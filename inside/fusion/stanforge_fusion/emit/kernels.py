@@ -225,7 +225,7 @@ class _Survey(_Writer):
         before = [*self.declare_inputs(has_values=False)]
         for at, name in enumerate(names):
             before.append(f"const int {name} = {1 if self._name else f'table[{at}]'};")
-        return self.filled(
+        return template("opencl/surveying.cl") + self.filled(
             "survey", before=before, row=[*self.axes(), *self.block(self._sweep.otherwise)]
         )
 

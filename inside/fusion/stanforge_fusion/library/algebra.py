@@ -50,17 +50,10 @@ def _small(builder: Builder, call: Expr, *given: Value) -> Value:
     return given[0]
 
 
-@contextmanager
-def _below_the_diagonal(builder: Builder, size: Op) -> Iterator[tuple[Op, Op]]:
-    with builder.loop(size) as i, builder.loop(builder.shifted(i, -1)) as j:
-        yield i, j
-
-
-def _symmetric(builder: Builder, matrix: Value) -> Value:
-    with _below_the_diagonal(builder, matrix.shape[0]) as index:
-        pair = (builder.read(matrix.op, *each) for each in (index, index[::-1]))
+def _check_symmetric(builder: Builder, matrix: Value) -> None:
+    with builder.loop(matrix.shape[0]) as i, builder.loop(builder.shifted(i, -1)) as j:
+        pair = builder.read(matrix.op, i, j), builder.read(matrix.op, j, i)
         values.check(builder, "fabs(x - y) <= 1e-8", *pair)
-    return matrix
 
 
 def cholesky_factor(builder: Builder, covariance: Value) -> Value:
@@ -73,7 +66,7 @@ def cholesky_factor(builder: Builder, covariance: Value) -> Value:
         known = sums.dot(builder, builder.shifted(j, -1), *lines)
         return apply(builder, "Minus__", at(builder, covariance, i, j), known)
 
-    _symmetric(builder, covariance)
+    _check_symmetric(builder, covariance)
     with builder.loop(shape[0]) as i:
         with builder.loop(builder.shifted(i, -1)) as j:
             below = apply(builder, "Divide__", rest(i, j), at(builder, lower, j, j))
@@ -105,7 +98,7 @@ def _trace(builder: Builder, call: Expr, value: Value) -> Value:
 def _quadratic(builder: Builder, call: Expr, middle: Value, outer: Value) -> Value:
     _small(builder, call, middle, outer)
     if call.name == "quad_form_sym":
-        _symmetric(builder, middle)
+        _check_symmetric(builder, middle)
     right = sums.product(builder, middle, outer, is_outer=False)
     found = sums.product(builder, transposed(builder, outer), right, is_outer=False)
     if call.name == "quad_form" or not found.shape:

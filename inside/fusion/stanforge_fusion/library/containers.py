@@ -22,6 +22,10 @@ PARTS = ("head", "tail", "segment", "row", "col")
 _LONGEST_LIST = 64
 
 
+def measures_a_variable(expr: Expr) -> bool:
+    return expr.calls(*SIZE_QUERIES) and expr.args[0].kind == "variable"
+
+
 def function(*names: str) -> Callable[[Rule], Rule]:
     def register(rule: Rule) -> Rule:
         FUNCTIONS.update(dict.fromkeys(names, rule))
@@ -94,7 +98,7 @@ def _piece(builder: Builder, call: Expr, value: Value, *numbers: Value) -> Value
         return indexing.select(builder, value, *[Range()] * (call.name == "col"), first)
     if call.name != "segment":
         first = ONE if call.name == "head" else formula(builder, "x - y + 1", length, size)
-    return indexing.select(builder, value, Range(first, formula(builder, "x + y - 1", first, size)))
+    return indexing.select(builder, value, indexing.span(builder, first, size))
 
 
 @function("reverse")

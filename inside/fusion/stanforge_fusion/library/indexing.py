@@ -18,6 +18,19 @@ class Range:
     last: Op | None = None
 
 
+def span(builder: Builder, first: Op, count: Op) -> Range:
+    return Range(first, formula(builder, "x + y - 1", first, count))
+
+
+def index_at(builder: Builder, offset: Op, shape: Index) -> Index:
+    """Of the element that has `offset` before it, where the first index changes fastest."""
+    found = list[Op]()
+    for extent in shape[:-1]:
+        found.append(formula(builder, "modulus(x, y) + 1", offset, extent))
+        offset = formula(builder, "quotient(x, y)", offset, extent)
+    return (*found, builder.shifted(offset, 1))
+
+
 Selector = Op | Value | Range
 """One index, a list of them, or a range."""
 

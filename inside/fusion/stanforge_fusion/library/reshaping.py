@@ -5,11 +5,10 @@ from ..ir import ops
 from ..ir.builder import Builder
 from ..ir.declines import Reason
 from ..ir.formulas import formula
-from ..ir.ops import ONE, Index, Op
+from ..ir.ops import ONE, Index
 from . import arithmetic, indexing, values
 from .arithmetic import apply
 from .containers import function, of_rank, of_type
-from .indexing import Range
 from .values import Value, at, each_index
 
 
@@ -21,15 +20,11 @@ def _as_matrix(builder: Builder, given: Expr, value: Value) -> Value:
     return each_index(builder, shape, lambda it: at(builder, value, it[across]))
 
 
-def _range(builder: Builder, first: Value, count: Value) -> Range:
-    return Range(first.op, formula(builder, "x + y - 1", first.op, count.op))
-
-
 @function("block", "sub_col", "sub_row")
 def _block(builder: Builder, call: Expr, value: Value, *given: Value) -> Value:
     i, j, *counts = given
-    down = i.op if call.name == "sub_row" else _range(builder, i, counts[0])
-    across = j.op if call.name == "sub_col" else _range(builder, j, counts[-1])
+    down = i.op if call.name == "sub_row" else indexing.span(builder, i.op, counts[0].op)
+    across = j.op if call.name == "sub_col" else indexing.span(builder, j.op, counts[-1].op)
     return indexing.select(builder, value, down, across)
 
 
@@ -67,13 +62,11 @@ def _reshaped(builder: Builder, value: Value, shape: Index, orders: tuple[int, i
     values.require_equal(builder, *sizes)
 
     def element(index: Index) -> Value:
-        rest, found = ops.ZERO, list[Op]()
+        rest = ops.ZERO
         for each, extent in [*zip(index, shape, strict=True)][:: -orders[1]]:
             rest = formula(builder, "z * y + x - 1", each, extent, rest)
-        for extent in value.shape[:: orders[0]][:-1]:
-            found.append(formula(builder, "modulus(x, y) + 1", rest, extent))
-            rest = formula(builder, "quotient(x, y)", rest, extent)
-        return at(builder, value, *[*found, builder.shifted(rest, 1)][:: orders[0]])
+        found = indexing.index_at(builder, rest, value.shape[:: orders[0]])
+        return at(builder, value, *found[:: orders[0]])
 
     return each_index(builder, shape, element)
 

@@ -15,7 +15,7 @@ from ..ir import ops
 from ..ir.declines import Reason
 from ..ir.ops import NOTHING, ONE, Index, Op
 from ..library import indexing, lists, values
-from ..library.containers import PARTS, SIZE_QUERIES
+from ..library.containers import PARTS, measures_a_variable
 from ..library.indexing import Range
 from ..library.values import Value
 from . import nests
@@ -58,7 +58,7 @@ def _reads(expr: Expr) -> Iterator[_Use]:
         yield use
         inner = use.part.args[1:] if use.part else use.indices
     else:
-        inner = () if expr.calls(*SIZE_QUERIES) and expr.args[0].kind == "variable" else expr.args
+        inner = () if measures_a_variable(expr) else expr.args
     for at, each in enumerate(inner):
         is_lazy = at > 0 and expr.kind in ("ternary", "and", "or")
         test = [(inner[0], at == 1 and expr.kind != "or")] * is_lazy
@@ -207,7 +207,7 @@ class Chains(Rows):
             return (*(*given, *[EVERY] * at)[:at], key, *given[at + 1 :])
 
         def in_expr(expr: Expr) -> Expr:
-            if expr.calls(*SIZE_QUERIES) and expr.args[0].kind == "variable":
+            if measures_a_variable(expr):
                 return expr
             if (use := _use(expr)) and use.name in self._keyed:
                 whole = editing.variable(nests.own(use.name), expr.type)

@@ -11,7 +11,7 @@ from ..front import editing, tree
 from ..front.tree import INT, Expr, Stmt
 from ..ir.ops import Op
 from ..library import lists
-from ..library.containers import SIZE_QUERIES
+from ..library.containers import measures_a_variable
 from . import host
 from .nests import Nest
 from .scope import Scope
@@ -39,8 +39,7 @@ class Decided:
             self.known -= lost
 
     def _size(self, expr: Expr) -> Op | None:
-        is_query = expr.calls(*SIZE_QUERIES) and expr.args[0].kind == "variable"
-        found = self._scope.for_host(expr) if is_query else None
+        found = self._scope.for_host(expr) if measures_a_variable(expr) else None
         return found if found and found.is_fixed else None
 
     def knows(self, *exprs: Expr) -> bool:

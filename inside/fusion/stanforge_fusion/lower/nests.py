@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from ..front import editing, tree
 from ..front.tree import Expr, Stmt
 from ..ir.declines import DeclinedError, Reason
-from ..library.containers import SIZE_QUERIES
+from ..library.containers import SIZE_QUERIES, measures_a_variable
 
 
 @dataclass
@@ -143,7 +143,7 @@ def _with_own_parts(name: str, counters: Sequence[str], nest: Nest) -> tuple[Stm
                 replace(expr, kind="variable", name=own(name), args=()),
             )
             return replace(expr, args=(replace(part, type=whole.type), *others)) if others else part
-        if expr.calls(*SIZE_QUERIES) and expr.args[0].kind == "variable":
+        if measures_a_variable(expr):
             return expr
         return replace(expr, args=tuple(map(in_expr, expr.args)))
 

@@ -151,8 +151,7 @@ class Variables:
             if not found or (found.stored and self.lowering.spares_host):
                 return None
             return found.stored or found.value.stan
-        is_sized = expr.calls(*containers.SIZE_QUERIES) and expr.args[0].kind == "variable"
-        if is_sized and (found := self.find(expr.args[0].name)):
+        if containers.measures_a_variable(expr) and (found := self.find(expr.args[0].name)):
             shape = found.value.shape
             is_known = all(each.floats for each in shape)
             return containers.size_of(self.builder, expr, shape) if is_known else None

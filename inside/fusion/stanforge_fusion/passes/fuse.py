@@ -14,7 +14,7 @@ from ..ir.formulas import formula
 from ..ir.ops import ONE, ZERO, Index, Op
 from ..ir.program import Program, switch_of
 from ..ir.rewriter import Rewriter
-from ..library import lists, values
+from ..library import indexing, lists, values
 from . import keys
 from .reads import Access, accesses, is_gathered, is_member
 
@@ -194,11 +194,8 @@ class _Fuse(Rewriter):
             builder.pure(Op("send", (each,)))
 
         def reader(group: Op, place: Index) -> Sequence[Op]:
-            rest, index = builder.shifted(groups.member(group, *place), -1), []
-            for each in extents[:-1]:
-                index.append(formula(builder, "modulus(x, y) + 1", rest, each))
-                rest = formula(builder, "quotient(x, y)", rest, each)
-            return self._row(sweep, (*index, builder.shifted(rest, 1)))
+            offset = builder.shifted(groups.member(group, *place), -1)
+            return self._row(sweep, indexing.index_at(builder, offset, extents))
 
         def row(index: Index) -> Sequence[Op]:
             self._element(made, index[:1])

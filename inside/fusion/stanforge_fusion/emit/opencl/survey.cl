@@ -6,12 +6,6 @@
 // elements on the tape. Run again, with the greatest counts and each read's first row of `places`
 // in `table`, it writes there which of the parameters' values each row reads.
 
-#define PASSES(n, count) (count)
-#define CHECK(holds) \
-  if (!(holds)) return
-#define MEASURE(n, count)                                    \
-  report[1 + 2 * n] = min(report[1 + 2 * n], max(count, 0)); \
-  report[2 + 2 * n] = max(report[2 + 2 * n], count)
 #define REACH(n) report[1 + 2 * $counts + n] = 1
 #define PLACE(n, input, pass, address) \
   if (FIRST_##n >= 0) places[(long)(FIRST_##n + (pass)) * rows + row] = at##input + address
@@ -19,11 +13,6 @@
 #define ARRAY(n, type, name, size) \
   CHECK(size <= longest);          \
   global type* name = (global type*)(tape + (n * surveyors + get_global_id(0)) * longest)
-#define AT(n, name, address) name[address]
-#define PRODUCT(sum, x, input, row, terms, column) \
-  double sum = 0;                                  \
-  for (long j = 0; j < terms; j++)                 \
-    sum += x[row - 1 + j * x##_0] * in##input[(long)(column - 1) * in##input##_0 + j];
 
 kernel void fused_survey(uint rows, uint surveyors, int longest,
                          global const double* restrict known, global const int* table,
