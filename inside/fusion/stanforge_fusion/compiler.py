@@ -60,8 +60,10 @@ def fused(text: str, stans: str) -> str:
 
 def unfused(stans: str, reason: str) -> str:
     """The program then only tells why it runs on the CPU."""
-    empty = dict.fromkeys(("statements", "sweeps", "counts", "needs"), ())
-    return splicing.with_member(for_opencl(stans), {**empty, "reason": reason})
+    empty = dict.fromkeys(("statements", "sweeps", "counts", "needs", "parameters"), ())
+    return splicing.with_member(
+        for_opencl(stans), {**empty, "fixed_paths": [True], "reason": reason}
+    )
 
 
 def planned(text: str, stans: str) -> dict[str, object]:

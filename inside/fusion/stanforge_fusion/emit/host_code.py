@@ -13,7 +13,7 @@ from ..library.values import head_of
 from . import host_expressions, scalars
 from .host_expressions import Code, cpp_type, scalar_type, step_name
 
-_UNNAMED = ("variable", "range", "switch", "reached")
+_UNNAMED = ("variable", "range", "switch", "reached", "jacobian")
 
 
 @dataclass
@@ -71,8 +71,8 @@ class HostCode:
             return f"fused__.sum<{scalar_type(op.attr.expr)}>({self.sweeps[op.args[0]]})"
         if op.is_host("switch"):
             return f"int(fused__.is_on({op.attr.expr.name}))"
-        if op.is_host("reached"):
-            return "1"
+        if op.is_host("reached", "jacobian"):
+            return "1" if op.is_host("reached") else "double(jacobian__)"
         chooses = op.is_host("ternary", "and", "or")
         args = [
             self.code(it, block, is_lazy or (chooses and at > 0)) for at, it in enumerate(op.args)
@@ -124,14 +124,19 @@ class HostCode:
             case "side":
                 test = self.code(op.args[0], block).text
                 yield from scalars.braced(f"if ({test})", self.actions(op.body, block.named))
-            case "decline":
+            case "decline" | "defer":
                 pass
+            case "parameter":
+                yield f"fused__.read({self.input(op.args[0])}, in__, jacobian__, lp_accum__);"
+            case "stage":
+                weights, array = map(self.input, op.args[:2])
+                yield f"fused__.stage({weights}, {array}, {self._listed(op.args[2:])});"
             case "sweep":
                 yield f"fused__.launch({self.sweeps[op]});"
-            case "defer":
-                yield f"fused__.defer({self.sweeps[op.args[0]]});"
             case "send":
-                yield self._send(op.args[0], block)
+                yield from (
+                    () if op.args[0].is_host("parameter") else [self._send(op.args[0], block)]
+                )
             case "require":
                 yield f"fused__.require({self.code(op.args[0], block).text});"
             case "target":
@@ -153,18 +158,23 @@ class HostCode:
     def size(self, name: str) -> int:
         return self.sizes.setdefault(name, len(self.sizes))
 
-    def _told(self, op: Op) -> Iterator[str]:
+    def _listed(self, sizes: Sequence[Op]) -> str:
+        return f"{{{', '.join(self.code(each).text for each in sizes)}}}"
+
+    def _told(self, op: Op, region: int) -> Iterator[str]:
         for each in (it for it in ops.operands(*op.args) if it in self._unmeasured):
             number, lengths = self.size(self._unmeasured.pop(each)), self.code(each).text
             yield f"fused__.set_size({number}, stanforge::greatest_of({lengths}));"
         if op.kind == "sweep":
-            extents = ", ".join(self.code(each).text for each in op.args)
-            yield f"fused__.set_rows({self.sweeps[op]}, {{{extents}}});"
+            yield f"fused__.set_rows({self.sweeps[op]}, {self._listed(op.args)});"
+        if op.kind == "parameter":
+            where = f"{region}, {self.input(op.args[0])}, params_r__.size() - in__.available()"
+            yield f'fused__.set_parameter({where}, "{op.attr}", {self._listed(op.args[1:])});'
 
     def telling(self, given: Sequence[Op], region: int) -> Iterator[str]:
         """What a step tells the placement, when it is first reached."""
         for op in given:
-            lines = list(self._told(op))
+            lines = list(self._told(op, region))
             if (inner := switch_of(op)) is not None:
                 yield from (*self.telling(op.body, inner), *self.telling(op.otherwise, region))
             elif op.kind == "decline":

@@ -18,27 +18,32 @@ _FUNCTION = "stanforge::HostKernels {}fused_kernels__(int sweep)"
 DECLARATION = f"static {_FUNCTION.format('')};"
 
 
-def are_wanted(program: Program) -> bool:
-    """Stan's loops are slow. Its vectorised code is not, so that is not worth the compile."""
-    return any(
+def wanted(program: Program) -> set[Op]:
+    """Stan's loops are slow. Its vectorised code is not, so that is not worth the compile, unless
+    it would put parameters on the tape."""
+    has_loops = any(
         any(each.kind == "for" for each in tree.statements([step.statement]))
         or lists.is_over_chains(sweep)
         or sweep.args == (ONE,)
         for step, _, sweep in program.sweeps
+        if sweep.has_data
     )
+    return {sweep for _, _, sweep in program.sweeps if has_loops or not sweep.has_data}
 
 
-def _functions(sweeps: Sequence[Op]) -> Iterator[str]:
+def _functions(sweeps: Sequence[Op | None]) -> Iterator[str]:
     yield kernels.template("opencl/functions.cl")
     for number, sweep in enumerate(sweeps):
-        for source in kernels.for_host(sweep, number):
+        for source in kernels.for_host(sweep, number) if sweep else ():
             yield source
             yield from (f"#undef {it}" for it in re.findall(r"(?m)^#define (\w+)", source))
 
 
-def appended(code: str, sweeps: Sequence[Op]) -> str:
+def appended(code: str, sweeps: Sequence[Op | None]) -> str:
     [model] = re.findall(r"(?m)^class (\w+) final\b", code)
-    pairs = ", ".join(f"{{Own::survey{it}, Own::rows{it}}}" for it in range(len(sweeps)))
+    pairs = ", ".join(
+        f"{{Own::survey{at}, Own::rows{at}}}" if sweep else "{}" for at, sweep in enumerate(sweeps)
+    )
     lines = [
         code,
         '#pragma GCC diagnostic ignored "-Wunused"',

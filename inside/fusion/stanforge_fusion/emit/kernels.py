@@ -140,16 +140,18 @@ class _Writer:
 
     def declare_inputs(self, has_values: bool) -> Iterator[str]:
         """`known` has each input's value or its place among `values`, and then its sizes."""
-        at, memory = 0, "" if self._name else "global "
+        at = 0
         for sent, number in self.inputs.items():
             if sent.is_fixed and not sent.rank:
-                yield f"const {_type(sent)} in{number} = known[{at}];"
-            if not sent.is_fixed and (self._name or not has_values):
+                is_defined = has_values and not self._name and sent.is_host("switch", "reached")
+                value = f"SWITCH_{number}" if is_defined else f"known[{at}]"
+                yield f"const {_type(sent)} in{number} = {value};"
+            elif not (sent.is_fixed or has_values):
                 yield f"const int at{number} = known[{at}];"
-            if not sent.is_fixed and has_values and sent.rank:
-                yield f"{memory}const double* in{number} = values + (int)known[{at}];"
-            elif not sent.is_fixed and has_values:
-                yield f"const {_type(sent)} in{number} = values[(int)known[{at}]];"
+            elif not sent.is_fixed and sent.rank:
+                yield f"VALUES({number}, {at})"
+            elif not sent.is_fixed:
+                yield f"VALUE({_type(sent)}, {number}, {at})"
             for each in range(sent.rank):
                 yield f"const int in{number}_{each} = known[{at + 1 + each}];"
             at += 1 + sent.rank
@@ -177,6 +179,9 @@ class _Rows(_Writer):
         sweep = self._sweep
         self._start: list[str] = []
         self._columns: list[str] = []
+        self._slices: list[str] = []
+        self.sliced: set[Read] = set()
+        """The products that a kernel of their own may compute ahead, in slices of the columns."""
         self._before = [
             f"SHAPE({self.name(op)}, {self._value(op)})" if op.type == "Shape" else line
             for op in sweep.body
@@ -194,6 +199,7 @@ class _Rows(_Writer):
             before=self._before,
             row=[*self._start, *row, f"sums[0] += {self.name(sweep.yields[0])};"],
             columns=self._columns,
+            slices=self._slices,
         )
 
     def _own(self, op: Op) -> Iterator[str]:
@@ -201,7 +207,14 @@ class _Rows(_Writer):
             count = f"TERMS_{op.attr.width}" if op.attr else "0"
             is_own = op.args[2:3] == self._sweep.params and op.args[1].rank == 1
             self._before += [f"PREPARE_PRODUCT({self.name(op)});"] * is_own
-            yield f"{'OWN_' * is_own}PRODUCT({self.name(op)}, {count}, {self._product(op)})"
+            product = f"{self.name(op)}, {count}, {self._product(op)}"
+            if is_own and op.attr in self._reads and not op.attr.loops:
+                number, matrix, weights = self._reads[op.attr], self.name(op.args[0]), op.args[1]
+                self._slices.append(f"SLICE({number}, {matrix}, {self.inputs[weights]}, {count})")
+                self.sliced.add(op.attr)
+                yield f"SLICED_PRODUCT({number}, {product})"
+            else:
+                yield f"{'OWN_' * is_own}PRODUCT({product})"
             return
         mark: Read = op.attr
         number, passes = self._reads[mark], _size(mark.loops)
@@ -275,6 +288,7 @@ def write(sweep: Op) -> Kernels:
             "loops": mark.loops,
             "width": mark.width,
             "has_columns": mark.width >= 0 and give.args[0].rank == 2,
+            "may_be_sliced": mark in rows.sliced,
         }
         for mark, give in rows.gives.items()
     ]

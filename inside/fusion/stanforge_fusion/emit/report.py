@@ -57,7 +57,8 @@ def _in_turn(program: Program) -> set[int]:
         if any(lists.is_call(each, "series") for each in ops.operands(*op.args))
         or op.args == (ops.ONE,)
     }
-    while more := {it for pair in program.needs if found & set(pair) for it in pair} - found:
+    needs = [pair for pair in program.needs if pair[1] not in program.parameters]
+    while more := {it for pair in needs if found & set(pair) for it in pair} - found:
         found |= more
     return found
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..front import cpp
 from ..front.tree import Stmt
 from ..ir import ops
-from ..ir.program import Branch, Program, Step
+from ..ir.program import Branch, Program, Step, outermost
 from ..library import lists
 from ..passes.guesses import CHAINS
 from . import host_kernels, kernels, report
@@ -80,6 +80,8 @@ class _Splicer:
         ]
         if step.statement.kind == "declare":
             head, name, value = _declared(stans)
+            if head.split()[0] == "auto":
+                head = f"stan::plain_type_t<decltype({value})> {name}"
             lines.insert(0, f"{head};")
             stans = f"{name} = decltype({name})({value});" if value else ""
         is_on = f"fused__.is_on({step.region})"
@@ -118,6 +120,9 @@ def splice(
         done = end
     steps, stand_ins = {it: at for at, it in enumerate(program.steps)}, program.stand_ins
     sweeps, sources = [], [kernels.template("opencl/functions.cl")] * bool(program.sweeps)
+    every = [op for step in program.steps for op, _ in outermost(step.ops, step.region)]
+    deferred = {op.args[0] for op in every if op.kind == "defer"}
+    on_host = host_kernels.wanted(program)
     for step, region, op in program.sweeps:
         made = kernels.write(op)
         sources += [made.survey, made.rows]
@@ -126,6 +131,7 @@ def splice(
                 "number": splicer.host.input(it),
                 "rank": it.rank,
                 "is_fixed": it.is_fixed,
+                "is_switch": it.is_host("switch", "reached") and it.is_fixed,
                 "most_held": most,
             }
             for it, most in zip(made.inputs, made.most_held, strict=True)
@@ -142,6 +148,10 @@ def splice(
                 "is_regrouped": any(
                     lists.is_call(it, "rows_by_key") for it in ops.operands(*made.inputs)
                 ),
+                "is_deferred": op in deferred or bool(op.attr),
+                "is_stage": any(it.is_host("weights") for it in made.inputs),
+                "has_data": op.has_data,
+                "has_host_kernel": op in on_host,
                 "inputs": inputs,
             }
             | own
@@ -160,11 +170,15 @@ def splice(
         "sweeps": sweeps,
         "counts": counts,
         "needs": sorted(program.needs),
+        "parameters": sorted(program.parameters),
+        "fixed_paths": [all(it.is_fixed for it in path) for path in splicer.paths],
     }
     later = {CHAINS, *program.measured.values()}
     sizes = ["0" if each in later else each for each in splicer.host.sizes]
     code, members = "".join(pieces) + code[done:], splicer.host.members
-    if not host_kernels.are_wanted(program):
+    if not on_host:
         return with_member(code, plan, sources, sizes, members)
     code = with_member(code, plan, sources, sizes, [*members, host_kernels.DECLARATION])
-    return host_kernels.appended(code, [op for _, _, op in program.sweeps])
+    return host_kernels.appended(
+        code, [op if op in on_host else None for _, _, op in program.sweeps]
+    )

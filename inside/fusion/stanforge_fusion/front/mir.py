@@ -72,6 +72,9 @@ def _call(function: Any, arguments: Any) -> Expr:
         case ["CompilerInternal", ["FnCheck", ["trans", constraint], _, ["var", checked]]]:
             name = constraint if isinstance(constraint, str) else constraint[0]
             return Expr("internal", f"FnCheck{name}", (_expression(checked), *args))
+        case ["CompilerInternal", ["FnReadParam", ["constrain", constraint], *details]]:
+            name = constraint if isinstance(constraint, str) else constraint[0]
+            return Expr("internal", f"FnRead{name}", _within([constraint, details]))
         case ["CompilerInternal", [name, *details]]:
             return Expr("internal", name, (*_within(details), *args))
         case ["CompilerInternal", name]:

@@ -27,7 +27,8 @@ INT, REAL = Type("int"), Type("real")
 
 ExprKind = Literal[
     "variable", "literal", "builtin", "user", "internal", "indexed", "range", "promotion",
-    "ternary", "and", "or", "unknown", "total", "switch", "reached", "loop",
+    "ternary", "and", "or", "unknown", "total", "switch", "reached", "loop", "parameter",
+    "jacobian", "weights",
 ]  # fmt: skip
 
 
@@ -35,9 +36,10 @@ ExprKind = Literal[
 class Expr:
     """An index is an int, an array of them, or a range of no, one or two ends.
 
-    The compiler adds four kinds for the host: the result of a sweep (total), whether a region runs
-    on the device (switch), that a branch was taken (reached), and what a loop over the data leaves
-    in a variable (loop).
+    The compiler adds kinds for the host: the result of a sweep (total), whether a region runs on
+    the device (switch), that a branch was taken (reached), what a loop over the data leaves in a
+    variable (loop), unconstrained values (parameter), whether their Jacobian counts (jacobian),
+    and the derivatives by a staged array (weights).
     """
 
     kind: ExprKind
@@ -87,6 +89,10 @@ class Stmt:
     def given(self) -> Expr:
         assert self.value
         return self.value
+
+    @property
+    def reads_parameters(self) -> bool:
+        return bool(self.value and self.value.name.startswith("FnRead"))
 
     @property
     def calls_lp(self) -> bool:

@@ -34,7 +34,7 @@ Kind = Literal[
     # Arrays.
     "map",  # yields, for every index up to args
     "result",  # of the map args[0]: its yields[attr[0]], with its params as dimensions attr[1]
-    "either",  # args[0], which body computes, or the same from the host, args[1]
+    "either",  # args[0], which body computes, or the host's args[1]. Its extents may follow
     "cell",  # a variable with the extents args, and attr a Cell
     # Sums of yields[0], for every index up to args.
     "sum",  # within a row. attr is true of a density's elements
@@ -53,10 +53,12 @@ Kind = Literal[
     "side",  # body, if args[0], which the data decide; attr a Branch. Its values stay in scope
     "decline",  # if this is reached, its region is left to Stan; attr a Decline
     "evaluate",  # args[0], which may throw
+    "parameter",  # gives kernels args[0], of the extents args[1:], under the constraint attr
+    "stage",  # the next sweep, with the weights args[0], gives args[1], of the extents args[2:]
     "send",  # args[0] to the kernels that follow
     "require",  # unless args[0], the evaluation is left to Stan
     "target",  # adds args[0]
-    "defer",  # adds the sweep args[0] to the target, once the device has it
+    "defer",  # the sweep args[0] is added to the target at the end, by the run-time
     "assign",  # args[0] to the host's variable attr, at args[1:]
 ]
 
@@ -91,6 +93,8 @@ class Host:
     """The loop over the data, or the `if` that was reached."""
     names: tuple[str, ...] = ()
     """The variables of that loop, for which the arguments stand."""
+    is_parameter: bool = False
+    """Whether kernels can read it from the sampler's point, with no tape."""
 
     @property
     def container(self) -> str:
@@ -149,18 +153,26 @@ class Op:
     """Whether it is the same in every row, and safe to compute in any."""
     has_data: bool = field(init=False)
     """Whether a container of the data went into it."""
+    has_parameters: bool = field(init=False)
+    """Whether one that `is_parameter` did."""
 
     def __post_init__(self) -> None:
         kind, args = self.kind, self.args
         fixed = self.floats and (self.attr.is_fixed if kind == "host" else kind != "constants")
         uniform = kind in ("linear", "call", "field") or (kind == "read" and len(args) == 1)
-        has_data = False
+        has_data, has_parameters = False, self.is_parameter
         for each in args[:1] if kind == "either" else (*args, *self.body, *self.otherwise):
             fixed &= each.is_fixed
             uniform &= each.is_uniform
             has_data |= each.has_data
+            has_parameters |= each.has_parameters
         self.is_fixed, self.is_uniform = fixed, self.floats or uniform
         self.has_data = bool(self.rank) and (fixed or has_data) if self.floats else has_data
+        self.has_parameters = has_parameters and (bool(self.rank) or not self.floats)
+
+    @property
+    def is_parameter(self) -> bool:
+        return self.kind == "host" and self.attr.is_parameter
 
     @property
     def number(self) -> float | None:

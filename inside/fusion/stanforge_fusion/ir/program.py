@@ -96,6 +96,15 @@ class Program:
         ]
 
     @property
+    def parameters(self) -> set[int]:
+        """The regions that only read parameters. Kernels take those the same way, on or off."""
+        return {
+            step.region
+            for step in self.steps
+            if any(op.kind == "parameter" and op.args[0].is_host("variable") for op in step.ops)
+        }
+
+    @property
     def stand_ins(self) -> dict[Op, int]:
         """The sweeps that run only if another region is Stan's, each with that region."""
         return {

@@ -7,7 +7,7 @@ from .program import Program
 
 _ON_THE_HOST = (
     "either", "sweep", "side", "decline", "evaluate", "send", "require", "target", "defer",
-    "assign",
+    "assign", "parameter", "stage",
 )  # fmt: skip
 _ANYWHERE = ("map", "result", "if")
 # The args that must be integers, or addresses.

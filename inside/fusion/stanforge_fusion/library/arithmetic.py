@@ -15,6 +15,7 @@ from .values import Value
 # These cannot fail, so the host may compute them even where Stan would not.
 SAFE_INTEGER_STEPS = ("Plus__", "Minus__", "Times__", "max", "min")
 _ODDS_OF_LOGIT = Function("odds_of_logit", "Odds", is_shared=True)
+_WEIGHTED = Function("weighted", "real", ("x", "y"), "0 if x == 0 else x * y", ("y", "x"), 0.5)
 
 
 def _rule(name: str, count: int, integer: bool) -> rules.Rule:
@@ -28,6 +29,11 @@ def _rule(name: str, count: int, integer: bool) -> rules.Rule:
 def _function(name: str, rule: rules.Rule, count: int) -> Function:
     parameters = (*"xyz"[:count], *rules.ODDS * bool(rule.odds))
     return Function(name, "real", parameters, rule.value, rule.partials, costs.of(name))
+
+
+def weighted(builder: Builder, weight: Op, value: Op) -> Op:
+    """A product, in which a weight of 0 hides even a value that is not finite."""
+    return builder.call(_WEIGHTED, weight, value)
 
 
 def odds_of(builder: Builder, logit: Op) -> Op:

@@ -20,6 +20,7 @@ from ..ir.ops import ONE, Index, Op
 from ..ir.program import Branch, Program, Step, through_sides
 from ..library import values
 from ..library.values import Value
+from . import parameters
 from .data_loops import Decided
 from .outer import OuterScope
 from .variables import Lowering, Variable
@@ -117,9 +118,11 @@ class _ModelScope(OuterScope):
                 )
 
     def _replace(self, statement: Stmt) -> None:
-        if any(each.name.startswith("FnRead") for each in tree.expressions([statement])):
+        if statement.kind == "declare" and statement.reads_parameters:
+            self._parameter(statement)
+        elif any(each.name.startswith("FnRead") for each in tree.expressions([statement])):
             raise Reason.PARAMETERS()
-        if statement.kind == "declare" and not statement.type.rank:
+        elif statement.kind == "declare" and not statement.type.rank:
             if not (statement.value and statement.type.is_numeric):
                 raise Reason.NO_SUM()
             self._set_by_stan(statement.name)
@@ -130,6 +133,20 @@ class _ModelScope(OuterScope):
             raise Reason.PARAMETERS()
         else:
             self.run(statement)
+
+    def _parameter(self, declaration: Stmt) -> None:
+        name, shape = declaration.name, self.declared_shape(declaration) or ()
+        constraint = parameters.constraint_of(declaration)
+        if parameters.is_read_as_it_is(declaration, shape):
+            self.lowering.parameters.add(name)
+            self._set_by_stan(name)
+            self.writes.add(name)
+            self.builder.emit(Op("parameter", (self.lookup(name).op, *shape), attr=constraint))
+            return
+        with self.lowering.nesting():
+            given = declaration.given.args[: parameters.BOUNDS[constraint]]
+            bounds = [self.kept(self.evaluate(each)) for each in given]
+        self.define(name, parameters.constrained(self.builder, declaration, shape, bounds))
 
     def _is_from_elements(self, statement: Stmt) -> bool:
         """Whether it sets an element of a vector from those of vectors that the host may lack."""
@@ -153,7 +170,7 @@ class _ModelScope(OuterScope):
         self.assign(statement.name, [replace(EVERY, args=(index, index))], value)
 
     def _require_rows(self, made: Sequence[Op], unheld: frozenset[str]) -> None:
-        """A statement must sum rows of the data, make or check a container, or take its size."""
+        """A statement must sum over containers, make or check one, or take its size."""
         given = ops.operands(*(it for each in made for it in each.args))
         read = {each.attr.expr.name for each in given if each.is_host("variable")}
         if unheld and not (read & unheld or any(each.rank or each.params for each in made)):
@@ -163,7 +180,7 @@ class _ModelScope(OuterScope):
             each.kind == "target" or (each.kind == "assign" and not each.args[0].is_fixed)
             for each in made
         )
-        if sweeps and not all(each.has_data for each in sweeps):
+        if not all(each.has_data or each.has_parameters for each in sweeps):
             raise Reason.NO_DATA()
         if not sweeps and (acts or not (self.writes or any(it.kind == "map" for it in made))):
             lacks = Reason.NO_DATA if any(it.kind == "target" for it in made) else Reason.NO_SUM

@@ -100,6 +100,11 @@ class OuterScope(Scope):
                 self.call(statement.given.name, statement.given.args, statement.given.propto)
             case "call" if statement.given.calls("FnValidateSize"):
                 pass  # the data decide it, and Stan's own code runs once
+            case "call" if statement.given.calls("check_matching_dims"):
+                sides = (self.find(it.name) for it in statement.given.args if it.kind == "variable")
+                if len(shapes := [each.value.shape for each in sides if each]) != 2:
+                    raise Reason.PARAMETERS()
+                arithmetic.common_shape(self.builder, shapes)
             case "call" if statement.given.calls("FnCheckLower", "FnCheckUpper"):
                 self._check(statement.given)
             case "call" if statement.given.calls(*algebra.CHECKS):

@@ -57,7 +57,8 @@ class Scope(Variables, ABC):
                     return replace(found, stan=stan)
                 with builder.block() as body:
                     found = self._by_parts(expr)
-                either = Op("either", (found.op, stan), stan.type, rank=stan.rank, body=body)
+                args = found.op, stan, *(it for it in found.shape if it.is_fixed)
+                either = Op("either", args, stan.type, rank=stan.rank, body=body)
                 return replace(found, op=builder.emit(either), stan=stan)
         except DeclinedError as error:
             if not stan:
@@ -85,7 +86,9 @@ class Scope(Variables, ABC):
             return False
         if not expr.type.rank and (builder.in_kernel or stan.is_fixed or expr.kind == "indexed"):
             return True
-        found = (each.value.op for each in map(self.find, expr.names) if each)
+        found = [each.value.op for each in map(self.find, expr.names) if each]
+        if not builder.in_kernel and any(each.has_parameters for each in found):
+            return False
         only_computed = self.lowering.is_nested and not builder.in_kernel
         return not any(each.has_data and not (each.floats and only_computed) for each in found)
 
@@ -157,11 +160,11 @@ class Scope(Variables, ABC):
             raise Reason.NO_KERNEL(name)
         with self.lowering.nesting(densities.has_kernel(name)):
             args = list(map(self.evaluate, host.arguments(expr)))
-        if densities.has_kernel(name):
+        is_scalar = not any(each.shape for each in args)
+        if densities.has_kernel(name) and (builder.in_kernel or not is_scalar):
             return densities.density(builder, name, args, expr.propto and self.propto)
         if name in FUNCTIONS:
             return FUNCTIONS[name](builder, expr, *args)
-        is_scalar = not any(each.shape for each in args)
         if is_scalar and (expr.type.rank or not host.is_callable(self.lowering.model, expr)):
             raise Reason.NO_KERNEL(name)
         if is_scalar and not builder.in_kernel:

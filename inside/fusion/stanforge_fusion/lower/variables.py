@@ -43,6 +43,8 @@ class Lowering:
     spares_host: bool = False
     """Whether to read no container from the host that kernels can compute."""
     bound: dict[str, Variable] = field(default_factory=dict)
+    parameters: set[str] = field(default_factory=set)
+    """Those that the run-time gives to kernels as they are."""
 
     @contextmanager
     def nesting(self, is_nested: bool = True) -> Iterator[None]:
@@ -102,7 +104,8 @@ class Variables:
         """A variable of Stan's C++. One with no version is data."""
         var = declaration.autodiff and version > 0
         head = Expr("variable", declaration.name, type=declaration.type, autodiff=var)
-        op = self.builder.host(Host(head, is_fixed=not version, version=version, life=life))
+        is_parameter = declaration.name in self.lowering.parameters
+        op = self.builder.host(Host(head, not version, version, life, is_parameter=is_parameter))
         return Variable(values.on_host(self.builder, op, shape), var)
 
     def find(self, name: str) -> Variable | None:
@@ -117,7 +120,8 @@ class Variables:
             raise Reason.NOT_NUMBERS(name)
         value = found.value
         if found.stored:
-            either = Op("either", (value.op, found.stored), value.op.type, rank=value.op.rank)
+            args = value.op, found.stored, *value.shape
+            either = Op("either", args, value.op.type, rank=value.op.rank)
             return replace(value, op=self.builder.emit_outside(either), stan=found.stored)
         if value.op.kind == "cell" and not value.shape:
             return Value(self.builder.read(value.op), found.var)

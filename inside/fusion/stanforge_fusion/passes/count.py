@@ -22,7 +22,11 @@ from .stan_work import StanWork
 _WITHOUT_TAPE = 0.5
 _READ, _TERM_OF_PRODUCT, _OWN_ELEMENT = 0.5, 0.5, 0.25
 # A parameter that rows gather leaves a derivative for each of them, which is then added by level.
-_GATHER = 3
+_GATHER, _OWN_SLOPE = 3, 1
+# An element of a simplex or the like, with one node on the tape for the whole vector.
+_CONSTRAINT = 10
+# A value that is off the tape is sent for this part of the cost.
+_UNTAPED = 0.5
 
 Where = tuple[int, int]
 """A region that is on the device, and one that is not, or -1."""
@@ -31,6 +35,7 @@ Where = tuple[int, int]
 class _Counter:
     def __init__(self, program: Program) -> None:
         self.stan = StanWork(program.model)
+        self._lengths: dict[Op, Polynomial] = {}
         self._means: dict[Op, Polynomial] = {}
         self.amounts: dict[tuple[str, int, int, int], list[Polynomial]] = defaultdict(list)
         self.rows: dict[int, tuple[Polynomial, ...]] = {}
@@ -64,6 +69,11 @@ class _Counter:
                 self._sweep, self._sent = len(self.rows), set[tuple[Op, Where]]()
                 self.rows[self._sweep] = tuple(map(self._mean, op.args))
                 self._in_kernel(op.body, Polynomial.of(1), where)
+            elif op.kind in ("parameter", "stage"):
+                size = product(map(self._mean, op.args[1 + (op.kind == "stage") :]))
+                self._lengths[op.args[0]] = size
+                is_constrained = op.attr not in (None, "Identity")
+                self.amounts[("kept", number, *where)].append(size * _CONSTRAINT * is_constrained)
             else:
                 new = [
                     it
@@ -83,9 +93,9 @@ class _Counter:
             for sent in (it for it in op.args if it.kind == "host" and not it.is_fixed):
                 if (sent, where) not in self._sent:
                     self._sent.add((sent, where))
-                    self.amounts[("sent", self._sweep, *where)].append(
-                        self.stan.host(sent)[0].elements
-                    )
+                    size = self._lengths.get(sent) or self.stan.host(sent)[0].elements
+                    share = _UNTAPED if sent in self._lengths else 1
+                    self.amounts[("sent", self._sweep, *where)].append(size * share)
             if (region := switch_of(op)) is not None:
                 self._in_kernel(op.body, times, (region, -1), is_in_loop)
                 self._in_kernel(op.otherwise, times, (where[0], region), is_in_loop)
@@ -106,8 +116,9 @@ class _Counter:
             elif op.kind == "call":
                 work += op.attr.cost * _WITHOUT_TAPE
             elif op.kind == "read":
-                is_apart = not is_in_loop or any(map(is_gathered, op.args[1:]))
-                work += _GATHER if has_derivative(op.args[0]) and is_apart else _READ
+                own = _READ if is_in_loop else _OWN_SLOPE
+                slope = _GATHER if any(map(is_gathered, op.args[1:])) else own
+                work += slope if has_derivative(op.args[0]) else _READ
             elif op.kind in ("load", "store") and op.args[0].rank:
                 work += _OWN_ELEMENT
         self.amounts[("row", self._sweep, *where)].append(times * work)

@@ -5,14 +5,25 @@ from collections.abc import Iterator
 
 from ..ir import ops
 from ..ir.ops import Op
-from ..ir.program import Program, Step
+from ..ir.program import Program, Step, outermost
 from ..ir.rewriter import Rewriter
 
 
 class _Defer(Rewriter):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._paths = program.paths
+
     def step(self, step: Step) -> Step:
         self._may_defer = step.may_defer
+        roots = [each for op, _ in outermost(step.ops, -1) for each in op.args if each.floats]
+        inner = (it for each in ops.operands(*roots) if each.floats for it in each.args)
+        self._uses = Counter([*roots, *inner])
         return super().step(step)
+
+    def _is_always_added(self, sweep: Op) -> bool:
+        """The run-time adds a deferred sum once, whenever it has been launched."""
+        return self._paths[sweep][: len(self.path)] == self.path
 
     def changes(self, op: Op) -> bool:
         return op.kind == "target"
@@ -20,19 +31,17 @@ class _Defer(Rewriter):
     def op(self, op: Op) -> Op | None:
         if op.kind != "target" or not self._may_defer:
             return self.copy(op)
-        whole = self.value(op.args[0])
-        uses = Counter(it for each in ops.operands(whole) if each.floats for it in each.args)
+        uses = self._uses
 
         def terms(value: Op) -> Iterator[Op]:
-            """However often a sum is deferred, it is added once."""
             is_sum = value.kind == "host" and value.attr.expr.calls("Plus__") and uses[value] < 2
             yield from (it for each in value.args for it in terms(each)) if is_sum else [value]
 
-        for each in terms(whole):
-            if each.is_host("total") and uses[each] < 2:
-                self.builder.emit(Op("defer", each.args))
+        for each in terms(op.args[0]):
+            if each.is_host("total") and uses[each] < 2 and self._is_always_added(each.args[0]):
+                self.builder.emit(Op("defer", self.all(each.args)))
             elif each.number != 0:
-                self.builder.emit(Op("target", (each,)))
+                self.builder.emit(Op("target", (self.value(each),)))
         return None
 
 

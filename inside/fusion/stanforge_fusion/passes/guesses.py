@@ -20,9 +20,7 @@ def guessed_sizes(model: Model) -> dict[str, float]:
     data = model.data.values()
     first = {name for each in data for size in each.exprs[:1] for name in size.names}
     later = {name for each in data for size in each.exprs[1:] for name in size.names}
-    read = {
-        it.name for it in tree.statements(model.body) if it.value and it.value.calls("FnReadParam")
-    }
+    read = {it.name for it in tree.statements(model.body) if it.reads_parameters}
     parameters = [it for it in model.body if it.kind == "declare" and it.name in read]
     alone, together = (
         {

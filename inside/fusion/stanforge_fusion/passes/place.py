@@ -6,14 +6,18 @@ Whether a region runs on the device is decided when the data are known, by nativ
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
+from ..front.tree import Expr, Type
 from ..ir import ops
 from ..ir.declines import Decline, Reason
-from ..ir.ops import Op
-from ..ir.program import Program, Step, switch_for
+from ..ir.ops import Host, Op
+from ..ir.program import Path, Program, Step, switch_for
 from ..ir.rewriter import Rewriter
+from ..library import arithmetic
 from .dependence import Facts
 from .reads import accesses
 from .storing import Choice, Storing
+
+_SWITCHED = (Choice.EITHER, Choice.STAGED)
 
 
 class _Sets:
@@ -75,7 +79,7 @@ class _Regions:
                 self._need(owner, [name])
                 if self._storing.is_read(op) and (choice is Choice.COMPUTED or _only_checks(owner)):
                     self._sets.join(owner, name)
-            elif choice is Choice.EITHER:
+            elif choice in _SWITCHED:
                 leaves = (it for it in ops.operands(op.args[1]) if it.is_host("variable"))
                 self._needs.append((owner, op))
                 self._need(op, (it.attr.container for it in leaves if it.rank and not it.is_fixed))
@@ -98,6 +102,7 @@ class _Placed(Rewriter):
     def __init__(self, program: Program, storing: Storing, regions: _Regions) -> None:
         super().__init__(program)
         self._storing, self._regions, self._region = storing, regions, -1
+        self._stages: list[tuple[Op, Path]] = []
         every = (op for step in program.steps for op in ops.walk(step.ops))
         self._named = {op.args[0] for op in every if op.kind == "either" and _variable(op)}
 
@@ -113,9 +118,10 @@ class _Placed(Rewriter):
     def _send(self, array: Op) -> None:
         """A variable's value is sent by the step that sets it: later, the host may have changed or
         lost what it came from."""
-        source = array
-        while source.kind == "either" and self._storing.choices[source] is not Choice.STORED:
-            if _variable(source) and not self.value(array).is_fixed:
+        source, choices = array, self._storing.choices
+        while source.kind == "either" and choices[source] is not Choice.STORED:
+            is_set = _variable(source) and not self.value(array).is_fixed
+            if is_set or choices[source] is Choice.STAGED:
                 return
             source = source.args[0]
         if self.value(array).floats:
@@ -145,9 +151,47 @@ class _Placed(Rewriter):
                 self._effect("send", self.builder.host(branch.reached))
         return self.copy(op)
 
+    def _stage(self, op: Op, region: int) -> None:
+        """The sum of its elements times weights. With weights of 0, the derivatives by them are
+        the elements. With the derivatives by the elements as weights, it passes those on."""
+        builder, reader, stan = self.builder, self._region, self.value(op.args[1])
+        self._region = region
+        self.block(op.body)
+        self._region, shape = reader, self.all(op.args[2:])
+        head = Expr("weights", str(len(self._stages)), type=Type("real", op.rank), autodiff=True)
+        weights = builder.host(Host(head, is_fixed=False))
+        self._stages.append((stan, self.path))
+        builder.emit(Op("stage", (weights, stan, *shape)))
+
+        def row(index: ops.Index) -> list[Op]:
+            both = (builder.read(each, *index) for each in (weights, self.value(op.args[0])))
+            return [arithmetic.weighted(builder, *both)]
+
+        builder.rows("sweep", shape, row)
+
+    def _staged(self, op: Op, region: int) -> Op:
+        builder, stan = self.builder, self.value(op.args[1])
+        is_done = _variable(op) and any(
+            it is stan and path == self.path[: len(path)] for it, path in self._stages
+        )
+
+        def by_kernel() -> None:
+            if not is_done:
+                self._stage(op, region)
+
+        def by_stan() -> None:
+            builder.emit(Op("evaluate", (stan,)))
+            builder.emit(Op("send", (stan,)))
+
+        is_on = ops.ONE if region == self._region else builder.host(switch_for(region))
+        builder.branch(is_on, by_kernel, by_stan)
+        return stan
+
     def _either(self, op: Op, choice: Choice | None) -> Op | None:
         builder, reader = self.builder, self._region
-        region = self._regions.of(_variable(op) or op) if choice is Choice.EITHER else reader
+        region = self._regions.of(_variable(op) or op) if choice in _SWITCHED else reader
+        if choice is Choice.STAGED:
+            return self._staged(op, region)
         if region == reader:
             self.block(op.body)
             return self.value(op.args[0]) if self._storing.is_read(op) else None

@@ -17,7 +17,7 @@ _TESTS = {"Equals__": "==", "NEquals__": "!=", "Less__": "<", "Leq__": "<=", "Gr
 _TESTS |= {"Geq__": ">=", "and": "&&", "or": "||"}
 _TESTS |= {each: each for each in _TESTS.values()}
 _LONGEST_TEST = 200
-_GIVEN_ITS_SIZES = ("head", "tail", "segment", "block", "to_matrix", "FnReadParam")
+_GIVEN_ITS_SIZES = ("head", "tail", "segment", "block", "to_matrix")
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _shape(
         return (Polynomial.of(len(args)), *(args[0].shape if args else ()))
     if name.startswith(("csr_", "linspaced_")):
         return sizes[:1]
-    if not boxes or (len(sizes) >= rank and name in _GIVEN_ITS_SIZES):
+    if not boxes or name.startswith("FnRead") or (len(sizes) >= rank and name in _GIVEN_ITS_SIZES):
         return sizes[-rank:]
     own = max(boxes, key=lambda it: (len(it.shape) == rank, it.elements.at(guesses))).shape
     if name in ("Times__", "multiply") and len(boxes) == 2:

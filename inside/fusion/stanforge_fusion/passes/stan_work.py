@@ -24,6 +24,7 @@ from .sizes import ONE, UNKNOWN, Size, integer_mean, of_rank
 _of = Polynomial.of
 # What autodiff adds: for a node on the tape, a call of a density, and a copy of a number.
 _NODE, _CALL, _COPY = 8, 30, 2
+_CONSTRAINT = 20
 _FACTORISES = re.compile(
     r"cholesky_decompose|.*inverse.*|.*determinant.*|mdivide.*|LDivide__|eigen.*|svd.*|qr.*"
     r"|matrix_(exp|power).*|multi_(normal|student_t|gp)_lpdf|.*wishart_lpdf|quad_form(_sym)?"
@@ -197,6 +198,8 @@ class StanWork:
             return found.elements * _COPY
         if expr.type == tree.INT:
             return elements * 0.5
+        if name.startswith("FnRead"):
+            return found.elements * (_NODE + _CONSTRAINT * (name != "FnReadIdentity"))
         if _ONLY_COPIES.fullmatch(name):
             return (elements if name.startswith("FnCheck") else found.elements) * (1 if name else 0)
         if matrices and _FACTORISES.fullmatch(name):

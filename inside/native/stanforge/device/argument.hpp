@@ -45,8 +45,8 @@ class Argument {
   Eigen::Index size() const { return rows * columns; }
   std::size_t bytes() const { return size() * (is_integer ? sizeof(int) : sizeof(double)); }
   bool is_parameter() const { return cells_ || adjoints_; }
-  // In the reverse pass, a parameter's adjoints gain these derivatives of `result`.
-  void connect(const var& result, const double* derivatives) const;
+  // A parameter's adjoints gain these derivatives, times a weight.
+  void gain(double weight, const double* derivatives) const;
 
   Eigen::Index rows = 1, columns = 1;
   bool is_scalar = false, is_integer;

@@ -4,7 +4,9 @@ namespace stanforge {
 namespace {
 
 // The positions of fused_rows's `constants`, and of its first data variable.
-constexpr int CONSTANTS_ARGUMENT = 2, ROWS_DATA = 7;
+constexpr int CONSTANTS_ARGUMENT = 2, ROWS_DATA = 8;
+// A driver copies more values than this to pinned memory of its own, unless they are in ours.
+constexpr int FEW_VALUES = 8192;
 
 // Whether the kernels should read the values from the host's memory, which saves a call. Each unit
 // fetches them for itself: an H200 takes 20 microseconds longer for 10 values, and 35 for 500.
@@ -15,38 +17,45 @@ bool reads_in_place(int values) {
 
 }  // namespace
 
-void CompiledSweep::set_data(cl::Kernel& kernel, int first) const {
+void CompiledSweep::Kernels::set_data(cl::Kernel& kernel, int first) const {
   for (const cl::Buffer& each : data) kernel.setArg(first++, each);
 }
 
 Lane::Lane(std::shared_ptr<const CompiledSweep> given, const cl::CommandQueue& queue)
     : sweep(std::move(given)),
       queue_(queue),
-      values_(reads_in_place(sweep->values) ? sweep->values : 0, queue),
-      sent_(values_ ? values_.buffer : Device::current().allocate(sweep->values * sizeof(double))),
+      reads_in_place_(reads_in_place(sweep->values)),
+      pinned_(reads_in_place_ || sweep->values > FEW_VALUES ? sweep->values : 0, queue),
+      plain_(pinned_ ? 0 : sweep->values),
+      sent_(pinned_ && reads_in_place_
+                ? pinned_.buffer
+                : Device::current().allocate(sweep->values * sizeof(double))),
       mailbox_(sweep->sums->places, sweep->values,
                sweep->sums->has_pieces() ? Mailbox::WRITTEN_ONCE : sweep->use_of_parts, queue) {
   const OrderedSums& sums = *sweep->sums;
   parts_ = sums.has_pieces() ? Device::current().allocate(sums.parts * sizeof(double))
                              : mailbox_.buffer();
   tape_ = Device::current().allocate(sweep->tape * sizeof(double));
-  for (const CompiledSweep::Step& step : sweep->steps) {
-    cl::Kernel kernel(sweep->program, step.kernel);
-    set_arguments(kernel, sweep->rows, step.chunk, step.third, sweep->known, sent_, parts_, tape_);
-    sweep->set_data(kernel, ROWS_DATA);
-    launches_.emplace_back(kernel, step.groups, sweep->items);
+  std::fill_n(values(), sweep->values, 0);
+  for (const CompiledSweep::Kernels& each : sweep->kernels) {
+    for (const CompiledSweep::Step& step : each.steps) {
+      cl::Kernel kernel(each.program, step.kernel);
+      set_arguments(kernel, each.rows, step.chunk, step.third, each.first_part, each.known, sent_,
+                    parts_, tape_);
+      each.set_data(kernel, ROWS_DATA);
+      launches_.emplace_back(kernel, step.groups, each.items);
+      if (step.kernel == CompiledSweep::ROWS) of_rows_.push_back(kernel);
+    }
   }
   if (sums.has_pieces()) launches_.push_back(sums.sum_pieces(parts_, mailbox_.buffer()));
 }
 
-void Lane::launch(const double* values, bool propto) {
+void Lane::launch(bool propto) {
   const DeviceLock lock;
-  if (values_) {
-    std::copy_n(values, sweep->values, values_.numbers);
-  } else {
-    queue_.enqueueWriteBuffer(sent_, CL_FALSE, 0, sweep->values * sizeof(double), values);
-  }
-  launches_[0].kernel.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
+  if (sent_() != pinned_.buffer())
+    queue_.enqueueWriteBuffer(sent_, CL_FALSE, 0, sweep->values * sizeof(double), values());
+  for (cl::Kernel& each : of_rows_)
+    each.setArg(CONSTANTS_ARGUMENT, propto ? 0 : int(Rows::CONSTANTS));
   for (Launch& each : launches_) each.enqueue(queue_);
   queue_.flush();
   mailbox_.expect();

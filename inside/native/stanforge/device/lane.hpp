@@ -14,18 +14,25 @@ struct CompiledSweep {
     int chunk, third;
   };
 
-  void set_data(cl::Kernel& kernel, int first) const;
+  static constexpr char ROWS[] = "fused_rows";
 
-  int rows;
-  int values;  // how many numbers go to the device, and how many totals come back
-  int items;   // in a work-group
-  long tape;   // numbers, in which rows keep their long arrays
-  cl::Program program;
-  std::vector<Step> steps;
-  cl::Buffer known;
-  std::vector<cl::Buffer> data;
+  // Of one sum over rows.
+  struct Kernels {
+    void set_data(cl::Kernel& kernel, int first) const;
+
+    int rows, first_part;
+    int items;  // in a work-group
+    cl::Program program;
+    std::vector<Step> steps;
+    cl::Buffer known;
+    std::vector<cl::Buffer> data;
+  };
+
+  std::vector<Kernels> kernels;
+  int values;     // how many numbers go to the device, and how many totals come back
+  long tape = 0;  // numbers, in which rows keep their long arrays
   std::optional<OrderedSums> sums;
-  Mailbox::Use use_of_parts;
+  Mailbox::Use use_of_parts = Mailbox::WRITTEN_ONCE;
   std::string identity;  // equal where the source and the data are
 };
 
@@ -35,8 +42,9 @@ class Lane {
   // The caller holds the DeviceLock.
   Lane(std::shared_ptr<const CompiledSweep> sweep, const cl::CommandQueue& queue);
 
-  // The values must stay as they are until wait() returns.
-  void launch(const double* values, bool propto);
+  // The caller fills these. They must stay as they are until wait() returns.
+  double* values() { return pinned_ ? pinned_.numbers : plain_.data(); }
+  void launch(bool propto);
   bool is_due() { return mailbox_.is_due(); }
   const Eigen::VectorXd& wait();
 
@@ -44,10 +52,13 @@ class Lane {
 
  private:
   const cl::CommandQueue queue_;
-  const HostMemory values_;  // unless they are copied
+  const bool reads_in_place_;
+  const HostMemory pinned_;
+  Eigen::VectorXd plain_;
   const cl::Buffer sent_;
   cl::Buffer parts_, tape_;
   std::vector<Launch> launches_;
+  std::vector<cl::Kernel> of_rows_;
   Mailbox mailbox_;
 };
 

@@ -7,6 +7,8 @@ namespace {
 constexpr std::uint64_t NOT_ARRIVED = 0xFFF4'0000'0000'0001;
 // After this long, the driver's own way of waiting costs little more.
 constexpr std::chrono::microseconds LONGEST_WATCH(2000);
+// The numbers in a line of the cache.
+constexpr std::size_t LINE = 8;
 
 }  // namespace
 
@@ -20,16 +22,33 @@ Mailbox::Mailbox(const std::vector<int>& places, int totals, Use use, const cl::
       is_watched_(memory_ && use == WRITTEN_ONCE && !Device::current().is_pocl),
       totals_(totals) {
   if (shared_) empty();
+  while (copied_ < places.size() && places[copied_] == int(copied_)) copied_++;
+  copied_ -= copied_ % LINE;
 }
 
 void Mailbox::expect() {
-  totals_.setZero();
+  totals_.tail(totals_.size() - copied_).setZero();
   taken_ = 0;
   patience_ends_ = Clock::now() + LONGEST_WATCH;
 }
 
 // Says whether that was the last of them.
+bool Mailbox::take_copies() {
+  double* totals = totals_.data();
+  for (; taken_ < copied_; taken_ += LINE) {
+    bool is_missing = false;
+    for (std::size_t i = taken_; i < taken_ + LINE; i++) {
+      const std::uint64_t bits = shared_[i];
+      is_missing |= bits == NOT_ARRIVED;
+      totals[i] = __builtin_bit_cast(double, bits);
+    }
+    if (is_missing) return false;
+  }
+  return true;
+}
+
 bool Mailbox::take_arrivals() {
+  if (!take_copies()) return false;
   for (; taken_ < places_.size(); taken_++) {
     if (places_[taken_] < 0) continue;
     const std::uint64_t bits = shared_[taken_];

@@ -25,6 +25,7 @@ class Mailbox {
   const Eigen::VectorXd& collect();
 
  private:
+  bool take_copies();
   bool take_arrivals();
   void empty();
   void read();
@@ -35,6 +36,7 @@ class Mailbox {
   const cl::Buffer buffer_;
   volatile std::uint64_t* shared_;
   const bool is_watched_;
+  std::size_t copied_ = 0;  // how many numbers come first, each in the place of its total
   std::size_t taken_ = 0;
   Clock::time_point patience_ends_;
   Eigen::VectorXd read_, totals_;

@@ -9,7 +9,7 @@ constexpr char PIECES_SOURCE[] = {
     0};
 
 // Reading this many numbers takes about as long as a launch.
-constexpr long FEW_PARTS = 8192;
+constexpr long FEW_PARTS = 8192, FEW_A_PIECE = 2;
 
 // How many work-items share a piece. Each should have four parts of a typical run to add.
 int team_for(const std::vector<cl_uint>& counts, const Device& device) {
@@ -25,30 +25,33 @@ int team_for(const std::vector<cl_uint>& counts, const Device& device) {
 
 OrderedSums::OrderedSums(std::vector<int> given, int totals) : parts(given.size()) {
   const Device& device = Device::current();
-  std::vector<cl_uint> counts(totals), starts, next(totals);
+  std::vector<cl_uint> counts(totals), starts = {0}, later(totals);
   for (int place : given) {
     if (place >= 0) counts[place]++;
   }
   const int team = team_for(counts, device);
   const cl_uint longest = device.units ? 16 * team : 4096;
-  cl_uint sorted = 0;
+  const auto add_piece = [&](int total, cl_uint done) {
+    starts.push_back(starts.back() + std::min(longest, counts[total] - done));
+    places.push_back(total);
+  };
+  for (int total = 0; total < totals; total++) add_piece(total, 0);
   for (int total = 0; total < totals; total++) {
-    for (cl_uint done = 0; done < counts[total]; done += longest) {
-      starts.push_back(sorted + done);
-      places.push_back(total);
-    }
-    next[total] = sorted;
-    sorted += counts[total];
+    later[total] = starts.back();
+    for (cl_uint done = longest; done < counts[total]; done += longest) add_piece(total, done);
   }
-  starts.push_back(sorted);
 
-  if (parts <= std::max(FEW_PARTS, 2 * long(places.size()))) {
+  // The host is as quick as a CPU device to add a few parts for each total.
+  if (parts <= std::max<long>(FEW_PARTS, device.units ? 0 : FEW_A_PIECE * places.size())) {
     places = std::move(given);
     return;
   }
-  std::vector<cl_uint> order(sorted);
+  std::vector<cl_uint> order(starts.back()), done(totals);
   for (long part = 0; part < parts; part++) {
-    if (given[part] >= 0) order[next[given[part]]++] = part;
+    const int total = given[part];
+    if (total < 0) continue;
+    const cl_uint own = done[total]++;
+    order[own < longest ? starts[total] + own : later[total] + own - longest] = part;
   }
   starts_ = device.filled(starts.data(), starts.size() * sizeof(cl_uint));
   order_ = device.filled(order.data(), order.size() * sizeof(cl_uint));

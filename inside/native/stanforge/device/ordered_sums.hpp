@@ -7,7 +7,7 @@ namespace stanforge {
 //
 // The numbers, or parts, are sorted by their total once. Each total's run is cut into bounded
 // pieces, so one level that holds half the rows costs no more than many small ones. The device
-// sums the pieces.
+// sums the pieces. The first of each total come first, so that the host only copies those.
 class OrderedSums {
  public:
   // given[i] is the total to which part i belongs, or -1.

@@ -20,6 +20,7 @@ struct Current {
   const stan::model::model_base* model = nullptr;
   std::function<void(const stan::model::model_base&)> action;
   std::function<std::string()> describe;
+  Gradient gradient;
   std::atomic<bool> has_results = false;
 } current;
 
@@ -51,6 +52,16 @@ void at_milestones(std::function<void(const stan::model::model_base&)> action) {
 
 void describe_with(std::function<std::string()> describe) {
   if (current.argv && !current.model) current.describe = std::move(describe);
+}
+
+void differentiate_with(Gradient gradient) {
+  if (current.argv && !current.model) current.gradient = std::move(gradient);
+}
+
+bool gradient(const void* model, const Eigen::VectorXd& point, double& density,
+              Eigen::VectorXd& gradient, std::ostream* out) {
+  return model == current.model && current.gradient && is_own_thread() &&
+         current.gradient(*current.model, point, density, gradient, out);
 }
 
 // JSON can hold what is misread only within a string, where any character may be an escape.

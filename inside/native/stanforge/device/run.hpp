@@ -1,14 +1,19 @@
 #pragma once
 #include <stanforge/patches/milestones.hpp>
+#include <stanforge/patches/untaped_gradient.hpp>
 #include <functional>
 
 // One run of CmdStan's program. Another host of a model, such as R, tells of none.
 namespace stanforge::run {
 
-// A model's constructor calls these two. Outside a run they do nothing.
+// A model's constructor calls these three. Outside a run they do nothing.
 void at_milestones(std::function<void(const stan::model::model_base&)> action);
 // `describe` gives one line of JSON, which becomes a comment in each chain's CSV file.
 void describe_with(std::function<std::string()> describe);
+// The arguments are those of gradient().
+using Gradient = std::function<bool(const stan::model::model_base&, const Eigen::VectorXd&, double&,
+                                    Eigen::VectorXd&, std::ostream*)>;
+void differentiate_with(Gradient gradient);
 
 // Not the server's, nor Pathfinder's writer, which must not touch the model.
 bool is_own_thread();

@@ -12,84 +12,124 @@ constexpr int SURVEY_DATA = 8;
 
 }  // namespace
 
-DeviceSweep::DeviceSweep(const SweepPlan& plan, const Inputs& inputs, int rows, Sharing& sharing)
-    : Sweep(plan, inputs), sharing_(sharing) {
+DeviceSweep::DeviceSweep(const std::vector<Member>& members, const Inputs& inputs, Sharing& sharing)
+    : Sweep(inputs), sharing_(sharing) {
   const DeviceLock lock;
-  Device& device = Device::current();
-  CompiledSweep& made = *compiled_;
-  for (const SweepPlan::Input& each : plan.inputs) {
-    const SweepInput& given = inputs[each.number];
-    if (each.is_fixed && each.rank)
-      made.data.push_back(given.copy && given.copy->get() ? *given.copy : device.unused);
-    made.identity += std::to_string(given.digest) + " ";
-  }
-  made.values = values_.size();
-  made.rows = rows;
-  made.known = device.filled(known_.data(), known_.size() * sizeof(double));
-
-  cl::Kernel surveying(device.program(plan.survey, device.row_group), "fused_survey");
-  made.set_data(surveying, SURVEY_DATA);
-  const Counts counts =
-      survey(surveying, std::vector(plan.counts + plan.reads.size(), -1), device.unused);
-  const Layout layout(plan, spans_, counts, rows);
-  const long pieces = divide_up(rows, layout.column_chunk), groups = divide_up(rows, layout.chunk);
-  const long records = groups * layout.record.size();
-  if (layout.tape > INT_MAX) throw Unfusable{"the loops within a row are too long"};
-  if (records + layout.slopes * rows > INT_MAX)
-    throw Unfusable{"the rows read too many parameters"};
-  claim_private_memory(layout.private_numbers * sizeof(double));
-
-  std::vector<int> places(records + long(layout.slopes) * rows, -1);
-  for (long group = 0; group < groups; group++) {
-    const int used = group < pieces ? layout.record.size() : layout.own_sums;
-    std::copy_n(layout.record.begin(), used, &places[group * layout.record.size()]);
-  }
-  if (const std::size_t bytes = (places.size() - records) * sizeof(int)) {
-    const cl::Buffer found = device.filled(&places[records], bytes);
-    survey(surveying, layout.table, found);
-    stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes,
-                                                         &places[records]);
-  }
-  made.sums.emplace(std::move(places), values_.size());
-  made.use_of_parts = layout.blocks   ? Mailbox::READ_BACK
-                      : layout.slopes ? Mailbox::WRITTEN
-                                      : Mailbox::WRITTEN_ONCE;
-  const std::string source = layout.macros + plan.rows;
-  made.items = layout.items;
-  made.tape = layout.tape;
-  made.program = device.program(source, layout.items);
-  made.steps = {{"fused_rows", groups, layout.chunk, 0}};
-  if (layout.blocks)
-    made.steps.push_back(
-        {"fused_columns", pieces * layout.blocks, layout.column_chunk, int(groups)});
-  made.identity += std::to_string(rows) + source;
-  made.identity.append(reinterpret_cast<const char*>(known_.data()),
-                       known_.size() * sizeof(double));
+  std::vector<int> places;
+  for (const Member& each : members) add(each, places);
+  compiled_->values = totals_count_;
+  compiled_->sums.emplace(std::move(places), totals_count_);
   number_ = sharing.add(compiled_);
 }
 
-Counts DeviceSweep::survey(cl::Kernel& kernel, const std::vector<int>& table,
-                           const cl::Buffer& places) {
+void DeviceSweep::add(const Member& member, std::vector<int>& places) {
+  const auto& [plan, rows] = member;
+  Device& device = Device::current();
+  CompiledSweep& whole = *compiled_;
+  CompiledSweep::Kernels& made = whole.kernels.emplace_back();
+  const std::vector<Span> spans = spans_of(plan);
+  const std::vector<double> known = known_of(plan);
+  std::string switches;
+  for (std::size_t at = 0; at < plan.inputs.size(); at++) {
+    const SweepPlan::Input& each = plan.inputs[at];
+    const SweepInput& given = inputs_[each.number];
+    if (each.is_fixed && each.rank)
+      made.data.push_back(given.copy && given.copy->get() ? *given.copy : device.unused);
+    if (each.is_switch)
+      switches += "#define SWITCH_" + std::to_string(at) +
+                  (given.values && *given.values ? " 1\n" : " 0\n");
+    whole.identity += std::to_string(given.digest) + " ";
+  }
+  made.rows = rows;
+  made.first_part = places.size();
+  made.known = device.filled(known.data(), known.size() * sizeof(double));
+
+  const std::vector<int> nothing_yet(plan.counts + plan.reads.size(), -1);
+  const Counts counts = survey(member, made, nothing_yet, device.unused);
+  const Layout layout(plan, spans, counts, rows);
+  const long pieces = divide_up(rows, layout.column_chunk), groups = divide_up(rows, layout.chunk);
+  const long first_slope = made.first_part + groups * layout.record.size();
+  if (layout.tape > INT_MAX) throw Unfusable{plan.region, "the loops within a row are too long"};
+  if (first_slope + layout.slopes * rows > INT_MAX)
+    throw Unfusable{plan.region, "the rows read too many parameters"};
+  claim_private_memory(layout.private_numbers * sizeof(double));
+
+  places.resize(first_slope + long(layout.slopes) * rows, -1);
+  for (long group = 0; group < groups; group++) {
+    const int used = group < pieces ? layout.record.size() : layout.own_sums;
+    std::copy_n(layout.record.begin(), used,
+                &places[made.first_part + group * layout.record.size()]);
+  }
+  if (const std::size_t bytes = (places.size() - first_slope) * sizeof(int)) {
+    const cl::Buffer found = device.filled(&places[first_slope], bytes);
+    survey(member, made, layout.table, found);
+    stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes,
+                                                         &places[first_slope]);
+  }
+  const Mailbox::Use use = layout.blocks   ? Mailbox::READ_BACK
+                           : layout.slopes ? Mailbox::WRITTEN
+                                           : Mailbox::WRITTEN_ONCE;
+  whole.use_of_parts = std::max(whole.use_of_parts, use);
+  whole.tape = std::max<long>(whole.tape, layout.tape);
+  const std::string source = switches + layout.macros + plan.rows;
+  made.items = layout.items;
+  made.program = device.program(source, layout.items);
+  if (layout.slices) {
+    const long tall = divide_up(rows, layout.slice_chunk);
+    made.steps.push_back({"fused_slices", tall * layout.slices, layout.slice_chunk, 0});
+  }
+  made.steps.push_back({CompiledSweep::ROWS, groups, layout.chunk, 0});
+  if (layout.blocks)
+    made.steps.push_back(
+        {"fused_columns", pieces * layout.blocks, layout.column_chunk, int(groups)});
+  whole.identity += std::to_string(rows) + source;
+  whole.identity.append(reinterpret_cast<const char*>(known.data()), known.size() * sizeof(double));
+}
+
+Counts DeviceSweep::survey(const Member& member, const CompiledSweep::Kernels& kernels,
+                           const std::vector<int>& table, const cl::Buffer& places) {
+  const SweepPlan& plan = member.plan;
   Device& device = Device::current();
   const cl::CommandQueue& queue = stan::math::opencl_context.queue();
-  return counts_from([&](int longest) {
-    const long room = long(plan_.surveyed_arrays) * longest;
-    const long wanted =
-        std::min({long(compiled_->rows), device.units ? GPU_SURVEYORS : CPU_SURVEYORS,
-                  1 + SURVEY_TAPE / (1 + room)});
+  cl::Kernel kernel(device.program(plan.survey, device.row_group), "fused_survey");
+  kernels.set_data(kernel, SURVEY_DATA);
+  return counts_from(plan, [&](int longest) {
+    const long room = long(plan.surveyed_arrays) * longest;
+    const long wanted = std::min({long(member.rows), device.units ? GPU_SURVEYORS : CPU_SURVEYORS,
+                                  1 + SURVEY_TAPE / (1 + room)});
     const long groups = divide_up(wanted, device.row_group);
     const int surveyors = groups * device.row_group;
-    Eigen::MatrixXi reports(1 + 2 * plan_.counts + plan_.reads.size(), surveyors);
+    Eigen::MatrixXi reports(1 + 2 * plan.counts + plan.reads.size(), surveyors);
     const std::size_t bytes = reports.size() * sizeof(int);
     const cl::Buffer given = device.filled(table.data(), table.size() * sizeof(int)),
                      found = device.allocate(bytes),
                      tape = device.allocate(room * surveyors * sizeof(double));
-    set_arguments(kernel, compiled_->rows, surveyors, longest, compiled_->known, given, found,
-                  places, tape);
+    set_arguments(kernel, member.rows, surveyors, longest, kernels.known, given, found, places,
+                  tape);
     Launch(kernel, groups, device.row_group).enqueue(queue);
     queue.enqueueReadBuffer(found, CL_TRUE, 0, bytes, reports.data());
     return reports;
   });
+}
+
+void DeviceSweep::launch(bool propto) {
+  double* values = sharing_.values(number_);
+  for (const auto& [input, span] : spans_) {
+    if (is_there(input)) std::copy_n(inputs_[input].values, span.size, values + span.first);
+  }
+  totals_ = nullptr;
+  sharing_.launch(number_, propto);
+}
+
+double DeviceSweep::wait() {
+  if (!totals_) totals_ = &sharing_.wait(number_);
+  return (*totals_)[0];
+}
+
+void DeviceSweep::pass_on(double weight) const {
+  for (const auto& [input, span] : spans_) {
+    if (is_there(input)) inputs_[input].gain(weight, totals_->data() + span.first);
+  }
 }
 
 }  // namespace stanforge

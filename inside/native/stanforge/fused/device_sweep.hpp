@@ -4,19 +4,31 @@
 
 namespace stanforge {
 
-// Its kernel is compiled for what the survey finds.
+// Kernels that share one trip: each input goes to the device once, and its derivatives are added
+// up there. Each kernel is compiled for what its survey finds.
 class DeviceSweep : public Sweep {
  public:
-  DeviceSweep(const SweepPlan& plan, const Inputs& inputs, int rows, Sharing& sharing);
+  struct Member {
+    const SweepPlan& plan;
+    int rows;
+  };
+
+  DeviceSweep(const std::vector<Member>& members, const Inputs& inputs, Sharing& sharing);
+
+  void launch(bool propto) override;
+  double wait() override;
+  void pass_on(double weight) const override;
 
  private:
-  void start(bool propto) override { sharing_.launch(number_, values_.data(), propto); }
-  const Eigen::VectorXd& finish() override { return sharing_.wait(number_); }
-  Counts survey(cl::Kernel& kernel, const std::vector<int>& table, const cl::Buffer& places);
+  // Appends the total to which each of its parts belongs.
+  void add(const Member& member, std::vector<int>& places);
+  Counts survey(const Member& member, const CompiledSweep::Kernels& kernels,
+                const std::vector<int>& table, const cl::Buffer& places);
 
   const std::shared_ptr<CompiledSweep> compiled_ = std::make_shared<CompiledSweep>();
   Sharing& sharing_;
   int number_;  // by which sharing_ knows it
+  const Eigen::VectorXd* totals_ = nullptr;
 };
 
 }  // namespace stanforge

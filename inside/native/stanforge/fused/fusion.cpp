@@ -1,17 +1,15 @@
+#include <stan/model/model_base.hpp>
 #include <stanforge/fused/fusion.hpp>
 #include <stanforge/fused/declined.hpp>
 #include <stanforge/device/run.hpp>
 #include <stanforge/fused/report.hpp>
 #include <stanforge/fused/self_check.hpp>
-#include <stanforge/fused/device_sweep.hpp>
-#include <stanforge/fused/host_sweep.hpp>
+#include <stanforge/fused/parameters.hpp>
+#include <stanforge/fused/sweeps.hpp>
 #include <sstream>
 
 namespace stanforge {
 namespace {
-
-// Not a std::exception, so that it passes through the model's own handler.
-struct Replay {};
 
 // After this many evaluations that Stan could do and a kernel could not, the user is told.
 constexpr long MANY_REPLAYS = 200;
@@ -19,7 +17,7 @@ constexpr long MANY_REPLAYS = 200;
 constexpr char LEFT_TO_STAN[] =
     "the row compiler has left rows to Stan's own code, which is slower: ";
 
-// A SelfCheck::Numbers. It leaves no trace on the tape or in the parameters.
+// Stan's, for the self-check. It leaves no trace on the tape or in the parameters.
 template <typename T, typename Evaluate>
 Eigen::ArrayXd numbers_at(const Eigen::ArrayXd& point, T* parameters, Evaluate evaluate) {
   constexpr bool has_gradient = std::is_same_v<T, var>;
@@ -34,33 +32,50 @@ Eigen::ArrayXd numbers_at(const Eigen::ArrayXd& point, T* parameters, Evaluate e
       density.grad();
       for (long i = 0; i < point.size(); i++) numbers[1 + i] = parameters[i].adj();
     }
-  } catch (const Replay&) {
   } catch (const std::exception&) {
   }
   std::copy(given.begin(), given.end(), parameters);
   return numbers;
 }
 
-std::string describe(const cl::Error& error) {
-  return std::string(error.what()) + " gave OpenCL error " + std::to_string(error.err());
-}
+bool is_finite(const Eigen::VectorXd& x) { return (x * 0).sum() == 0; }  // allFinite() is scalar
+
+template <typename Action>
+struct AtExit {
+  ~AtExit() { action(); }
+  Action action;
+};
+template <typename Action>
+AtExit(Action) -> AtExit<Action>;
 
 }  // namespace
 
 class Fusion::State {
  public:
-  struct Use {
-    std::unique_ptr<Sweep> sweep;
-    bool is_launched = false, is_deferred = false;
-    std::array<bool, SelfCheck::KINDS> is_checked = {};
-  };
-
   State(const char* json, const std::vector<const char*>& sources, HostKernels (*kernels)(int))
       : plan(json, sources),
-        host_kernels(kernels),
-        placement(plan, kernels),
-        uses(plan.sweeps.size()),
-        is_met(plan.statements.size()) {}
+        placement(plan),
+        sweeps(plan, placement, kernels),
+        is_met(plan.statements.size()),
+        is_checked_(plan.sweeps.size()) {}
+
+  // The sampler's way in. The model is given variables that are yet to be made.
+  bool gradient(const stan::model::model_base& model, const Eigen::VectorXd& point, double& density,
+                Eigen::VectorXd& gradient, std::ostream* out) {
+    if (!placement.has_any_on()) return false;
+    const stan::math::nested_rev_autodiff tape;
+    unmade_.resize(point.size());
+    asked_at_ = point.data();
+    const AtExit at_exit{[this] { asked_at_ = nullptr; }};
+    var found = model.log_prob_propto_jacobian(unmade_, out);
+    if (!asked_at_) {  // Stan's code has answered
+      found.grad();
+      gradient_ = unmade_.adj();
+    }
+    density = found.val();
+    gradient.swap(gradient_);
+    return true;
+  }
 
   // Stan's own code runs first, and finds the sizes by which the work is placed.
   template <typename T>
@@ -73,21 +88,15 @@ class Fusion::State {
       }
       out = nullptr;  // it has printed
     }
-    sharing.review();
-    std::optional<T> found;
-    do {
-      has_changed = false;
-      found = attempt(evaluation, out);
-    } while (has_changed);
-    if (found && passes_check(evaluation, stan::math::value_of(*found))) {
-      if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
-      fused_ += has_launched();
-      on_device_ += has_launched() && placement.uses(Placement::DEVICE);
+    if (const std::optional<T> found = answer(evaluation, out)) {
       placement.review();
       tell();
       return *found;
     }
     declined_calls++;
+    if (asked_at_) {
+      std::copy_n(std::exchange(asked_at_, nullptr), evaluation.count, evaluation.parameters);
+    }
     const T stans = evaluation(out);
     if (std::isfinite(stan::math::value_of(stans))) {
       if (++replays_ == MANY_REPLAYS && replays_ > fused_) {
@@ -111,83 +120,103 @@ class Fusion::State {
 
   std::string report() const { return Report(plan, placement, refusal_).json(on_device_); }
 
-  Sweep& wait(int number) {
-    Sweep& sweep = *uses[number].sweep;
-    double sum;
-    try {
-      sum = sweep.wait();
-    } catch (const cl::Error& error) {
-      give_up(plan.sweeps[number].region, describe(error));
-      throw Replay();
-    }
-    // Early warm-up often overflows to a density of 0. Stan would agree, and far later.
-    const bool is_usable = std::isfinite(sum) && (!wants_gradient_ || sweep.has_finite_gradient());
-    if (!is_usable && !(sum == -INFINITY && uses[number].is_deferred)) throw Replay();
-    return sweep;
-  }
-
-  var sum_with_gradient(int number) {
-    Sweep& sweep = wait(number);
-    const var result = sweep.wait();
-    sweep.connect(inputs, result);
-    return result;
-  }
-
   const Plan plan;
-  HostKernels (*const host_kernels)(int);
   Placement placement;
-  Sharing sharing;
-  std::vector<Use> uses;
+  Sweeps sweeps;
+  Parameters parameters;
   std::vector<char> is_met;  // of each statement
-  Sweep::Inputs inputs;
   std::map<int, std::shared_ptr<void>> computed;
-  bool is_attempt = false, propto = false;
+  bool is_attempt = false;
   bool has_changed = false;  // a region has gone off, so the attempt is void
 
  private:
+  template <typename Test>
+  bool has_launched(Test holds) const {
+    for (std::size_t sweep = 0; sweep < plan.sweeps.size(); sweep++) {
+      if (sweeps.is_launched(sweep) && holds(sweep)) return true;
+    }
+    return false;
+  }
+
   bool has_launched() const {
-    return std::any_of(uses.begin(), uses.end(), [](const Use& use) { return use.is_launched; });
+    return has_launched([](int) { return true; });
   }
 
-  template <typename T>
-  T fused(const Evaluation<T>& evaluation, std::ostream* out) {
-    for (Use& use : uses) use.is_launched = use.is_deferred = false;
-    for (SweepInput& input : inputs) input.argument.reset();
-    propto = evaluation.propto;
-    wants_gradient_ = std::is_same_v<T, var>;
-    is_attempt = true;
-    const std::shared_ptr<void> at_exit(nullptr, [this](void*) { end_attempt(); });
-    T total = evaluation(out);
-    for (std::size_t number = 0; number < uses.size(); number++) {
-      if (!uses[number].is_launched) continue;
-      const double sum = wait(number).wait();
-      if constexpr (std::is_same_v<T, var>) {
-        if (uses[number].is_deferred) total += sum_with_gradient(number);
-      } else if (uses[number].is_deferred) {
-        total += sum;
-      }
-    }
-    return total;
+  std::optional<double> answer(const Evaluation<double>& evaluation, std::ostream* out) {
+    return checked(evaluation, evaluation.parameters, out);
   }
 
-  // The device may still be reading what the next attempt will overwrite.
-  void end_attempt() noexcept {
-    is_attempt = false;
-    for (Use& use : uses) {
-      try {
-        if (use.is_launched) use.sweep->wait();
-      } catch (const cl::Error&) {  // which the attempt has met too, or the next one will
-      }
-    }
+  // The whole log density is one node on the caller's tape.
+  std::optional<var> answer(const Evaluation<var>& evaluation, std::ostream* out) {
+    if (asked_at_) return checked(evaluation, asked_at_, out);
+    using Variables = Eigen::Matrix<var, -1, 1>;
+    auto own = Variables::Map(evaluation.parameters, evaluation.count);
+    stan::arena_t<Variables> given(own.size());
+    std::copy(own.begin(), own.end(), given.begin());
+    const AtExit at_exit{[&] { own = given; }};
+    const Eigen::VectorXd point = given.val();
+    const std::optional<double> density = checked(evaluation, point.data(), out);
+    if (!density) return {};
+    return stan::math::make_callback_var(
+        *density, [given, slopes = stan::math::to_arena(gradient_)](const auto& result) mutable {
+          if (result.adj()) given.adj() += result.adj() * slopes;
+        });
   }
 
   // What it prints is held back, because a replay would print it again.
   template <typename T>
-  std::optional<T> attempt(const Evaluation<T>& evaluation, std::ostream* out) {
-    printed_.str("");
-    if (out) printed_.precision(out->precision());
+  std::optional<double> checked(const Evaluation<T>& evaluation, const double* point,
+                                std::ostream* out) {
+    sweeps.review_sharing();
+    std::optional<double> found;
+    do {
+      has_changed = false;
+      printed_.str("");
+      if (out) printed_.precision(out->precision());
+      found = attempt(evaluation, point, out ? &printed_ : nullptr);
+    } while (has_changed);
+    if (!found || !passes_check(evaluation, point, *found)) return {};
+    if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
+    fused_ += has_launched();
+    on_device_ += has_launched([&](int it) { return placement.where(it) == Placement::DEVICE; });
+    return found;
+  }
+
+  // It has a tape of its own, with variables only for the parameters that Stan's code reads.
+  template <typename T>
+  double fused(const Evaluation<T>& evaluation, const double* point, std::ostream* out) {
+    const stan::math::nested_rev_autodiff tape;
+    const long count = evaluation.count;
+    T* const variables = evaluation.parameters;
+    sweeps.begin(evaluation.propto);
+    parameters.begin(point, gradient_.setZero(count).data());
+    is_attempt = true;
+    const AtExit at_exit{[this] {
+      is_attempt = false;
+      sweeps.end();
+    }};
+    if constexpr (std::is_same_v<T, double>) {
+      const double stans_part = evaluation(out);
+      return stans_part + sweeps.finish();
+    } else {
+      parameters.each_taped(placement, count, [&](long i) { variables[i] = point[i]; });
+      const var stans_part = evaluation(out);
+      const double density = stans_part.val() + sweeps.finish();
+      stans_part.adj() += 1;
+      stan::math::grad();
+      parameters.each_taped(placement, count, [&](long i) { gradient_[i] += variables[i].adj(); });
+      if (std::isfinite(density) && !is_finite(gradient_)) throw Replay();
+      return density;
+    }
+  }
+
+  template <typename T>
+  std::optional<double> attempt(const Evaluation<T>& evaluation, const double* point,
+                                std::ostream* out) {
     try {
-      return fused(evaluation, out ? &printed_ : nullptr);
+      return fused(evaluation, point, out);
+    } catch (const Unfusable& refusal) {
+      give_up(refusal.region, refusal.reason);
     } catch (const Replay&) {
     } catch (const std::exception&) {  // Stan's own code may throw earlier, or in other words
     }
@@ -197,31 +226,28 @@ class Fusion::State {
   // Whether the answer may be used. Each kernel is compared with Stan's code at the first point
   // where that is finite, and then whenever the check is due.
   template <typename T>
-  bool passes_check(const Evaluation<T>& evaluation, double density) {
+  bool passes_check(const Evaluation<T>& evaluation, const double* point, double density) {
     if (!check_.is_on() || !has_launched()) return true;
-    const SelfCheck::Kind kind = std::is_same_v<T, double> ? SelfCheck::DENSITY
-                                 : evaluation.propto       ? SelfCheck::PROPORTIONAL_GRADIENT
-                                                           : SelfCheck::GRADIENT;
-    const bool is_first = std::any_of(uses.begin(), uses.end(), [&](const Use& use) {
-      return use.is_launched && !use.is_checked[kind];
-    });
-    if (!check_.is_due(kind, density, evaluation.parameters, evaluation.count) && !is_first) {
+    constexpr bool has_gradient = std::is_same_v<T, var>;
+    const SelfCheck::Kind kind = !has_gradient       ? SelfCheck::DENSITY
+                                 : evaluation.propto ? SelfCheck::PROPORTIONAL_GRADIENT
+                                                     : SelfCheck::GRADIENT;
+    const bool is_first = has_launched([&](int sweep) { return !is_checked_[sweep][kind]; });
+    if (!check_.is_due(kind, density, point, evaluation.count) && !is_first) {
       has_given_unchecked_ = true;
       return true;
     }
-    Eigen::ArrayXd point(evaluation.count);
-    for (long i = 0; i < point.size(); i++)
-      point[i] = stan::math::value_of(evaluation.parameters[i]);
+    Eigen::ArrayXd found(1 + has_gradient * evaluation.count);
+    found[0] = density;
+    found.tail(found.size() - 1) = gradient_.head(found.size() - 1);
     const SelfCheck::Verdict verdict = check_.compare(
-        kind, is_first, point,
-        [&](const Eigen::ArrayXd& at) {
-          return numbers_at(at, evaluation.parameters, [&] { return fused(evaluation, nullptr); });
-        },
+        kind, is_first, Eigen::ArrayXd::Map(point, evaluation.count), found,
         [&](const Eigen::ArrayXd& at) {
           return numbers_at(at, evaluation.parameters, [&] { return evaluation(nullptr); });
         });
     if (!verdict.is_decided) return false;
-    for (Use& use : uses) use.is_checked[kind] |= use.is_launched;
+    for (std::size_t sweep = 0; sweep < is_checked_.size(); sweep++)
+      is_checked_[sweep][kind] |= sweeps.is_launched(sweep);
     if (!verdict.difference.empty()) distrust(verdict.difference);
     return verdict.difference.empty();
   }
@@ -253,7 +279,11 @@ class Fusion::State {
   const std::string refusal_ =
       setting("STANFORGE_FUSE") == "0" ? "STANFORGE_FUSE is 0" : plan.reason;
   SelfCheck check_;
-  bool wants_gradient_ = false, has_given_unchecked_ = false, has_told_ = false;
+  std::vector<std::array<bool, SelfCheck::KINDS>> is_checked_;  // of each sweep
+  Eigen::VectorXd gradient_;
+  Eigen::Matrix<var, -1, 1> unmade_;
+  const double* asked_at_ = nullptr;  // the point, while those are unmade
+  bool has_given_unchecked_ = false, has_told_ = false;
   long fused_ = 0, on_device_ = 0, replays_ = 0;
   std::ostringstream printed_;
   std::vector<std::string> notices_;
@@ -263,6 +293,8 @@ Fusion::Fusion(const char* plan, std::initializer_list<const char*> sources,
                HostKernels (*host_kernels)(int))
     : state_(std::make_shared<State>(plan, sources, host_kernels)) {
   run::describe_with([state = state_.get()] { return state->report(); });
+  run::differentiate_with(
+      [state = state_.get()](auto&&... given) { return state->gradient(given...); });
 }
 
 double Fusion::run(const Evaluation<double>& evaluation, std::ostream* out) {
@@ -292,6 +324,11 @@ void Fusion::set_rows(int sweep, std::initializer_list<int> extents) {
   state_->has_changed |= was_on && !is_on(region);
 }
 
+void Fusion::set_parameter(int region, int input, long first, const char* constraint,
+                           std::initializer_list<int> sizes) {
+  state_->parameters.add(region, input, first, constraint, sizes);
+}
+
 // With no reason, it is called while an exception is handled.
 void Fusion::leave(int region, const char* reason) noexcept {
   std::string told = reason ? reason : "an index or a size that it needs can be out of range";
@@ -313,94 +350,69 @@ bool Fusion::is_on(int region) const noexcept {
 
 std::shared_ptr<void>& Fusion::computed(int number) { return state_->computed[number]; }
 
-// A container of data is kept only where it is used, and more may come to be used there.
+// A container of data is kept only where it is read, and more may come to be read there.
 bool Fusion::lacks(int input) const noexcept {
-  if (input >= int(state_->inputs.size())) return true;
-  const SweepInput& own = state_->inputs[input];
-  if (!own.copy && !own.bytes) return !own.is_given;
-  return (!own.copy && state_->placement.uses(Placement::DEVICE)) ||
-         (!own.bytes && state_->placement.uses(Placement::HOST));
+  if (!state_->sweeps.has_input(input)) return true;
+  const SweepInput& own = state_->sweeps.input(input);
+  if (!own.is_given || own.values) return !own.is_given;
+  return (!own.copy && state_->placement.is_read(input, Placement::DEVICE)) ||
+         (!own.bytes && state_->placement.is_read(input, Placement::HOST));
 }
 
-bool Fusion::is_taken(int input) const { return !lacks(input) && state_->inputs[input].argument; }
+bool Fusion::is_taken(int input) const { return state_->sweeps.input(input).is_taken; }
 
 void Fusion::store(int input, std::unique_ptr<Argument> argument, bool is_fixed) {
-  if (input >= int(state_->inputs.size())) state_->inputs.resize(input + 1);
-  SweepInput& stored = state_->inputs[input];
+  SweepInput& stored = state_->sweeps.input(input);
   require(!stored.is_given || stored.sizes == sizes_);
   stored.sizes = sizes_;
   if (is_fixed && !argument->is_scalar) {
     const std::string_view bytes(static_cast<const char*>(argument->host), argument->bytes());
-    if (!stored.bytes && state_->placement.uses(Placement::HOST))
+    if (!stored.bytes && state_->placement.is_read(input, Placement::HOST))
       stored.bytes.emplace(bytes.begin(), bytes.end());
     try {
-      if (!stored.copy && state_->placement.uses(Placement::DEVICE)) {
+      if (!stored.copy && state_->placement.is_read(input, Placement::DEVICE)) {
         const DeviceLock lock;
         if (Sharing::is_wanted()) stored.digest = std::hash<std::string_view>{}(bytes);
         stored.copy = Device::current().filled(argument->host, argument->bytes());
       }
     } catch (const cl::Error& error) {
       state_->give_up_all("the device has no room for the data");
-      state_->give_up(0, "the device has no room for the data (OpenCL error " +
-                             std::to_string(error.err()) + ")");
-      throw Replay();
+      throw Unfusable{0, "the device has no room for the data (OpenCL error " +
+                             std::to_string(error.err()) + ")"};
     }
-  } else if (argument->is_integer) {
-    stored.values = Eigen::VectorXi::Map(static_cast<const int*>(argument->host), argument->size())
-                        .cast<double>();
   } else {
-    stored.values =
-        Eigen::VectorXd::Map(static_cast<const double*>(argument->host), argument->size());
+    if (argument->is_integer) {
+      stored.own = Eigen::VectorXi::Map(static_cast<const int*>(argument->host), argument->size())
+                       .cast<double>();
+    } else {
+      stored.own =
+          Eigen::VectorXd::Map(static_cast<const double*>(argument->host), argument->size());
+    }
+    stored.values = stored.own.data();
   }
   stored.is_given = true;
+  stored.is_taken = !is_fixed;
   if (!is_fixed) stored.argument = std::move(argument);
+}
+
+long Fusion::read(int input, std::optional<var>& log_jacobian) {
+  const Parameters::Read found = state_->parameters.read(input, state_->sweeps.input(input));
+  log_jacobian = found.log_jacobian;
+  return found.count;
+}
+
+void Fusion::stage(int weights, int array, std::initializer_list<int> sizes) {
+  state_->sweeps.stage(weights, array, sizes);
 }
 
 void Fusion::require(bool holds) const {
   if (!holds) throw Replay();
 }
 
-void Fusion::launch(int sweep) {
-  State& state = *state_;
-  State::Use& use = state.uses[sweep];
-  const SweepPlan& plan = state.plan.sweeps[sweep];
-  const long rows = state.placement.rows(sweep);
-  require(rows >= 0);
-  if (!rows) return;
-  try {
-    if (!use.sweep) {
-      for (const SweepPlan::Input& each : plan.inputs) {
-        state.inputs.resize(std::max<int>(state.inputs.size(), each.number + 1));
-      }
-      if (state.placement.where(plan.region) == Placement::HOST) {
-        use.sweep =
-            std::make_unique<HostSweep>(plan, state.inputs, rows, state.host_kernels(sweep));
-      } else {
-        use.sweep = std::make_unique<DeviceSweep>(plan, state.inputs, rows, state.sharing);
-      }
-    }
-    use.sweep->launch(state.inputs, state.propto);
-    use.is_launched = true;
-    return;
-  } catch (const Unfusable& refusal) {
-    state.give_up(plan.region, refusal.reason);
-  } catch (const cl::Error& error) {
-    state.give_up(plan.region, describe(error));
-  } catch (const std::system_error& error) {
-    state.give_up(plan.region, error.what());
-  }
-  throw Replay();
-}
+void Fusion::launch(int sweep) { state_->sweeps.launch(sweep); }
 
-void Fusion::defer(int sweep) { state_->uses[sweep].is_deferred = true; }
+double Fusion::sum_alone(int sweep) { return state_->sweeps.sum(sweep); }
 
-// A sweep with no rows, or on a side that was not taken, has not been launched.
-double Fusion::sum_alone(int sweep) {
-  return state_->uses[sweep].is_launched ? state_->wait(sweep).wait() : 0;
-}
-
-var Fusion::sum_with_gradient(int sweep) {
-  return state_->uses[sweep].is_launched ? state_->sum_with_gradient(sweep) : var(0);
-}
+var Fusion::sum_with_gradient(int sweep) { return state_->sweeps.sum_with_gradient(sweep); }
 
 }  // namespace stanforge

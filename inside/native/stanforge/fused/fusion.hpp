@@ -1,8 +1,10 @@
 #pragma once
+#include <stan/io/deserializer.hpp>
 #include <stanforge/device/argument.hpp>
 #include <stanforge/fused/host_kernels.hpp>
 #include <stanforge/fused/lists.hpp>
 #include <memory>
+#include <optional>
 #include <numeric>
 
 // What the row compiler's C++ calls. docs/compiler.md has the contract.
@@ -100,6 +102,8 @@ class Fusion {
   bool is_new(int statement) noexcept;
   void set_size(int number, double size);
   void set_rows(int sweep, std::initializer_list<int> extents);
+  void set_parameter(int region, int input, long first, const char* constraint,
+                     std::initializer_list<int> sizes);
   void leave(int region, const char* reason = nullptr) noexcept;
   void review_attempt() const;
   bool is_on(int region) const noexcept;
@@ -120,10 +124,23 @@ class Fusion {
     if (!is_taken(input)) give(input, stan::math::to_ref(x), false);
   }
 
+  // Kernels take a container of parameters from the point, and Stan's reader passes over it.
+  template <typename T>
+  void read(int input, stan::io::deserializer<T>& in, bool jacobian,
+            stan::math::accumulator<T>& target) {
+    std::optional<var> log_jacobian;
+    in.template read<Eigen::Matrix<T, -1, 1>>(read(input, log_jacobian));
+    if (!jacobian || !log_jacobian) return;
+    if constexpr (std::is_same_v<T, var>) {
+      target.add(*log_jacobian);
+    } else {
+      target.add(T(log_jacobian->val()));
+    }
+  }
+  void stage(int weights, int array, std::initializer_list<int> sizes);
+
   void require(bool holds) const;
   void launch(int sweep);
-  // The sum is added to the target at the end, so that the host need not wait for it.
-  void defer(int sweep);
 
   template <typename T>
   T sum(int sweep) {
@@ -165,6 +182,7 @@ class Fusion {
 
   std::shared_ptr<void>& computed(int number);
   bool is_taken(int input) const;
+  long read(int input, std::optional<var>& log_jacobian);
   void store(int input, std::unique_ptr<Argument> argument, bool is_fixed);
   double sum_alone(int sweep);
   var sum_with_gradient(int sweep);

@@ -7,17 +7,19 @@ namespace stanforge {
 // The row compiler's emit/cpp/ has the functions that take this, and explains the numbers.
 struct HostCall {
   int rows, constants, longest;
-  const double *known, *values;
+  const double* known;
+  const double* const* values;  // of each input
+  double* const* totals;
   const void* const* data;
   const int* most;
   int* report;
-  double *totals, *tape;
+  double* tape;
   const long* starts;
 };
 
 struct HostKernels {
   void (*survey)(const HostCall&);
-  void (*rows)(const HostCall&);
+  double (*rows)(const HostCall&);
 };
 
 // The densities, and what OpenCL has beyond C.

@@ -3,7 +3,14 @@
 namespace stanforge {
 
 HostSweep::HostSweep(const SweepPlan& plan, const Inputs& inputs, int rows, HostKernels kernels)
-    : Sweep(plan, inputs), kernels_(kernels), sums_(values_.size()) {
+    : Sweep(inputs),
+      plan_(plan),
+      kernels_(kernels),
+      values_(plan.inputs.size()),
+      totals_(plan.inputs.size()) {
+  spans_of(plan);
+  known_ = known_of(plan);
+  scratch_.resize(totals_count_);
   for (const SweepPlan::Input& each : plan.inputs) {
     const auto& bytes = inputs[each.number].bytes;
     if (each.is_fixed && each.rank) data_.push_back(bytes ? bytes->data() : nullptr);
@@ -12,8 +19,8 @@ HostSweep::HostSweep(const SweepPlan& plan, const Inputs& inputs, int rows, Host
   call_.known = known_.data();
   call_.values = values_.data();
   call_.data = data_.data();
-  call_.totals = sums_.data();
-  const Counts counts = counts_from([&](int longest) {
+  call_.totals = totals_.data();
+  const Counts counts = counts_from(plan, [&](int longest) {
     Eigen::MatrixXi report(1 + 2 * plan.counts + plan.reads.size(), 1);
     tape_.resize(long(plan.surveyed_arrays) * longest);
     call_.longest = longest;
@@ -26,7 +33,8 @@ HostSweep::HostSweep(const SweepPlan& plan, const Inputs& inputs, int rows, Host
   for (const std::vector<int>& array : plan.arrays) {
     double size = 1;
     for (int each : array) size *= std::max(1, most_[each]);
-    if (starts_.back() + size > INT_MAX) throw Unfusable{"the loops within a row are too long"};
+    if (starts_.back() + size > INT_MAX)
+      throw Unfusable{plan.region, "the loops within a row are too long"};
     starts_.push_back(starts_.back() + size);
   }
   tape_.assign(starts_.back(), 0);
@@ -35,10 +43,35 @@ HostSweep::HostSweep(const SweepPlan& plan, const Inputs& inputs, int rows, Host
   call_.starts = starts_.data();
 }
 
-void HostSweep::start(bool propto) {
+// The weight of these sums is known to be 1.
+bool HostSweep::adds_in_place(int input) const {
+  return (plan_.is_deferred || plan_.is_stage) && is_there(input) && inputs_[input].adjoints;
+}
+
+void HostSweep::launch(bool propto) {
   call_.constants = propto ? 0 : Rows::CONSTANTS;
-  sums_.setZero();
-  kernels_.rows(call_);
+  sum_.reset();
+}
+
+double HostSweep::wait() {
+  if (sum_) return *sum_;
+  static const double nothing = 0;
+  for (std::size_t at = 0; at < plan_.inputs.size(); at++) {
+    if (plan_.inputs[at].is_fixed) continue;
+    const int input = plan_.inputs[at].number;
+    const Span& span = spans_[input];
+    values_[at] = is_there(input) ? inputs_[input].values : &nothing;
+    totals_[at] = adds_in_place(input) ? inputs_[input].adjoints
+                                       : scratch_.segment(span.first, span.size).setZero().data();
+  }
+  return sum_.emplace(kernels_.rows(call_));
+}
+
+void HostSweep::pass_on(double weight) const {
+  for (const auto& [input, span] : spans_) {
+    if (is_there(input) && !adds_in_place(input))
+      inputs_[input].gain(weight, scratch_.data() + span.first);
+  }
 }
 
 }  // namespace stanforge

@@ -15,6 +15,10 @@ constexpr double TAPE_BUDGET = 32 << 20;
 constexpr int HEAVY_STEPS = 64, WARP = 32;
 // A CPU goes down the columns of a wide product, and needs this many rows to get up to speed.
 constexpr int SHORTEST_COLUMN = 256;
+// A slice has at least this many columns. A CPU takes this many rows of one at a time.
+constexpr int NARROWEST_SLICE = 64, TALLEST_SLICE = 4096;
+// The work-items that keep one unit of a GPU busy, and the groups that keep a CPU's cores so.
+constexpr int BUSY_UNIT = 1024, BUSY_CPU = 32;
 
 template <typename Size>
 std::vector<int> smallest_first(std::size_t count, Size size) {
@@ -63,6 +67,7 @@ Layout::Layout(const SweepPlan& plan, const std::vector<Span>& inputs, const Cou
   place_reads();
   share_rows();
   place_arrays();
+  slice_products();
 }
 
 void Layout::define(const std::string& name, double value, int number) {
@@ -174,6 +179,32 @@ void Layout::place_arrays() {
   }
   tape = on_tape_ * at_work;
   if (tape) define("ITEMS", at_work);
+}
+
+void Layout::slice_products() {
+  slice_chunk = device_.units ? items : TALLEST_SLICE;
+  const long at_work = device_.units ? rows_ : divide_up(rows_, slice_chunk);
+  const long wanted = device_.units ? device_.units * BUSY_UNIT : BUSY_CPU;
+  define("ARRAYS", tape);
+  int ahead = 0;
+  for (std::size_t n = 0; n < plan_.reads.size(); n++) {
+    const SweepPlan::Read& read = plan_.reads[n];
+    int own = 0;
+    if (read.may_be_sliced && counts_.is_reached[n] && !held_[read.input]) {
+      const int terms = counts_.most[read.width];
+      while (counts_.least[read.width] == terms && own * at_work < wanted &&
+             std::max(2, 2 * own) * NARROWEST_SLICE <= terms) {
+        own = std::max(2, 2 * own);
+      }
+      own *= at_work < wanted;
+    }
+    define("SLICES", own, n);
+    define("AHEAD", ahead, n);
+    ahead += own;
+    slices = std::max(slices, own);
+  }
+  define("SLICES", slices);
+  tape += double(ahead) * rows_;
 }
 
 }  // namespace stanforge

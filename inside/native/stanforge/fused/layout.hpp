@@ -27,10 +27,10 @@ class Layout {
   int own_sums;                   // how many of those fused_rows writes
   std::vector<int> table;         // for the survey
   double slopes = 0;
-  int blocks = 0;
-  int items, chunk, column_chunk;  // a group's work-items, and its rows in each kernel
-  long private_numbers = 0;        // of one work-item
-  double tape = 0;                 // numbers, of all of them
+  int blocks = 0, slices = 0;
+  int items, chunk, column_chunk, slice_chunk;  // a group's work-items, and its rows in each kernel
+  long private_numbers = 0;                     // of one work-item
+  double tape = 0;                              // numbers, of all of them
   std::string macros;
 
  private:
@@ -42,6 +42,7 @@ class Layout {
   void place_reads();
   void share_rows();
   void place_arrays();
+  void slice_products();
 
   const SweepPlan& plan_;
   const std::vector<Span>& inputs_;

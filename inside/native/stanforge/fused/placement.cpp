@@ -17,15 +17,20 @@ constexpr double CORES_OF_A_GPU = 25, SLOWNESS_OF_AN_ITEM = 100;
 constexpr double CORES_OF_A_CPU = 2;
 // Fewer rows than this are seldom alike enough to keep both busy.
 constexpr double FEW_ROWS = 4;
-// A wider product is held back by the memory, so on a CPU a kernel is slower than Stan's own.
+// A wider product is held back by the memory, so on the host a kernel is slower than Stan's own.
 constexpr double WIDE = 256, WIDE_TERM = 1.2;
 // Windows resets a card that is busy for 2 s, and a row cannot be cut in slices.
 constexpr double LONGEST_ROW = 0.5e9 / SLOWNESS_OF_AN_ITEM;
 // On a CPU a row takes up to this many times its count: more under PoCL, whose maths is slower.
 constexpr double SLOWNESS_OF_POCL = 2.5, SLOWNESS_ON_THE_HOST = 1.5;
-constexpr double HOST_CALL = 500;
+constexpr double HOST_CALL = 200, VALUE_ON_THE_HOST = 3;
+// A further sweep in a trip costs this part of one.
+constexpr double LAUNCH = 0.25;
+// What is too long for the device goes there only if it is forced to. What is barred never does.
+constexpr double TOO_LONG = 1e15, BARRED = 1e30;
+constexpr int NO_CLUSTER = -1;
 
-double trip() {
+double time_of_trip() {
   static const bool is_wsl = access("/dev/dxg", F_OK) == 0;
   return is_wsl && Device::current().units ? TRIP_UNDER_WSL : Placement::TRIP;
 }
@@ -35,27 +40,29 @@ double time_on_device(double rows, double work) {
   if (!Device::current().units)
     return SLOWNESS_OF_POCL * work *
            std::max(std::ceil(rows / CORES_OF_A_CPU), std::min(rows, FEW_ROWS));
-  if (work > LONGEST_ROW) return INFINITY;
+  if (work > LONGEST_ROW) return TOO_LONG;
   return work * std::max(rows / CORES_OF_A_GPU, SLOWNESS_OF_AN_ITEM);
 }
 
 }  // namespace
 
-Placement::Placement(const Plan& plan, bool has_host_kernels)
+Placement::Placement(const Plan& plan)
     : plan_(plan),
-      has_host_kernels_(has_host_kernels),
       clusters_(plan.regions),
       amounts_(plan.amounts.size()),
       rows_(plan.sweeps.size(), -1),
-      reached_(plan.paths),
+      reached_(plan.fixed_paths.size()),
       on_(plan.regions),
       is_settled_(plan.regions),
       is_left_(plan.regions),
-      places_(plan.regions),
+      places_(plan.sweeps.size()),
+      serves_device_(plan.regions),
       reasons_(plan.regions, "it has no rows") {
   reached_[0] = true;
   std::iota(clusters_.begin(), clusters_.end(), 0);
+  for (int each : plan.parameters) clusters_[each] = NO_CLUSTER;
   for (const std::vector<int>& pair : plan.needs) {
+    if (clusters_[pair[1]] == NO_CLUSTER) continue;
     std::replace(clusters_.begin(), clusters_.end(), +clusters_[pair[0]], +clusters_[pair[1]]);
   }
 }
@@ -73,14 +80,64 @@ void Placement::set_size(std::size_t number, double size) {
 }
 
 void Placement::leave(int region, const std::string& reason) {
-  if (on_[region]) give_up(region, reason);
   is_left_[region] = true;
+  if (on_[region]) give_up(region, reason);
   reasons_[region] = reason;
 }
 
 void Placement::note_uses() {
-  is_used_[DEVICE] = is_used_[HOST] = false;
-  for (int each = 0; each < plan_.regions; each++) is_used_[places_[each]] |= on_[each];
+  has_any_on_ = false;
+  for (int each = 0; each < plan_.regions; each++)
+    has_any_on_ |= on_[each] && clusters_[each] != NO_CLUSTER;
+  Regions may_run(plan_.regions, true);
+  for (const Plan::Statement& each : plan_.statements) {
+    if (each.region >= 0) may_run[each.region] = false;
+  }
+  for (const Plan::Statement& each : plan_.statements) {
+    if (each.region >= 0)
+      may_run[each.region] |= reached_[each.path] || !plan_.fixed_paths[each.path];
+  }
+  for (int each : plan_.parameters) {
+    on_[each] = has_any_on_ && !is_left_[each];
+    if (!is_left_[each]) reasons_[each] = "Stan's own code reads these parameters";
+  }
+  for (const std::vector<int>& pair : plan_.needs) {
+    if (clusters_[pair[1]] == NO_CLUSTER && !on_[pair[0]] && may_run[pair[0]]) on_[pair[1]] = false;
+  }
+
+  trip_.clear();
+  for (std::set<int>& each : read_) each.clear();
+  std::fill(serves_device_.begin(), serves_device_.end(), false);
+  for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) {
+    const SweepPlan& plan = plan_.sweeps[sweep];
+    if (!on_[plan.region]) continue;
+    for (const SweepPlan::Input& each : plan.inputs) read_[places_[sweep]].insert(each.number);
+    if (places_[sweep] != DEVICE || !runs(sweep)) continue;
+    serves_device_[plan.region] = true;
+    if (may_share_trip(sweep)) trip_.push_back(sweep);
+  }
+  for (Regions before; before != serves_device_;) {
+    before = serves_device_;
+    for (const std::vector<int>& pair : plan_.needs)
+      serves_device_[pair[1]] |= serves_device_[pair[0]];
+  }
+}
+
+bool Placement::may_share_trip(int sweep) const {
+  const SweepPlan& plan = plan_.sweeps[sweep];
+  return plan.is_deferred && plan_.fixed_paths[plan_.statements[plan.statement].path];
+}
+
+bool Placement::is_on_device(int statement) const {
+  const int region = plan_.statements[statement].region;
+  bool has_sum = false;
+  for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) {
+    const SweepPlan& plan = plan_.sweeps[sweep];
+    if (plan.statement != statement || plan.only_checks || !runs(sweep)) continue;
+    if (places_[sweep] == DEVICE) return true;
+    has_sum = true;
+  }
+  return region >= 0 && on_[region] && serves_device_[region] && !has_sum;
 }
 
 void Placement::set_rows(int sweep, const std::vector<double>& extents) {
@@ -94,6 +151,10 @@ void Placement::set_rows(int sweep, const std::vector<double>& extents) {
 }
 
 void Placement::give_up(int region, const std::string& reason) {
+  if (region == TRIP_REGIONS) {
+    for (int sweep : std::vector(trip_)) give_up(plan_.sweeps[sweep].region, reason);
+    return;
+  }
   for (int each = 0; each < plan_.regions; each++) {
     if (clusters_[each] != clusters_[region]) continue;
     on_[each] = false;
@@ -118,27 +179,56 @@ double Placement::value(std::size_t at, const Regions& on) const {
   return is_reached && counts ? amounts_[at] : 0;
 }
 
-double Placement::cost(int cluster, const Regions& on, Place place) const {
-  double found = 0;
+// Of a sweep, apart from its rows and the trip that it may share. Under STANFORGE_HOST_LIMIT, the
+// counts still place a sum that reads no data.
+double Placement::overhead(const Terms& terms, int sweep, Place place) const {
+  const SweepPlan& plan = plan_.sweeps[sweep];
+  if (place == HOST) {
+    return plan.has_host_kernel && !(plan.has_data && terms.is_over) ? HOST_CALL : BARRED;
+  }
+  const bool is_over = plan.has_data ? terms.is_over : rows_[sweep] > terms.limit;
+  if (!terms.has_device || (terms.limit >= 0 && !is_over)) return BARRED;
+  return time_of_trip() * (may_share_trip(sweep) ? LAUNCH : 1);
+}
+
+Placement::Choice Placement::priced(const Terms& terms, const Regions& on) const {
+  const auto is_own = [&](int region) {
+    return region >= 0 && (clusters_[region] == terms.cluster || clusters_[region] == NO_CLUSTER);
+  };
+  Choice found = {on, 0, places_};
+  std::vector<std::array<double, 2>> times(rows_.size());
   for (std::size_t at = 0; at < amounts_.size(); at++) {
     const Amount& amount = plan_.amounts[at];
     const bool is_stans = amount.kind == Amount::STAN;
     const int region = is_stans ? plan_.statements[amount.owner].region : amount.on;
-    if (region < 0 || clusters_[region] != cluster || (is_stans && on[region])) continue;
-    const double own = value(at, on);
-    if (amount.kind <= Amount::KEPT) found += own;
-    if (amount.kind == Amount::SENT) found += own * SENT_VALUE;
-    if (amount.kind == Amount::WIDTH && own > WIDE && (place == HOST || !Device::current().units))
-      found += own * rows_[amount.owner] * WIDE_TERM;
-    if (amount.kind == Amount::ROW && own) {
-      const double rows = rows_[amount.owner];
-      found += place == HOST ? SLOWNESS_ON_THE_HOST * rows * own : time_on_device(rows, own);
+    const double own = is_own(region) && !(is_stans && on[region]) ? value(at, on) : 0;
+    if (amount.kind <= Amount::KEPT) found.cost += own;
+    if (amount.kind <= Amount::KEPT || !own) continue;
+    const double rows = rows_[amount.owner];
+    auto& [on_device, on_host] = times[amount.owner];
+    if (amount.kind == Amount::SENT) {
+      on_device += own * SENT_VALUE;
+      on_host += own * VALUE_ON_THE_HOST;
+    } else if (amount.kind == Amount::ROW) {
+      on_device += terms.has_device ? time_on_device(rows, own) : 0;
+      on_host += SLOWNESS_ON_THE_HOST * rows * own;
+    } else if (own > WIDE) {
+      on_host += own * rows * WIDE_TERM;
     }
   }
+  bool needs_trip = false;
   for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) {
-    if (clusters_[plan_.sweeps[sweep].region] == cluster && runs(sweep, on))
-      found += place == HOST ? HOST_CALL : trip();
+    const SweepPlan& plan = plan_.sweeps[sweep];
+    if (!is_own(plan.region)) continue;
+    Place& place = found.places[sweep];
+    place = plan.has_host_kernel && !(plan.has_data && terms.has_device) ? HOST : DEVICE;
+    if (!runs(sweep, on)) continue;
+    for (Place each : {DEVICE, HOST}) times[sweep][each] += overhead(terms, sweep, each);
+    place = times[sweep][HOST] <= times[sweep][DEVICE] ? HOST : DEVICE;
+    found.cost += times[sweep][place] * (plan.is_stage ? 2 : 1);
+    needs_trip |= place == DEVICE && may_share_trip(sweep);
   }
+  if (needs_trip && terms.has_device && trip_.empty()) found.cost += time_of_trip() * (1 - LAUNCH);
   return found;
 }
 
@@ -159,67 +249,81 @@ bool Placement::is_over_limit(int cluster, long limit) const {
   for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) {
     const SweepPlan& plan = plan_.sweeps[sweep];
     const double rows = rows_[sweep] * std::max(1.0, widths[sweep] / COLUMNS_A_ROW);
-    if (clusters_[plan.region] == cluster && !plan.only_checks && rows > limit) return true;
+    if (clusters_[plan.region] == cluster && plan.has_data && !plan.only_checks && rows > limit)
+      return true;
   }
   return false;
 }
 
-// It begins with the whole cluster on, and switches off whatever lowers the cost. If `forced_over`
-// is not negative, a sum of more rows stays on. The cost is infinite if no sweep is left.
-Placement::Choice Placement::cheapest(int cluster, Place place, long forced_over) const {
+Placement::Regions Placement::all_of(int cluster) const {
   Regions on(plan_.regions);
-  for (int each = 0; each < plan_.regions; each++) on[each] = clusters_[each] == cluster;
+  for (int each = 0; each < plan_.regions; each++)
+    on[each] = clusters_[each] == cluster || clusters_[each] == NO_CLUSTER;
+  return on;
+}
+
+double Placement::stans_cost(int cluster) const {
+  Regions on = all_of(cluster);
   for (int each = 0; each < plan_.regions; each++) {
-    if (is_left_[each]) switch_off(each, on);
+    if (clusters_[each] == cluster) switch_off(each, on);
   }
+  return priced({cluster, false, -1, false}, on).cost;
+}
+
+// It begins with the whole cluster on, and switches off whatever lowers the cost. Under a limit,
+// its sums stay on. The cost is infinite if no sweep is left.
+Placement::Choice Placement::cheapest(const Terms& terms) const {
+  Regions all = all_of(terms.cluster);
+  for (int each = 0; each < plan_.regions; each++) {
+    if (is_left_[each]) switch_off(each, all);
+  }
+  Choice best = priced(terms, all);
   const auto keeps_its_sums = [&](const Regions& tried) {
-    for (std::size_t sweep = 0; forced_over >= 0 && sweep < rows_.size(); sweep++) {
+    for (std::size_t sweep = 0; terms.limit >= 0 && sweep < rows_.size(); sweep++) {
       const SweepPlan& plan = plan_.sweeps[sweep];
-      const bool may_go = plan.only_checks || (plan.is_regrouped && rows_[sweep] <= forced_over);
-      if (!may_go && tried[plan.region] != on[plan.region]) return false;
+      const bool is_few = terms.is_over && rows_[sweep] <= terms.limit;
+      const bool may_go = plan.only_checks || (plan.is_regrouped && is_few);
+      if (!may_go && tried[plan.region] != best.on[plan.region]) return false;
     }
     return true;
   };
-  double least = cost(cluster, on, place);
-  for (double before = NAN; least != before;) {
-    before = least;
+  for (double before = NAN; best.cost != before;) {
+    before = best.cost;
     for (int each = 0; each < plan_.regions; each++) {
-      if (!on[each]) continue;
-      Regions tried = on;
+      if (!best.on[each] || clusters_[each] != terms.cluster) continue;
+      Regions tried = best.on;
       switch_off(each, tried);
-      const double own = cost(cluster, tried, place);
-      if (own < least && keeps_its_sums(tried)) std::tie(on, least) = std::tie(tried, own);
+      Choice own = priced(terms, tried);
+      if (own.cost < best.cost && keeps_its_sums(tried)) best = std::move(own);
     }
   }
-  for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) {
-    if (runs(sweep, on)) return {on, forced_over < 0 ? least : 0, place};
-  }
-  return {on, INFINITY, place};
+  bool has_sweep = false;
+  for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) has_sweep |= runs(sweep, best.on);
+  if (!has_sweep) best.cost = INFINITY;
+  return best;
 }
 
 void Placement::decide(int cluster) {
-  const std::string_view limit = setting("STANFORGE_HOST_LIMIT");
-  const Regions none(plan_.regions);
-  const double stans = cost(cluster, none, HOST);
-  Choice best = {none, limit.empty() ? stans : 1, DEVICE};
-  std::string reason = "it is less work than a trip to the device and back";
-  if (!limit.empty()) reason = "it has no more rows than STANFORGE_HOST_LIMIT";
-  const long most = limit.empty() ? -1 : std::atol(limit.data());
-  const bool may_pay = limit.empty() ? stans > TRIP : is_over_limit(cluster, most);
-  if (has_host_kernels_ && (limit.empty() || !may_pay)) {
-    const Choice own = cheapest(cluster, HOST, limit.empty() ? -1 : 0);
-    if (own.cost < best.cost) best = own;
+  const std::string_view given = setting("STANFORGE_HOST_LIMIT");
+  const long limit = given.empty() ? -1 : std::max(0L, std::atol(given.data()));
+  const bool is_over = limit >= 0 && is_over_limit(cluster, limit);
+  const double stans = stans_cost(cluster);
+  const bool may_pay = is_over || stans > TRIP;
+  Choice best = {Regions(plan_.regions), limit < 0 ? stans : BARRED, places_};
+  for (const bool has_device : {false, true}) {
+    if (has_device && !may_pay) break;
+    Choice own = cheapest({cluster, has_device, limit, is_over});
+    if (own.cost < best.cost) best = std::move(own);
   }
-  if (may_pay) {
-    const Choice own = cheapest(cluster, DEVICE, limit.empty() ? -1 : std::max(most, 0L));
-    if (own.cost < best.cost) best = own;
-    reason = "by the count of its work, the device would be slower";
-  }
-  const bool is_on = best.on != none;
+  const std::string reason = limit >= 0 && !is_over
+                                 ? "it has no more rows than STANFORGE_HOST_LIMIT"
+                             : may_pay ? "by the count of its work, the device would be slower"
+                                       : "it is less work than a trip to the device and back";
+  const bool is_on = best.on != Regions(plan_.regions);
+  places_ = best.places;
   for (int each = 0; each < plan_.regions; each++) {
     if (clusters_[each] != cluster) continue;
     on_[each] = best.on[each];
-    places_[each] = best.place;
     is_settled_[each] = is_on;
     const bool is_stored = std::any_of(plan_.needs.begin(), plan_.needs.end(), [&](const auto& it) {
       return it[1] == each && best.on[it[0]];
@@ -249,9 +353,13 @@ bool Placement::review() {
   if (!std::exchange(is_news_, false)) return false;
   count();
   const Regions before = on_;
+  // The dearest first: a trip that it pays for is then there for the others.
+  std::multimap<double, int> waiting;
   for (int each = 0; each < plan_.regions; each++) {
-    if (clusters_[each] == each && !is_settled_[each]) decide(each);
+    if (clusters_[each] == each && !is_settled_[each]) waiting.emplace(-stans_cost(each), each);
   }
+  for (const auto& each : waiting) decide(each.second);
+  note_uses();
   return on_ != before;
 }
 
@@ -265,7 +373,7 @@ std::vector<Placement::Work> Placement::by_statement() const {
     if (amount.kind == Amount::STAN) found[amount.owner].whole += own;
     if (region >= 0 && on_[region]) {
       Work& work = found[amount.owner];
-      (places_[region] == HOST ? work.compiled_for_host : work.on_device) +=
+      (is_on_device(amount.owner) ? work.on_device : work.compiled_for_host) +=
           amount.kind ? -own : own;
     }
   }

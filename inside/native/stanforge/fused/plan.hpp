@@ -8,7 +8,7 @@ namespace stanforge {
 struct SweepPlan {
   struct Input {
     int number, rank;
-    bool is_fixed;
+    bool is_fixed, is_switch;
     int most_held;  // the size up to which registers hold its derivatives; 0 if it has none
   };
   // A place where the rows read a parameter, and so give it a derivative.
@@ -17,11 +17,15 @@ struct SweepPlan {
     std::vector<int> loops;  // the counts of those around it
     int width;               // of a product, the count of its terms; else -1
     bool has_columns;        // whether each pass of a product takes another column of weights
+    bool may_be_sliced;      // whether fused_slices can compute that product
   };
 
   int statement, region;
   int unless;  // a region in whose place it runs, or -1
   bool only_checks, is_regrouped;
+  bool is_deferred;  // its sum goes straight to the target
+  bool is_stage;     // it fills an array
+  bool has_data, has_host_kernel;
   std::vector<Input> inputs;
   int counts;
   std::vector<Read> reads;
@@ -54,7 +58,9 @@ struct Plan {
   std::vector<SweepPlan> sweeps;
   std::vector<Amount> amounts;
   std::vector<std::vector<int>> needs;
-  int regions = 0, paths = 1;
+  std::vector<int> parameters;    // the regions that only read some
+  std::vector<char> fixed_paths;  // whether the data alone decide if each is taken
+  int regions = 0;
   std::string reason;  // why it has no statements
 };
 

@@ -24,10 +24,7 @@ Report::Report(const Plan& plan, const Placement& placement, const std::string& 
   total_.whole = std::max(total_.whole, 1.0);
 }
 
-bool Report::is_fused(std::size_t statement) const {
-  const int region = plan_.statements[statement].region;
-  return region >= 0 && placement_.is_on(region) && placement_.where(region) == Placement::DEVICE;
-}
+bool Report::is_fused(std::size_t statement) const { return placement_.is_on_device(statement); }
 
 const std::string& Report::reason(std::size_t statement) const {
   const Plan::Statement& own = plan_.statements[statement];
@@ -92,7 +89,8 @@ std::string Report::json(long evaluations) const {
     std::vector<long> rows;
     for (std::size_t sweep = 0; is_fused(at) && sweep < plan_.sweeps.size(); sweep++) {
       const SweepPlan& plan = plan_.sweeps[sweep];
-      if (plan.statement != int(at) || plan.only_checks || !placement_.runs(sweep)) continue;
+      if (plan.statement != int(at) || plan.only_checks || !placement_.runs(sweep) || plan.is_stage)
+        continue;
       rows.push_back(placement_.rows(sweep));
     }
     if (rows.empty() && work_[at].whole < LEAST_SHARE * total_.whole) continue;

@@ -84,6 +84,15 @@ SelfCheck::SelfCheck() {
   run::at_milestones([this](const stan::model::model_base& model) { check_latest(model); });
 }
 
+bool SelfCheck::is_due(Kind kind, double density, const double* point, long count) {
+  History& history = histories_[kind];
+  history.best = std::max(history.best, density);
+  // A copy for each gradient would slow a model of many parameters.
+  if (++history.count < 1024 || history.count % 32 == 0)
+    history.unchecked_point = Eigen::VectorXd::Map(point, count);
+  return is_scheduled(history);
+}
+
 bool SelfCheck::is_scheduled(const History& history) const {
   if (is_milestone_ || setting_ == "all") return true;
   if (history.count < history.next || setting_ == "milestones") return false;
@@ -93,14 +102,13 @@ bool SelfCheck::is_scheduled(const History& history) const {
 }
 
 SelfCheck::Verdict SelfCheck::compare(Kind kind, bool is_first, const ArrayXd& point,
-                                      const Numbers& fused, const Numbers& evaluate_stans) {
+                                      const ArrayXd& found, const Numbers& evaluate_stans) {
   History& history = histories_[kind];
   const auto began = Clock::now();
   Verdict verdict = {false, ""};
   const ArrayXd stans = evaluate_stans(point);
   if (!is_first || stans.allFinite()) {
-    const ArrayXd found = fused(point);
-    verdict.is_decided = !std::isnan(found[0]);  // the device has failed meanwhile
+    verdict.is_decided = !std::isnan(found[0]);
     const double best = is_first ? stans[0] : history.best;
     if (verdict.is_decided)
       verdict.difference = difference(point, found, stans, evaluate_stans, best);

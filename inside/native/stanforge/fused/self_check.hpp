@@ -22,20 +22,9 @@ class SelfCheck {
 
   bool is_on() const { return setting_ != "0"; }
   // Call it for each fused answer. It says whether that one is to be compared.
-  template <typename T>
-  bool is_due(Kind kind, double density, const T* parameters, long count) {
-    History& history = histories_[kind];
-    history.best = std::max(history.best, density);
-    // A copy for each gradient would slow a model of many parameters.
-    if (++history.count < 1024 || history.count % 32 == 0) {
-      history.unchecked_point.resize(count);
-      for (long i = 0; i < count; i++)
-        history.unchecked_point[i] = stan::math::value_of(parameters[i]);
-    }
-    return is_scheduled(history);
-  }
-  Verdict compare(Kind kind, bool is_first, const Eigen::ArrayXd& point, const Numbers& fused,
-                  const Numbers& stans);
+  bool is_due(Kind kind, double density, const double* point, long count);
+  Verdict compare(Kind kind, bool is_first, const Eigen::ArrayXd& point,
+                  const Eigen::ArrayXd& found, const Numbers& stans);
 
  private:
   struct History {

@@ -31,7 +31,8 @@ class Server::Guest {
       if (slot.state != Exchange::Slot::ASKED) continue;
       is_busy = true;
       if (!is_running_[sweep]) {
-        lanes_[sweep]->launch(slot.numbers(), slot.propto);
+        std::copy_n(slot.numbers(), lanes_[sweep]->sweep->values, lanes_[sweep]->values());
+        lanes_[sweep]->launch(slot.propto);
         is_running_[sweep] = true;
       } else if (lanes_[sweep]->is_due()) {
         const Eigen::VectorXd& totals = lanes_[sweep]->wait();
@@ -56,7 +57,7 @@ class Server::Guest {
   const File socket;
 
  private:
-  const Exchange exchange_;  // before the lanes, which may still be reading it as they end
+  const Exchange exchange_;
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::vector<bool> is_running_;
 };

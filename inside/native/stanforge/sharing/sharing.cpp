@@ -101,14 +101,13 @@ void Sharing::leave() {
   for (Call& call : calls_) call.is_proved = false;
 }
 
-void Sharing::launch(int sweep, const double* values, bool propto) {
+void Sharing::launch(int sweep, bool propto) {
   Call& call = calls_[sweep];
-  call.values = values;
   call.propto = propto;
   call.is_sent = exchange_ && sweep < int(shared_);
-  if (!call.is_sent) return call.lane->launch(values, propto);
+  if (!call.is_sent) return call.lane->launch(propto);
   Exchange::Slot& slot = (*exchange_)[sweep];
-  std::copy_n(values, sweeps_[sweep]->values, slot.numbers());
+  std::copy_n(values(sweep), sweeps_[sweep]->values, slot.numbers());
   slot.propto = propto;
   slot.state = Exchange::Slot::ASKED;
   if (slot.server_sleeps) send(socket_(), "", 1, MSG_NOSIGNAL);
@@ -137,7 +136,7 @@ const Eigen::VectorXd& Sharing::wait(int sweep) {
   if (!call.is_sent) return call.lane->wait();
   const bool is_answered = receive(sweep);
   if (is_answered && call.is_proved) return call.answer;
-  call.lane->launch(call.values, call.propto);
+  call.lane->launch(call.propto);
   const Eigen::VectorXd& own = call.lane->wait();
   if (is_answered) {
     call.is_proved = !std::memcmp(own.data(), call.answer.data(), own.size() * sizeof(double));

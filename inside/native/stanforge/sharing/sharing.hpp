@@ -20,14 +20,14 @@ class Sharing {
   int add(std::shared_ptr<const CompiledSweep> sweep);
   // Between evaluations, it may become the server or a guest, or cease to be one.
   void review();
-  // The values must stay as they are until wait() returns.
-  void launch(int sweep, const double* values, bool propto);
+  // As a Lane's.
+  double* values(int sweep) { return calls_[sweep].lane->values(); }
+  void launch(int sweep, bool propto);
   const Eigen::VectorXd& wait(int sweep);
 
  private:
   struct Call {
     std::unique_ptr<Lane> lane;
-    const double* values = nullptr;
     bool propto = false, is_sent = false;
     bool is_proved = false;  // this server has given the same totals as the lane
     Eigen::VectorXd answer = {};

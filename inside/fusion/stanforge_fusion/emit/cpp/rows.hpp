@@ -1,5 +1,11 @@
 // The rows for the CPU. ../opencl/rows.cl explains them. Here each array is on the tape, from its
-// place in `starts` on, and each derivative is added to `totals` as it is found.
+// place in `starts` on, and each derivative is added to its input's `totals` as it is found.
+#define VALUES(n, at)                              \
+  const double* __restrict in##n = call.values[n]; \
+  double* __restrict by##n = call.totals[n];
+#define VALUE(type, n, at)            \
+  const type in##n = *call.values[n]; \
+  double* __restrict by##n = call.totals[n];
 #define PASSES(n, count) min(count, MOST_##n)
 #define CHECK(holds) \
   if (!(holds)) sums[0] = NAN
@@ -7,7 +13,7 @@
 #define AT(n, name, address) name[address]
 #define SHAPE(name, value) const Shape name = value;
 #define CLEAR(n, passes)
-#define GIVE(n, input, pass, slope, address) totals[at##input + (address)] += slope;
+#define GIVE(n, input, pass, slope, address) by##input[address] += slope;
 #define ELEMENT(x, row, j) x[row - 1 + (long)(j) * x##_0]
 #define WEIGHT(input, column, j) ((long)(column - 1) * in##input##_0 + (j))
 #define PRODUCT(sum, known_terms, x, input, row, terms, column) \
@@ -15,19 +21,18 @@
   for (int j = 0; j < terms; j++) sum += ELEMENT(x, row, j) * in##input[WEIGHT(input, column, j)];
 #define PREPARE_PRODUCT(sum)
 #define OWN_PRODUCT PRODUCT
+#define SLICED_PRODUCT(n, ...) PRODUCT(__VA_ARGS__)
 #define GIVE_PRODUCT(n, input, pass, slope, x, terms, row, column) \
-  for (int j = 0; j < terms; j++)                                  \
-    totals[at##input + WEIGHT(input, column, j)] += slope * ELEMENT(x, row, j);
+  for (int j = 0; j < terms; j++) by##input[WEIGHT(input, column, j)] += slope * ELEMENT(x, row, j);
 
-static void $name(const HostCall& call) {
-  const double *known = call.known, *__restrict values = call.values;
-  double* __restrict totals = call.totals;
+static double $name(const HostCall& call) {
+  const double* known = call.known;
   const int constants = call.constants;
   double sums[1] = {0};
   $inputs;
   $before;
-  for (int row = 0; row < call.rows; row++) {
+  for (int row = 0, rows = call.rows; row < rows; row++) {
     $row;
   }
-  totals[0] = sums[0];
+  return sums[0];
 }

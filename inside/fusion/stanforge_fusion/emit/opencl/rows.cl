@@ -8,13 +8,18 @@
 //   HELD_n     where its derivatives stand among a work-item's `sums`, which are registers, or 0.
 //              SIZE_n and HEIGHT_n are then its number of elements, and of rows
 //   INDEXED_n  where they stand in a work-item's `indexed`, counted from 1, or 0
+//   SWITCH_n   the value of one that says whether a region is on, or a branch was reached
 // For each read of a parameter
 //   SLOPES_n   whether it writes rows of `slopes` instead, from FIRST_n on. A product's derivative
 //              then has BLOCKS_n blocks of columns in each group's record, from WIDE_n on
+//   SLICES_n   of a wide product: in how many slices fused_slices leaves it. These stand on
+//              the tape after the ARRAYS numbers of the rows, and AHEAD_n other slices
 // For each array of a row
 //   KIND_n     PRIVATE, or ON_TAPE, where it begins at START_n for each of ITEMS work-items
 //   STEP_n     how far apart its elements are. On a GPU, neighbouring work-items' lie between them
 
+#define VALUES(n, at) global const double* in##n = values + (int)known[at];
+#define VALUE(type, n, at) const type in##n = values[(int)known[at]];
 #define PASSES(n, count) (EXACT_##n ? MOST_##n : min(count, MOST_##n))
 #define SLOPE(n, pass) slopes[(long)(FIRST_##n + (pass)) * rows + row]
 #define CHECK(holds) \
@@ -80,6 +85,35 @@
   PRODUCT(sum, known_terms, x, input, row, (GROUP == 1 ? 0 : terms), column)                \
   if (GROUP == 1 && !SIZE_##input) sum = sum##_ahead[row - sum##_first];
 
+// Few rows of many columns would leave most of a GPU idle, and a CPU waiting for its memory.
+#define SLICED_PRODUCT(n, sum, known_terms, x, input, row, terms, column)        \
+  OWN_PRODUCT(sum, known_terms, x, input, row, (SLICES_##n ? 0 : terms), column) \
+  _Pragma("unroll 8") for (int slice = 0; slice < SLICES_##n; slice++) sum +=    \
+      tape[ARRAYS + (long)(AHEAD_##n + slice) * rows + row - 1];
+#define SLICE(n, x, input, terms)                                                            \
+  if (slice < SLICES_##n) {                                                                  \
+    global double* restrict out = tape + ARRAYS + (long)(AHEAD_##n + slice) * rows;          \
+    const int width = (terms + SLICES_##n - 1) / max(1, SLICES_##n), left = slice * width;   \
+    const int right = min(left + width, terms), end = min(first + span, (int)rows);          \
+    if (GROUP == 1) {                                                                        \
+      for (int i = first; i < end; i++) out[i] = 0;                                          \
+      int j = left;                                                                          \
+      for (; j + 4 <= right; j += 4)                                                         \
+        for (int i = first; i < min(end, x##_0); i++) {                                      \
+          double sum = out[i];                                                               \
+          EACH(k, 4) sum += TERM(x, input, i + 1, 1, j + k);                                 \
+          out[i] = sum;                                                                      \
+        }                                                                                    \
+      for (; j < right; j++)                                                                 \
+        for (int i = first; i < min(end, x##_0); i++) out[i] += TERM(x, input, i + 1, 1, j); \
+    } else if (first < min(end, x##_0)) {                                                    \
+      double sum = 0;                                                                        \
+      _Pragma("unroll 8") for (int j = left; j < right; j++) sum +=                          \
+          TERM(x, input, first + 1, 1, j);                                                   \
+      out[first] = sum;                                                                      \
+    }                                                                                        \
+  }
+
 // The second slope is the row of x, or 0 where the product was not reached.
 #define GIVE_PRODUCT(n, input, pass, slope, x, terms, own_row, column)                            \
   if (HELD_##input) {                                                                             \
@@ -113,10 +147,11 @@
     ADD_UP(block, WIDE_BLOCK, scratch, parts + piece * RECORD + WIDE_##n + own_block * WIDE_BLOCK) \
   }
 
-kernel void fused_rows(uint rows, uint chunk, int constants, global const double* restrict known,
-                       global const double* restrict values, global double* restrict parts,
-                       global double* restrict tape$data) {
+kernel void fused_rows(uint rows, uint chunk, int constants, uint first_part,
+                       global const double* restrict known, global const double* restrict values,
+                       global double* restrict parts, global double* restrict tape$data) {
   local double scratch[SCRATCH];
+  parts += first_part;
   global double* slopes = parts + (long)((rows - 1) / chunk + 1) * RECORD;
   double sums[SUMS], indexed[INDEXED + 1];
   EACH(s, SUMS) sums[s] = 0;
@@ -132,14 +167,27 @@ kernel void fused_rows(uint rows, uint chunk, int constants, global const double
   }
 }
 
+// A group takes one slice of the columns, and `chunk` rows.
+#if SLICES
+kernel void fused_slices(uint rows, uint chunk, int unused, uint first_part,
+                         global const double* restrict known, global const double* restrict values,
+                         global double* restrict parts, global double* restrict tape$data) {
+  const int slice = GROUP_NUMBER % SLICES, span = chunk / GROUP;
+  const int first = GROUP_NUMBER / SLICES * chunk + get_local_id(0) * span;
+  $inputs;
+  $slices;
+}
+#endif
+
 // The derivatives of the products that are too wide to be held. So that the whole GPU has work, a
 // group takes one piece of the rows and one block of columns. There are no more pieces than
 // records.
 #if BLOCKS
-kernel void fused_columns(uint rows, uint chunk, int records, global const double* restrict known,
-                          global const double* restrict values, global double* restrict parts,
-                          global double* restrict tape$data) {
+kernel void fused_columns(uint rows, uint chunk, int records, uint first_part,
+                          global const double* restrict known, global const double* restrict values,
+                          global double* restrict parts, global double* restrict tape$data) {
   local double scratch[SCRATCH];
+  parts += first_part;
   global double* slopes = parts + (long)records * RECORD;
   const int piece = GROUP_NUMBER / BLOCKS, own_block = GROUP_NUMBER % BLOCKS;
   $inputs;

@@ -1,0 +1,1 @@
+"""Hand-written models against their twins in JAX."""
