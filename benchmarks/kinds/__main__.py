@@ -50,7 +50,9 @@ def main() -> None:
         print(json.dumps(what | found), flush=True)
 
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as writers:
-        write = partial(_write, twins=given.twins, scale=given.scale, folder=given.data or Path(scratch))
+        write = partial(
+            _write, twins=given.twins, scale=given.scale, folder=given.data or Path(scratch)
+        )
         files = list(writers.map(write, names if given.builds else ()))
         for label, folder in given.builds:
             for name, data in zip(names, files, strict=True):
@@ -59,7 +61,7 @@ def main() -> None:
                     found = measure(folder / name, data, chains, chains > 1, given.seconds)
                     report(name, label, figure, found)
     for name in names if given.jax else ():
-        from .peer import Twin  # noqa: PLC0415
+        from .peer import Twin
 
         arrays, count = twins["make"](name, given.scale)
         twin = Twin(twins["density"](name, arrays), arrays, count)

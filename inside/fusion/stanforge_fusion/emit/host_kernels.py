@@ -24,11 +24,10 @@ def wanted(program: Program) -> set[Op]:
     has_loops = any(
         any(each.kind == "for" for each in tree.statements([step.statement]))
         or lists.is_over_chains(sweep)
-        or sweep.args == (ONE,)
         for step, _, sweep in program.sweeps
         if sweep.has_data
     )
-    return {sweep for _, _, sweep in program.sweeps if has_loops or not sweep.has_data}
+    return {it for _, _, it in program.sweeps if has_loops or it.args == (ONE,) or not it.has_data}
 
 
 def _functions(sweeps: Sequence[Op | None]) -> Iterator[str]:

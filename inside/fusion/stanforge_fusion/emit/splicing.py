@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..front import cpp
 from ..front.tree import Stmt
 from ..ir import ops
+from ..ir.declines import Reason
 from ..ir.program import Branch, Program, Step, outermost
 from ..library import lists
 from ..passes.guesses import CHAINS
@@ -66,14 +67,15 @@ class _Splicer:
         self._actions = {step: host.actions(step.ops) for step in program.steps}
         self._told: dict[Step, list[str]] = {}
         for number, step in enumerate(program.steps):
-            told = list(host.telling(step.ops, step.region))
+            told = [f'fused__.leave({it}, "{Reason.TAPED.value}");' for it in sorted(step.tapes)]
+            told += host.telling(step.ops, step.region)
             head = f"if (fused__.is_new({number}))"
             self._told[step] = [*braced(head, [*told, "fused__.review_attempt();"])] * bool(told)
             self.paths.setdefault(step.path, len(self.paths))
 
     def _replacement(self, step: Step, stans: str, names: Mapping[str, str]) -> list[str]:
         if step.decline:
-            return [stans] * bool(stans)
+            return [*self._told[step], *[stans] * bool(stans)]
         lines = list(self._told[step])
         actions = [
             cpp.TOKEN.sub(lambda it: names.get(it[0], it[0]), it) for it in self._actions[step]

@@ -12,6 +12,7 @@ class Reason(Enum):
 
     # What loses nothing.
     PARAMETERS = "it reads and constrains parameters"
+    TAPED = "Stan's own code reads these parameters"
     NO_SUM = "it has no sum over rows"
     NO_DATA = "it reads no rows of data"
     UNREAD = "no sum over rows reads it"

@@ -50,6 +50,8 @@ class Step:
     """Why the host computes some of a statement that is fused."""
     region: int = -1
     """The steps of a region are on the device together, or not at all."""
+    tapes: frozenset[int] = frozenset()
+    """The regions of parameters that Stan's code reads, if the data lead to this step."""
 
 
 @dataclass(frozen=True)

@@ -189,7 +189,9 @@ def density(builder: Builder, name: str, given: Sequence[Value], propto: bool) -
         raise Reason.NO_KERNEL_FOR(name, "several outcomes at once")
     shapes = [it.shape[:1] for it, rank in zip(args, ranks, strict=True) if len(it.shape) > rank]
     if not (shapes or builder.in_kernel):
-        raise Reason.JOINS_ROWS(name)
+        if max(ranks) > 1 or not any(each.op.has_parameters for each in args):
+            raise Reason.JOINS_ROWS(name)
+        shapes = [(ops.ONE,)]  # one row, which keeps its parameters off the tape
     if name in ("multi_normal_lpdf", "multi_student_t_lpdf") and (whole := args[-1].stan):
         # The host finds its Cholesky factor once, for all the rows.
         factor = values.host_call(builder, "cholesky_decompose", whole.attr.expr.type, whole)

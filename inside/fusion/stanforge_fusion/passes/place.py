@@ -107,10 +107,12 @@ class _Placed(Rewriter):
         self._named = {op.args[0] for op in every if op.kind == "either" and _variable(op)}
 
     def step(self, step: Step) -> Step:
+        taped = sorted(self._storing.taping[step] - self._storing.held.keys())
+        own = replace(step, tapes=frozenset(map(self._regions.of, taped)))
         if decline := self._storing.declines.get(step):
-            return replace(step, ops=(), writes=frozenset(), decline=decline, partly=None)
+            return replace(own, ops=(), writes=frozenset(), decline=decline, partly=None)
         self._region = self._regions.of(step)
-        return replace(super().step(step), region=self._region)
+        return replace(super().step(own), region=self._region)
 
     def _effect(self, kind: ops.Kind, value: Op) -> None:
         self.builder.pure(Op(kind, (self.value(value),)))

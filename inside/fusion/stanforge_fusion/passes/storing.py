@@ -16,7 +16,7 @@ from enum import Enum, Flag, auto
 from ..ir import ops
 from ..ir.declines import Decline, Reason
 from ..ir.ops import ONE, Op
-from ..ir.program import Step, outermost
+from ..ir.program import Path, Step, outermost
 from ..library.lists import is_call, is_over_chains
 from .reads import Access, accesses, depends_on, is_gathered
 
@@ -72,6 +72,10 @@ class Storing:
         self.declines: dict[Step, Decline] = {}
         self.choices: dict[Op, Choice] = {}
         self._writers: dict[str, list[Step]] = defaultdict(list)
+        self.taping: dict[Step, set[str]] = defaultdict(set)
+        """The parameters that are held only if the data lead to that step."""
+        read = (op.args[0] for step in steps for op in step.ops if op.kind == "parameter")
+        self._parameters = {each.attr.container for each in read if each.is_host("variable")}
         for step in steps:
             for name in step.writes:
                 self._writers[name].append(step)
@@ -86,6 +90,7 @@ class Storing:
             self._demands: dict[Op, _Demand] = defaultdict(_Demand)
             self._prices: dict[Op, float] = {}
             self._on_host: set[Op] = set()
+            self._seen: dict[Path, set[Op]] = defaultdict(set)
             self._sources: dict[Op, _Source] = {}
             for step in (each for each in steps if each not in self.declines):
                 self._trace(step)
@@ -99,10 +104,12 @@ class Storing:
         if step not in self.declines:
             self.declines[step] = decline
             for name in sorted(step.mentions):
-                self._hold(name, decline.holding(name))
+                self._hold(step, name, decline.holding(name))
 
-    def _hold(self, name: str, decline: Decline) -> None:
-        if name not in self.held:
+    def _hold(self, step: Step, name: str, decline: Decline) -> None:
+        if name in self._parameters and step.path and all(it.is_fixed for it in step.path):
+            self.taping[step].add(name)
+        elif name not in self.held:
             self.held[name] = decline
             for each in self._writers[name]:
                 self._leave(each, decline)
@@ -132,14 +139,15 @@ class Storing:
             self._leave(step, Reason.NO_DATA.of(step.statement))
 
     def _use_on_host(self, step: Step, values: Iterable[Op], reason: Reason | None = None) -> None:
-        waiting = list(values)
+        waiting, seen = list(values), self._seen[step.path]
         while waiting:
-            if (op := waiting.pop()).floats and op not in self._on_host:
+            if (op := waiting.pop()).floats and op not in seen:
+                seen.add(op)
                 self._on_host.add(op)
                 waiting += op.args
                 if op.is_host("variable") and op.rank:
                     own = (reason or Reason.NEEDED_WHOLE).of(step.statement, op.attr.container)
-                    self._hold(op.attr.container, own if reason else step.partly or own)
+                    self._hold(step, op.attr.container, own if reason else step.partly or own)
 
     def _give_to_kernels(self, step: Step, values: Iterable[Op]) -> None:
         self._use_on_host(step, (each for each in values if not each.is_parameter))
