@@ -34,7 +34,7 @@ def compile_checks(record, out, *options, cmdstan=None):
     flags = [flag for flag in _setting(record, "HEADER_FLAGS") if flag != "-O2"]
     libraries = [root / "lib/stanforge/tbb", root / "lib"]
     linking = [f"-{how}{folder}" for folder in libraries for how in ("L", "Wl,-rpath,")]
-    linking += ["-fuse-ld=lld", "-ldl", *_setting(record, "LDLIBS")]
+    linking += ["-fuse-ld=lld", "-Wl,--wrap=malloc", "-ldl", *_setting(record, "LDLIBS")]
     toolchain = root / "bin/cmdstan/toolchain"
     argv = [toolchain / "bin/clang++", *flags, "-isystem", toolchain / "include", *options]
     done = subprocess.run(

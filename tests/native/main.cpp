@@ -19,6 +19,7 @@ void report(const std::string& name, double number) {
   std::cout << name << " " << number << std::endl;
 }
 
+#include "samplers.hpp"
 #include "repairs.hpp"
 #ifndef STOCK
 #include "additions.hpp"

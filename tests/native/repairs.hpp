@@ -142,6 +142,15 @@ CHECK(sparse_weights) {
 }
 
 // Stan's own code takes five words of the arena for each element.
+// With an argument, it gives the digests to compare with another build's.
+CHECK(lean_sampler) {
+  using namespace samplers;
+  const uint32_t nuts = digest<Nuts>(), hmc = digest<Static>();
+  if (!arguments.empty()) return report("nuts", nuts), report("static", hmc);
+  const bool is_same = nuts == digest<StansNuts>() && hmc == digest<StansStatic>();
+  report("right", is_same && is_lean<Nuts>() && is_lean<Static>());
+}
+
 CHECK(std_normal) {
   const Eigen::Matrix<var, -1, 1> y = Eigen::VectorXd::LinSpaced(100, 1, 100);
   auto& arena = stan::math::ChainableStack::instance_->memalloc_;

@@ -70,6 +70,13 @@ def test_it_is_wrong_without(unpatched, refusing_unsized, name):
 
 
 @pytest.mark.slow
+def test_the_sampler_takes_the_steps_of_stock_stan(plain, unpatched):
+    ours, stock = (findings(each, "lean_sampler", "digests") for each in (plain, unpatched))
+    assert ours == stock
+    assert set(ours) == {"nuts", "static"}
+
+
+@pytest.mark.slow
 def test_precompiled_kernels_lose_their_source_without(built, stock_cmdstan, tmp_path):
     ours = Path(built().location, "bin/cmdstan")
 
