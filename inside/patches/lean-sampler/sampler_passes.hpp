@@ -1,8 +1,10 @@
 #pragma once
 #include <Eigen/Core>
+#include <stanforge/patches/sharing_out.hpp>
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 // The sampler's arithmetic on vectors, each function in one pass. Every number is rounded as in
 // Stan's separate passes. An operator of Lanes is a function, so no product joins a sum in an FMA.
@@ -45,14 +47,14 @@ struct Place {
   }
 };
 
-// Calls `visit(place, sums)` on every element, and gives the K sums that it adds to. The order is
-// that of Eigen's redux_impl: two packets of running sums, their total, an odd packet, the total of
-// the lanes, and the last elements. Without packets, Eigen has one running sum.
+// Calls `visit(place, sums)` on each element from i on, and gives the K sums that it adds to. The
+// order is that of Eigen's redux_impl: two packets of running sums, their total, an odd packet, the
+// total of the lanes, and the last elements. Without packets, Eigen has one running sum.
 template <int K, typename Visit>
-STANFORGE_INLINE inline std::array<double, K> in_eigens_order(Eigen::Index size, Visit visit) {
+STANFORGE_INLINE inline std::array<double, K> in_eigens_order(Eigen::Index i, Eigen::Index size,
+                                                              Visit visit) {
   using Packet = Eigen::internal::packet_traits<double>::type;
   constexpr int PACKET = sizeof(Packet) / sizeof(double);
-  Eigen::Index i = 0;
   std::array<Lanes<1>, K> totals{};
   if constexpr (PACKET > 1) {
     std::array<Lanes<2 * PACKET>, K> running{};
@@ -82,17 +84,33 @@ STANFORGE_INLINE inline std::array<double, K> in_eigens_order(Eigen::Index size,
 // Two of SSE's packets fit one of AVX's registers, so the order stays as it is.
 #if defined(__x86_64__) && !defined(__AVX__)
 template <int K, typename Visit>
-__attribute__((target("avx2"))) std::array<double, K> with_avx2(Eigen::Index size, Visit visit) {
-  return in_eigens_order<K>(size, visit);
+__attribute__((target("avx2"))) std::array<double, K> with_avx2(Eigen::Index first,
+                                                                Eigen::Index end, Visit visit) {
+  return in_eigens_order<K>(first, end, visit);
 }
 #endif
 
 template <int K, typename Visit>
-std::array<double, K> pass(Eigen::Index size, Visit visit) {
+std::array<double, K> pass_between(Eigen::Index first, Eigen::Index end, Visit visit) {
 #if defined(__x86_64__) && !defined(__AVX__)
-  if (__builtin_cpu_supports("avx2")) return with_avx2<K>(size, visit);
+  if (__builtin_cpu_supports("avx2")) return with_avx2<K>(first, end, visit);
 #endif
-  return in_eigens_order<K>(size, visit);
+  return in_eigens_order<K>(first, end, visit);
+}
+
+template <int K, typename Visit>
+std::array<double, K> pass(Eigen::Index size, Visit visit) {
+  const ShareOut share = share_out;
+  if (!share || size < LONG) return pass_between<K>(0, size, visit);
+  std::vector<std::array<double, K>> blocks((size + BLOCK - 1) / BLOCK);
+  share(blocks.size(), [&](long block) {
+    blocks[block] = pass_between<K>(block * BLOCK, std::min(size, (block + 1) * BLOCK), visit);
+  });
+  std::array<double, K> sums{};
+  for (const auto& each : blocks) {
+    for (int k = 0; k < K; ++k) sums[k] += each[k];
+  }
+  return sums;
 }
 
 // Hidden from the compiler, which would turn `p - e * -g` into `p + e * g`. That changes the sign

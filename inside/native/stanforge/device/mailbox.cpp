@@ -1,3 +1,4 @@
+#include <stanforge/device/crew.hpp>
 #include <stanforge/device/mailbox.hpp>
 
 namespace stanforge {
@@ -7,8 +8,6 @@ namespace {
 constexpr std::uint64_t NOT_ARRIVED = 0xFFF4'0000'0000'0001;
 // After this long, the driver's own way of waiting costs little more.
 constexpr std::chrono::microseconds LONGEST_WATCH(2000);
-// The numbers in a line of the cache.
-constexpr std::size_t LINE = 8;
 
 }  // namespace
 
@@ -23,7 +22,6 @@ Mailbox::Mailbox(const std::vector<int>& places, int totals, Use use, const cl::
       totals_(totals) {
   if (shared_) empty();
   while (copied_ < places.size() && places[copied_] == int(copied_)) copied_++;
-  copied_ -= copied_ % LINE;
 }
 
 void Mailbox::expect() {
@@ -32,19 +30,23 @@ void Mailbox::expect() {
   patience_ends_ = Clock::now() + LONGEST_WATCH;
 }
 
-// Says whether that was the last of them.
+// Says whether that was the last of them. They come roughly in order, so the threads set out only
+// once the last has come.
 bool Mailbox::take_copies() {
-  double* totals = totals_.data();
-  for (; taken_ < copied_; taken_ += LINE) {
+  if (taken_ >= copied_) return true;
+  if (shared_[copied_ - 1] == NOT_ARRIVED) return false;
+  std::atomic<bool> is_whole = true;
+  const auto* numbers = const_cast<const std::uint64_t*>(shared_);
+  crew::each_piece(copied_, [&](long first, long count) {
+    double* own = totals_.data() + first;
+    std::memcpy(own, numbers + first, count * sizeof(double));
     bool is_missing = false;
-    for (std::size_t i = taken_; i < taken_ + LINE; i++) {
-      const std::uint64_t bits = shared_[i];
-      is_missing |= bits == NOT_ARRIVED;
-      totals[i] = __builtin_bit_cast(double, bits);
-    }
-    if (is_missing) return false;
-  }
-  return true;
+    for (long i = 0; i < count; i++)
+      is_missing |= __builtin_bit_cast(std::uint64_t, own[i]) == NOT_ARRIVED;
+    if (is_missing) is_whole = false;
+  });
+  if (is_whole) taken_ = copied_;
+  return is_whole;
 }
 
 bool Mailbox::take_arrivals() {
@@ -59,7 +61,9 @@ bool Mailbox::take_arrivals() {
 }
 
 void Mailbox::empty() {
-  std::fill_n(const_cast<std::uint64_t*>(shared_), places_.size(), NOT_ARRIVED);
+  crew::each_piece(places_.size(), [this](long first, long count) {
+    std::fill_n(const_cast<std::uint64_t*>(shared_) + first, count, NOT_ARRIVED);
+  });
 }
 
 bool Mailbox::is_due() {

@@ -115,7 +115,7 @@ Counts DeviceSweep::survey(const Member& member, const CompiledSweep::Kernels& k
 void DeviceSweep::launch(bool propto) {
   double* values = sharing_.values(number_);
   for (const auto& [input, span] : spans_) {
-    if (is_there(input)) std::copy_n(inputs_[input].values, span.size, values + span.first);
+    if (is_there(input)) crew::copy(inputs_[input].values, span.size, values + span.first);
   }
   totals_ = nullptr;
   sharing_.launch(number_, propto);

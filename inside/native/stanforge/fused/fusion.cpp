@@ -38,7 +38,14 @@ Eigen::ArrayXd numbers_at(const Eigen::ArrayXd& point, T* parameters, Evaluate e
   return numbers;
 }
 
-bool is_finite(const Eigen::VectorXd& x) { return (x * 0).sum() == 0; }  // allFinite() is scalar
+// allFinite() is not vectorised.
+bool is_finite(const Eigen::VectorXd& x) {
+  std::atomic<bool> found = true;
+  crew::each_piece(x.size(), [&](long first, long count) {
+    if ((x.segment(first, count) * 0).sum() != 0) found = false;
+  });
+  return found;
+}
 
 template <typename Action>
 struct AtExit {
@@ -64,6 +71,7 @@ class Fusion::State {
                 Eigen::VectorXd& gradient, std::ostream* out) {
     if (!placement.has_any_on()) return false;
     const stan::math::nested_rev_autodiff tape;
+    sampler::share_out = crew::share_out;
     unmade_.resize(point.size());
     asked_at_ = point.data();
     const AtExit at_exit{[this] { asked_at_ = nullptr; }};
@@ -189,7 +197,10 @@ class Fusion::State {
     const long count = evaluation.count;
     T* const variables = evaluation.parameters;
     sweeps.begin(evaluation.propto);
-    parameters.begin(point, gradient_.setZero(count).data());
+    gradient_.resize(count);
+    crew::each_piece(count,
+                     [&](long first, long size) { gradient_.segment(first, size).setZero(); });
+    parameters.begin(point, gradient_.data());
     is_attempt = true;
     const AtExit at_exit{[this] {
       is_attempt = false;

@@ -1,5 +1,6 @@
 #pragma once
 #include <stanforge/device/argument.hpp>
+#include <stanforge/device/crew.hpp>
 #include <numeric>
 #include <optional>
 
@@ -24,7 +25,10 @@ struct SweepInput {
   void gain(double weight, const double* derivatives) const {
     if (argument) argument->gain(weight, derivatives);
     if (!adjoints) return;
-    Eigen::VectorXd::Map(adjoints, count()) += weight * Eigen::VectorXd::Map(derivatives, count());
+    crew::each_piece(count(), [&](long first, long size) {
+      Eigen::VectorXd::Map(adjoints + first, size) +=
+          weight * Eigen::VectorXd::Map(derivatives + first, size);
+    });
   }
 
   // What an evaluation took lasts no longer than its tape.

@@ -15,6 +15,8 @@ constexpr double TAPE_BUDGET = 32 << 20;
 constexpr int HEAVY_STEPS = 64, WARP = 32;
 // A CPU goes down the columns of a wide product, and needs this many rows to get up to speed.
 constexpr int SHORTEST_COLUMN = 256;
+// A GPU finds the derivatives by this many columns of weights from one reading of the data.
+constexpr int MOST_TOGETHER = 4;
 // A slice has at least this many columns. A CPU takes this many rows of one at a time.
 constexpr int NARROWEST_SLICE = 64, TALLEST_SLICE = 4096;
 // The work-items that keep one unit of a GPU busy, and the groups that keep a CPU's cores so.
@@ -139,15 +141,20 @@ void Layout::place_reads() {
     define("WIDE", wide, n);
     table.push_back(has_slopes ? std::min<double>(slopes, INT_MAX) : -1);
     slopes += has_slopes * (1 + is_product) * product_of(read.loops);
+    int own_blocks = 0, columns = 1, together = 1;
     if (has_slopes && is_product) {
       const int all = own.size / std::max(1, own.height);
-      const int columns = read.has_columns ? std::min<double>(all, product_of(read.loops)) : 1;
+      columns = read.has_columns ? std::min<double>(all, product_of(read.loops)) : 1;
       for (int column = 0; column < columns; column++) {
         add_to_record(own.first + column * own.height, counts_.most[read.width], WIDE_BLOCK);
       }
+      together = std::clamp(columns, 1, device_.units ? MOST_TOGETHER : 1);
+      own_blocks = divide_up(columns, together) * divide_up(counts_.most[read.width], WIDE_BLOCK);
     }
-    define("BLOCKS", (record.size() - wide) / WIDE_BLOCK, n);
-    blocks = std::max<int>(blocks, (record.size() - wide) / WIDE_BLOCK);
+    define("COLUMNS", columns, n);
+    define("TOGETHER", together, n);
+    define("BLOCKS", own_blocks, n);
+    blocks = std::max(blocks, own_blocks);
   }
   define("RECORD", record.size());
   define("BLOCKS", blocks);

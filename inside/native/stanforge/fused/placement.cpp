@@ -10,9 +10,9 @@ using Amount = Plan::Amount;
 // In nanoseconds: a trip under WSL2, and a value's way to the device with its derivative's way
 // back.
 constexpr double TRIP_UNDER_WSL = 150e3, SENT_VALUE = 6;
-// A consumer card has the double-precision power of about this many cores, and one of its
+// Each unit of a consumer card has the double-precision power of about one core, and one of its
 // work-items is about this many times slower than a core.
-constexpr double CORES_OF_A_GPU = 25, SLOWNESS_OF_AN_ITEM = 100;
+constexpr double SLOWNESS_OF_AN_ITEM = 100;
 // Not its real number, which would make the draws depend on the cores that a job is given.
 constexpr double CORES_OF_A_CPU = 2;
 // Fewer rows than this are seldom alike enough to keep both busy.
@@ -41,7 +41,7 @@ double time_on_device(double rows, double work) {
     return SLOWNESS_OF_POCL * work *
            std::max(std::ceil(rows / CORES_OF_A_CPU), std::min(rows, FEW_ROWS));
   if (work > LONGEST_ROW) return TOO_LONG;
-  return work * std::max(rows / CORES_OF_A_GPU, SLOWNESS_OF_AN_ITEM);
+  return work * std::max(rows / Device::current().units, SLOWNESS_OF_AN_ITEM);
 }
 
 }  // namespace

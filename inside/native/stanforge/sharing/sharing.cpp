@@ -8,6 +8,8 @@ namespace {
 
 // A shorter run has nothing to gain.
 constexpr long EVALUATIONS_ALONE = 100;
+// With more values than this, the server takes longer to copy them than the card to change hands.
+constexpr long MOST_VALUES = 50'000;
 constexpr std::chrono::milliseconds BETWEEN_REVIEWS(20), AFTER_REFUSAL(1000);
 // A guest spins for its answer, and then looks for it between naps.
 constexpr std::chrono::microseconds LONGEST_SPIN(1000), NAP(100);
@@ -68,6 +70,9 @@ void Sharing::review() {
   next_review_ = Clock::now() + BETWEEN_REVIEWS;
   if (shared_ != sweeps_.size()) leave();
   if (serves_ || exchange_ || !is_wanted()) return;
+  long values = 0;
+  for (const auto& each : sweeps_) values += each->values;
+  if (values > MOST_VALUES && !is_forced()) return;
   try {
     if (!socket_) {
       join();

@@ -11,7 +11,8 @@
 //   SWITCH_n   the value of one that says whether a region is on, or a branch was reached
 // For each read of a parameter
 //   SLOPES_n   whether it writes rows of `slopes` instead, from FIRST_n on. A product's derivative
-//              then has BLOCKS_n blocks of columns in each group's record, from WIDE_n on
+//              then has BLOCKS_n blocks of columns in each group's record, from WIDE_n on.
+//              A block serves TOGETHER_n of the weights' COLUMNS_n
 //   SLICES_n   of a wide product: in how many slices fused_slices leaves it. These stand on
 //              the tape after the ARRAYS numbers of the rows, and AHEAD_n other slices
 // For each array of a row
@@ -130,21 +131,36 @@
 
 // If the weights have columns, each is one pass's. With no branch, a GPU has all of a block's loads
 // in flight at once.
-#define SUM_COLUMNS(n, x, terms, has_columns, passes)                                              \
-  if (own_block < BLOCKS_##n) {                                                                    \
-    const int across = max(1, (terms + WIDE_BLOCK - 1) / WIDE_BLOCK);                              \
-    const int column = own_block / across, left = own_block % across * WIDE_BLOCK;                 \
-    double block[WIDE_BLOCK];                                                                      \
-    EACH(j, WIDE_BLOCK) block[j] = 0;                                                              \
-    EACH_ROW(row, piece) {                                                                         \
-      for (int turn = 0; turn < (has_columns ? 1 : passes); turn++) {                              \
-        const double slope = SLOPE(n, 2 * (column + turn));                                        \
-        const long own_row = SLOPE(n, 2 * (column + turn) + 1);                                    \
-        if (own_row > 0)                                                                           \
-          EACH(j, WIDE_BLOCK) block[j] += slope * ELEMENT(x, own_row, min(left + j, terms - 1));   \
-      }                                                                                            \
-    }                                                                                              \
-    ADD_UP(block, WIDE_BLOCK, scratch, parts + piece * RECORD + WIDE_##n + own_block * WIDE_BLOCK) \
+#define SUM_COLUMNS(n, x, terms, has_columns, passes)                                             \
+  if (own_block < BLOCKS_##n) {                                                                   \
+    const int across = max(1, (terms + WIDE_BLOCK - 1) / WIDE_BLOCK);                             \
+    const int column = own_block / across * TOGETHER_##n, left = own_block % across * WIDE_BLOCK; \
+    double block[TOGETHER_##n][WIDE_BLOCK], line[WIDE_BLOCK];                                     \
+    EACH(c, TOGETHER_##n)                                                                         \
+      EACH(j, WIDE_BLOCK) block[c][j] = 0;                                                        \
+    EACH_ROW(row, piece) {                                                                        \
+      long last_row = 0;                                                                          \
+      for (int turn = 0; turn < (has_columns ? 1 : passes); turn++) {                             \
+        double slope[TOGETHER_##n], own_row[TOGETHER_##n];                                        \
+        EACH(c, TOGETHER_##n) {                                                                   \
+          slope[c] = SLOPE(n, 2 * (min(column + c, COLUMNS_##n - 1) + turn));                     \
+          own_row[c] = SLOPE(n, 2 * (min(column + c, COLUMNS_##n - 1) + turn) + 1);               \
+        }                                                                                         \
+        EACH(c, TOGETHER_##n) {                                                                   \
+          const long own = own_row[c];                                                            \
+          if (own <= 0) continue;                                                                 \
+          if (own != last_row)                                                                    \
+            EACH(j, WIDE_BLOCK) line[j] = ELEMENT(x, own, min(left + j, terms - 1));              \
+          last_row = own;                                                                         \
+          EACH(j, WIDE_BLOCK) block[c][j] += slope[c] * line[j];                                  \
+        }                                                                                         \
+      }                                                                                           \
+    }                                                                                             \
+    global double* out = parts + piece * RECORD + WIDE_##n + left;                                \
+    EACH(c, TOGETHER_##n) {                                                                       \
+      if (column + c >= COLUMNS_##n) break;                                                       \
+      ADD_UP(block[c], WIDE_BLOCK, scratch, out + (column + c) * across * WIDE_BLOCK)             \
+    }                                                                                             \
   }
 
 kernel void fused_rows(uint rows, uint chunk, int constants, uint first_part,
