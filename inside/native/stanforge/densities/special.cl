@@ -9,12 +9,17 @@ static inline double log_sqrt_two_pi() { return 0.91893853320467274178; }
 // count * value, where a count of 0 hides a value that is infinite.
 static inline double times(double count, double value) { return count == 0 ? 0 : count * value; }
 
-// lgamma(x), less Stirling's approximation.
-static inline double stirling_error(double x) {
-  if (x < ASYMPTOTIC) return lgamma(x) - ((x - 0.5) * log(x) - x + log_sqrt_two_pi());
+static inline double stirling(double x) { return (x - 0.5) * log(x) - x + log_sqrt_two_pi(); }
+
+static inline double stirling_series(double x) {
   const double r = 1 / x, s = r * r;
   const double tail = 1.0 / 1680 - s * (1.0 / 1188 - s * (691.0 / 360360 - s / 156));
   return r * (1.0 / 12 - s * (1.0 / 360 - s * (1.0 / 1260 - s * tail)));
+}
+
+// lgamma(x), less Stirling's approximation.
+static inline double stirling_error(double x) {
+  return x < ASYMPTOTIC ? lgamma(x) - stirling(x) : stirling_series(x);
 }
 
 static inline double digamma_series(double x) {
@@ -147,9 +152,14 @@ static inline double beta_saddle_slope(double a, double b, Odds odds) {
 // Beyond this, erfc is found from its continued fraction, which does not underflow.
 enum { ERFC_TAIL = 5 };
 
-// The r in erfc(w) = exp(-w^2) / (sqrt(pi) (w + r)).
+// The r in erfc(w) = exp(-w^2) / (sqrt(pi) (w + r)). The fraction is divided out only at the end.
 static inline double erfc_remainder(double w) {
-  double remainder = 0;
-  for (int k = 20; k > 0; k--) remainder = 0.5 * k / (w + remainder);
-  return remainder;
+  const double r = 1 / w, s = r * r;
+  double numerator = 0, denominator = 1;
+  for (int k = 20; k > 0; k--) {
+    const double next = denominator + s * numerator;
+    numerator = 0.5 * k * denominator;
+    denominator = next;
+  }
+  return r * numerator / denominator;
 }
