@@ -45,12 +45,12 @@ def is_fused_whole(record, model):
     return bool(program.sweeps) and not any(re.fullmatch(r"N(_[a-z]\w*)?", it) for it in sizes)
 
 
-def test_a_model_with_a_declined_cdf_is_not_whole(built, tmp_path):
+def test_a_model_with_a_declined_function_is_not_whole(built, tmp_path):
     model = tmp_path / "censored.stan"
-    for family, scale, is_whole in (("normal", "1", True), ("skew_normal", "1, 2", False)):
+    for location, is_whole in (("mu * y", True), ("lambert_w0(mu * y)", False)):
         model.write_text(
             "data { int N; vector[N] y, above; } parameters { real mu; } model {"
-            f"y ~ normal(mu, 1); target += {family}_lccdf(above | mu, {scale}); }}"
+            f"y ~ normal(mu, 1); target += skew_normal_lccdf(above | {location}, 1, 2); }}"
         )
         assert is_fused_whole(built(), model) == is_whole
 

@@ -93,7 +93,7 @@ def test_the_notice_names_the_line_that_holds_the_work_and_its_cause(run):
     found = run(4, 5003, STANFORGE_HOST_LIMIT="0")
     assert found.report["evaluations"] and 0.05 < found.report["device_share"] < 0.5
     [notice] = found.notices
-    assert f"line {RECURRENCE} of placed.stan" in notice and "owens_t has no kernel" in notice
+    assert f"line {RECURRENCE} of placed.stan" in notice and "gamma_p has no kernel" in notice
 
 
 def test_one_series_is_compiled_for_the_cpu(run):

@@ -18,6 +18,9 @@ ARGUMENTS = {
     "ordered_probit_lpmf": ("category", "real", "cuts"),
     "beta_binomial_lpmf": ("count", "trials", "positive", "positive"),
     "von_mises_lpdf": ("real", "real", "positive"),
+    "beta_neg_binomial_lpmf": ("count", "positive", "positive", "positive"),
+    "loglogistic_lpdf": ("positive", "positive", "positive"),
+    "yule_simon_lpmf": ("trials", "positive"),
 }
 DOMAINS = {
     name: [SUITE.domains[it.partition("[")[0]] for it in arguments]

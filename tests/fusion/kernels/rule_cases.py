@@ -23,6 +23,11 @@ def _logistic(t):
     return 1 / (1 + mp.exp(-t))
 
 
+def _owens_t(h, a):
+    area = mp.quad(lambda t: mp.exp(-((h * mp.tan(t)) ** 2) / 2), [0, mp.atan(a)])
+    return mp.exp(-h * h / 2) * area / (2 * mp.pi)
+
+
 def _truncated(x):
     return mp.sign(x) * mp.floor(abs(x))
 
@@ -125,6 +130,11 @@ REALS = {
     ("erfc", 1): Case(mp.erfc, LINE),
     ("Phi", 1): Case(mp.ncdf, WIDE, _each(nan), [((-38.0,), 0)]),
     ("Phi_approx", 1): Case(lambda x: _logistic(0.07056 * x**3 + 1.5976 * x), LINE),
+    ("owens_t", 2): Case(
+        _owens_t,
+        [*PAIRS, (2.9, 0.99), (-3.1, -0.99), (0.01, 250.0), (9.0, 1e-6)],
+        edges=[((0.0, 1.0), 0.125, 0), ((inf, 2.0), 0, 0, 0), ((0.0, inf), 0.25)],
+    ),
     ("lgamma", 1): Case(lambda x: mp.log(abs(mp.gamma(x))), LINE + POSITIVE, (), [((0.0,), inf)]),
     ("tgamma", 1): Case(mp.gamma, LINE + POSITIVE, _each(0.0, -2.0)),
     ("lbeta", 2): Case(

@@ -24,12 +24,15 @@ DROPPED = {
     "normal": lambda *_: _BELL,
     "poisson": lambda n, *_: -math.lgamma(n + 1),
     "student_t": lambda *_: -math.log(math.pi) / 2,
+    "yule_simon": lambda n, *_: math.lgamma(n),
 }
 DROPPED |= dict.fromkeys(
     ("binomial_logit", "binomial_logit_glm", "beta_binomial"), DROPPED["binomial"]
 )
 DROPPED |= dict.fromkeys(("normal_id_glm", "skew_normal", "std_normal"), DROPPED["normal"])
-DROPPED |= dict.fromkeys(("poisson_log", "poisson_log_glm"), DROPPED["poisson"])
+DROPPED |= dict.fromkeys(
+    ("poisson_log", "poisson_log_glm", "beta_neg_binomial"), DROPPED["poisson"]
+)
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +64,13 @@ TRUE_DENSITIES = DENSITIES | {
         mp.binomial(m, n) * mp.beta(n + a, m - n + b) / mp.beta(a, b)
     ),
     "von_mises_lpdf": lambda y, mu, k: k * mp.cos(y - mu) - mp.log(2 * mp.pi * mp.besseli(0, k)),
+    "beta_neg_binomial_lpmf": lambda n, r, a, b: mp.log(
+        mp.binomial(n + r - 1, n) * mp.beta(a + r, b + n) / mp.beta(a, b)
+    ),
+    "loglogistic_lpdf": lambda y, a, b: (
+        DENSITIES["logistic_lpdf"](mp.log(y / a), 0, 1 / b) - mp.log(y)
+    ),
+    "yule_simon_lpmf": lambda n, a: mp.log(a * mp.beta(n, a + 1)),
 }
 
 

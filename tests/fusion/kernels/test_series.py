@@ -19,6 +19,10 @@ BESSEL = {
     "log(modified_bessel_first_kind(-k[n], z[n]))": lambda k, v, z: mp.besseli(k, z),
     "log(modified_bessel_second_kind(k[n], z[n]))": lambda k, v, z: mp.besselk(k, z),
 }
+PLAIN_BESSEL = {
+    "bessel_first_kind(k[n], -z[n])": lambda k, z: mp.besselj(k, -z),
+    "bessel_second_kind(k[n], z[n])": mp.bessely,
+}
 WIENER = "wiener_lpdf(k[n] * 0.25 | v[n], z[n], w[n], d[n])"
 
 
@@ -42,6 +46,26 @@ def test_a_bessel_function(device, term):
             "vz",
         )
     assert math.isnan(run(one_row(k=1, v=1.0, z=-1.0)).sum)
+
+
+@pytest.mark.parametrize("term", PLAIN_BESSEL)
+def test_a_bessel_function_that_oscillates(device, term):
+    run, function = kernel(device, term), PLAIN_BESSEL[term]
+    points = [(k, z) for k in (0, 1, 2, -3) for z in (1e-30, 0.7, 11.3)]
+    for k, z in [*points, (40, 0.01), (-150, 140.0), (7, 9000.0)]:
+        found = run(one_row(k=k, z=z))
+        with mp.workdps(30):
+            slope = (function(k - 1, z) - function(k + 1, z)) / 2 * (-1 if "-z" in term else 1)
+            right = [float(function(k, z)), float(slope)]
+        np.testing.assert_allclose([found.sum, *found.gradient["z"]], right, 1e-10, err_msg=f"{k}")
+    assert math.isnan(run(one_row(k=1, z=math.nan)).sum)
+
+
+def test_a_bessel_function_at_0_and_where_stan_throws(device):
+    first, second = (kernel(device, term) for term in PLAIN_BESSEL)
+    assert [first(one_row(k=k, z=0.0)).sum for k in (0, 1, -2)] == [1, 0, 0]
+    for k, z in ((0, 0.0), (1, -1.0), (200, 0.01)):
+        assert math.isnan(second(one_row(k=k, z=z)).sum)
 
 
 def _wiener(k, v, z, w, d, **_):

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from stanforge_fusion.library.densities import CLOSED_TAILS, TAILS
+from stanforge_fusion.library.densities import OTHER_TAILS, TAILS
 from tests.generated.expressions import INTEGER_DOMAINS
 from tests.generated.programs import FUNCTIONS, Call
 
@@ -11,12 +11,14 @@ _NOT_OFFLOADED = {
     "ordered_probit_lpmf": [["category"], ["real"], ["cuts"]],
     "von_mises_lpdf": [["real"], ["real"], ["positive"]],
     "beta_binomial_lpmf": [["count"], ["trials"], ["positive"], ["positive"]],
+    "beta_neg_binomial_lpmf": [["count"], ["positive"], ["positive"], ["positive"]],
+    "yule_simon_lpmf": [["category"], ["positive"]],
     "loglogistic_lpdf": [["positive"], ["positive"], ["positive"]],
     "skew_double_exponential_lpdf": [["real"], ["real"], ["positive"], ["probability"]],
 }
 _PLAIN = {name: each for name, each in (FUNCTIONS | _NOT_OFFLOADED).items() if "_glm_" not in name}
 _COMMON = ["normal_lpdf", "bernoulli_logit_lpmf", "poisson_log_lpmf", "ordered_logistic_lpmf"]
-_WITH_TAILS = [name for name in _PLAIN if name[:-5] in TAILS + CLOSED_TAILS]
+_WITH_TAILS = [name for name in _PLAIN if name[:-5] in TAILS + OTHER_TAILS]
 _GLMS = [name for name in FUNCTIONS if "_glm_" in name and "categorical" not in name]
 _OF_MU = {
     "real": "{}",

@@ -190,9 +190,18 @@ model {
       target += log_modified_bessel_first_kind(g[n] % 9, exp(x[n] + a));
       target += log(modified_bessel_first_kind(g[n] % 7 - 3, s * exp(y[n])));
       target += log(modified_bessel_second_kind(g[n] % 5, s * exp(y[n])));
+      target += bessel_first_kind(g[n] % 7 - 3, s * y[n]) + bessel_second_kind(won[n], s + exp(y[n]));
     }
   }
-  if (which == 23) { // cdfs that are cases of others
+  if (which == 23) { // cdfs that are cases of others, integrals or sums
+    for (n in 1 : N) {
+      y[n] ~ skew_normal(z[n], s, 9 * b[1]) T[-9, ];
+      y[n] ~ exp_mod_normal(z[n], s, a) T[-9, 9];
+      g[n] ~ beta_binomial(5 * g[n], exp(z[n]), s) T[1, ];
+      g[n] ~ beta_neg_binomial(s, exp(z[n]), a) T[ , 50];
+      g[n] ~ yule_simon(exp(z[n])) T[2, ];
+      target += von_mises_lccdf(atan(y[n]) | z[n], s) + owens_t(z[n], s * x[n]);
+    }
     target += chi_square_lcdf(exp(y) | s) + inv_gamma_lccdf(exp(y) | s, exp(z));
     target += pareto_lccdf(1 + exp(y) | a, s) + double_exponential_lcdf(y | z, s);
     target += rayleigh_lcdf(exp(y) | s) + beta_proportion_lccdf(inv_logit(y) | a, s);

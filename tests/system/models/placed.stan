@@ -24,7 +24,7 @@ model {
   }
   if (which == 4) {
     vector[N] mu = a * x;
-    for (n in 2 : N) mu[n] += owens_t(a, mu[n - 1]) / 9;
+    for (n in 2 : N) mu[n] += gamma_p(2.5, square(mu[n - 1])) / 9;
     y ~ student_t(4, mu, 1);
   }
   if (which == 5) {

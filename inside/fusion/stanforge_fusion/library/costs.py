@@ -8,9 +8,13 @@ from functools import cache
 
 _BY_NAME = (
     (r"(std_normal|normal|exponential|double_exponential|uniform)(_id_glm)?_lpdf", 4),
+    (r"von_mises_l?c?cdf", 1000),
+    (r"beta_neg_binomial_(l?c?cdf|lpmf)", 500),
+    (r"beta_binomial_l?c?cdf", 200),
     (r".*_l?c?cdf|.*(bessel|gamma_[pq]|inc_beta|owens_t|hypergeometric).*", 100),
     (r"wiener.*", 400),
-    (r"(neg_binomial|beta|dirichlet|von_mises|skew_normal|ordered|.*gamma).*|lbeta|lchoose", 60),
+    (r"(neg_binomial|beta|dirichlet|von_mises|skew_normal|yule|ordered).*", 60),
+    (r".*gamma.*|lbeta|lchoose", 60),
     (r".*_(lp[dm]f|rng)", 20),
     (
         r"\w+__|f?(abs|max|min)|fma|square|cube|fourth_power|sum|mean|prod|step|floor|ceil|round|inv|Fn\w+",

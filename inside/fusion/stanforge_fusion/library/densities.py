@@ -18,6 +18,7 @@ UNIVARIATE = (
     "pareto_type_2_lpdf", "poisson_lpmf", "poisson_log_lpmf", "rayleigh_lpdf",
     "scaled_inv_chi_square_lpdf", "skew_normal_lpdf", "std_normal_lpdf", "student_t_lpdf",
     "uniform_lpdf", "weibull_lpdf", "beta_binomial_lpmf", "von_mises_lpdf",
+    "beta_neg_binomial_lpmf", "loglogistic_lpdf", "yule_simon_lpmf",
 )  # fmt: skip
 
 # Their _lcdf, _lccdf and _cdf are in tails.cl.
@@ -26,11 +27,12 @@ TAILS = (
     "lognormal", "neg_binomial", "neg_binomial_2", "normal", "poisson", "std_normal", "student_t",
     "weibull",
 )  # fmt: skip
-# And these in closed_tails.cl.
-CLOSED_TAILS = (
+# And these in closed_tails.cl, integrated_tails.cl and mixed_counts.cl.
+OTHER_TAILS = (
     "beta_proportion", "chi_square", "double_exponential", "inv_chi_square", "inv_gamma",
     "loglogistic", "pareto", "pareto_type_2", "rayleigh", "scaled_inv_chi_square",
-    "skew_double_exponential",
+    "skew_double_exponential", "exp_mod_normal", "skew_normal", "von_mises", "beta_binomial",
+    "beta_neg_binomial", "yule_simon",
 )  # fmt: skip
 
 # The density of a row, once the predictor has taken the place of x, alpha and beta.
@@ -105,7 +107,7 @@ def shortcut(function: Function, args: Sequence[Op]) -> Op | None:
 
 def _is_cdf(name: str) -> bool:
     family, _, kind = name.rpartition("_")
-    return family in (*TAILS, *CLOSED_TAILS) and kind in ("lcdf", "lccdf", "cdf")
+    return family in (*TAILS, *OTHER_TAILS) and kind in ("lcdf", "lccdf", "cdf")
 
 
 def _cdf(builder: Builder, name: str, given: Sequence[Value]) -> Value:

@@ -113,6 +113,11 @@ REALS: dict[tuple[str, int], Rule] = {
         "inv_logit((0.07056 * x * x + 1.5976) * x)",
         "v * (1 - v) * (0.21168 * x * x + 1.5976)",
     ),
+    ("owens_t", 2): _rule(
+        "owens_t(x, y)",
+        "-0.5 * erf(x * y / root_two) * normal_height(x)",
+        "normal_height(x) * normal_height(x * y) / (1 + y * y)",
+    ),
     ("lgamma", 1): _rule("lgamma(x)", "any_digamma(x)"),
     ("tgamma", 1): _rule("tgamma(x)", "v * any_digamma(x)", needs="not (x <= 0 and x == floor(x))"),
     ("lbeta", 2): _rule(

@@ -238,3 +238,16 @@ static inline bool von_mises_lpdf_is_delicate(int terms, double y, double mu, do
 static inline Row von_mises_lpdf(int terms, double y, double mu, double kappa) {
   return von_mises_lpdf_prepared(terms, y, mu, von_mises_shape(kappa, keeps(terms, THIRD)));
 }
+
+// Stan raises y and alpha to the power beta.
+static inline bool loglogistic_lpdf_is_delicate(int terms, double y, double alpha, double beta) {
+  return beta * (fabs(log(y)) + fabs(log(alpha))) > 300;
+}
+
+static inline Row loglogistic_lpdf(int terms, double y, double alpha, double beta) {
+  const Row of_log = logistic_lpdf(CONSTANTS, log(y), log(alpha), 1 / beta);
+  const double dropped = keeps(terms, SECOND | THIRD) ? 0 : log(beta) - beta * log(alpha);
+  const Row row = {of_log.density - log(y) - dropped,
+                   {(of_log.by[0] - 1) / y, of_log.by[1] / alpha, -of_log.by[2] / beta / beta}};
+  return only_if(y > 0 && alpha > 0 && beta > 0, row);
+}

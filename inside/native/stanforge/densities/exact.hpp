@@ -4,7 +4,6 @@
 #include <stan/math/prim/fun/scalar_seq_view.hpp>
 #include <stan/math/prim/fun/size_zero.hpp>
 #include <stan/math/prim/functor/partials_propagator.hpp>
-#include <boost/math/quadrature/gauss.hpp>
 #include <array>
 #include <cmath>
 
@@ -41,10 +40,9 @@ struct RowsOf {
 #include <stanforge/densities/incomplete.cl>
 #include <stanforge/densities/tails.cl>
 #include <stanforge/densities/closed_tails.cl>
+#include <stanforge/densities/integrated_tails.cl>
+#include <stanforge/densities/mixed_counts.cl>
 #undef double
-#include <stanforge/densities/closed_tails.hpp>
-#include <stanforge/densities/integrated_tails.hpp>
-#include <stanforge/densities/mixed_counts.hpp>
 };
 #pragma GCC diagnostic pop
 

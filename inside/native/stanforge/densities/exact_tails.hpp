@@ -5,7 +5,7 @@
 #include <optional>
 #include <tuple>
 
-// The cdfs of tails.cl and the headers beside it, for the CPU. Where one gives no answer, Stan's
+// The cdfs of tails.cl and the files beside it, for the CPU. Where one gives no answer, Stan's
 // own function goes on.
 namespace stan::math {
 template <typename T>

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from random import Random
 
-from tests.fusion.kernels.edges.host_tails import HOST_AREAS, hard_tail
+from tests.fusion.kernels.edges.other_tails import OTHER_AREAS, hard_tail
 from tests.fusion.kernels.true_tails import AREAS
 
 POINTS = int(os.environ.get("STANFORGE_HARD_TAILS", "4"))
@@ -94,12 +94,10 @@ LARGE_ARGUMENTS = [
         (3, 9, 150.0, 250.0),
     ),
     _of(
-        "beta_neg_binomial_lpmf",
-        *((3, 2.5, 3e11, 7e11), (0, 5e9, 1e10, 2.5), (40000, 2.5, 1.5, 3.5)),
-        fused=False,
+        "beta_neg_binomial_lpmf", (3, 2.5, 3e11, 7e11), (0, 5e9, 1e10, 2.5), (40000, 2.5, 1.5, 3.5)
     ),
     Case("dirichlet_multinomial_lpmf(array_of(i0, i1) | vector_of(x2, x3))", [(3, 6, 3e11, 7e11)]),
-    _of("loglogistic_lpdf", (1.01e4, 1e4, 90.0), (1e9, 1.0, 40.0), fused=False),
+    _of("loglogistic_lpdf", (1.01e4, 1e4, 90.0), (1e9, 1.0, 40.0)),
     Case("lbeta(x0, x1)", [(1e12, 2.5), (0.01, 150.0)]),
     Case("binomial_coefficient_log(x0, d1)", [(1e12, 2.5), (150.0, 149.0)]),
     Case("log(inv_cloglog(x0))", [(-20.0,), (-50.0,), (2.0,)], vectors=("x0",)),
@@ -108,7 +106,11 @@ LARGE_ARGUMENTS = [
     _on_cpu("log(gamma_p(x0, x1))", [(0.1, 1.5), (400.0, 350.0), (50.0, 3.0)]),
     _on_cpu("log(gamma_q(x0, x1))", [(100.0, 120.0), (400.0, 450.0), (2.5, 90.0)]),
     _on_cpu("log(inc_beta(x0, x1, x2))", [(900.0, 700.0, 0.5), (0.5, 3000.0, 1e-4)]),
-    _of("beta_binomial_lcdf", (80, 120, 300.0, 40.0), (3, 9, 1.0, 1.0), fused=False),
+    _of(
+        "beta_binomial_lcdf",
+        *((80, 120, 300.0, 40.0), (3, 9, 1.0, 1.0), (64, 128, 2.5, 1.5), (64, 129, 2.5, 1.5)),
+        *((5, 120, 1e9, 0.5), (115, 120, 0.5, 1e9), (400, 1000, 2.0, 3.0)),
+    ),
     _on_cpu(
         "log_diff_exp(beta_binomial_lcdf(i0 | i2, x3, x4), beta_binomial_lcdf(i1 | i2, x3, x4))",
         [(70, 60, 120, 40.0, 300.0)],
@@ -161,21 +163,33 @@ TAIL_EDGES = [
     Case("beta_lcdf(x0 | x1, d2)", [(1.0, 2.5, 1.0)]),
     _of("rayleigh_lccdf", (0.0, 2.5), fused=False),
     _of("pareto_lccdf", (1.0, 2.0, 2.5), fused=False),
-    _of("skew_normal_lcdf", (0.5, 0.5, 2.0, 3.0), (-1.0, 0.5, 2.0, 0.0), fused=False),
+    # On each side of each change of formula.
+    _of(
+        "skew_normal_lcdf",
+        *((0.5, 0.5, 2.0, 3.0), (-1.0, 0.5, 2.0, 0.0), (0.1, 0.5, 2.0, -900.0)),
+        *((z, 0.5, 1.0, alpha) for z in (-2.45, -2.55) for alpha in (0.999, 1.001)),
+    ),
+    _of("exp_mod_normal_lccdf", (-4.0, 0.5, 1.0, 0.04), (-4.0, 0.5, 1.0, 0.06)),
+    _of("von_mises_lccdf", (-1.74, -1.128, 18.28), (-2.5, 0.5, 18.28)),
 ]
 
 _LACKED = ("beta_proportion_cdf", "loglogistic_lcdf", "loglogistic_lccdf")
+# Each call adds to the time of a compile, so those of closed_tails.cl are tried on the CPU alone.
+_IN_KERNELS = (
+    "beta_binomial", "beta_neg_binomial", "exp_mod_normal", "skew_normal", "von_mises",
+    "yule_simon",
+)  # fmt: skip
 
 
 def _drawn(family, kind, count):
     random = Random(f"{family}_{kind}")
     points = [hard_tail(family, random) for _ in range(count)]
-    return _of(f"{family}_{kind}", *points, fused=False)
+    return _of(f"{family}_{kind}", *points, fused=family in _IN_KERNELS and kind != "cdf")
 
 
-HOST_TAILS = [
+OTHER_TAILS = [
     _drawn(family, kind, 1 if kind == "cdf" else POINTS)
-    for family in HOST_AREAS
+    for family in OTHER_AREAS
     for kind in ("lcdf", "lccdf", "cdf")
     if f"{family}_{kind}" not in _LACKED
 ]
@@ -212,7 +226,7 @@ EDITED = [
     _on_cpu("pow(x0, i1)", [(0.0, 1), (0.7, 3)], vectors=("x0 i1",)),
 ]
 
-FIRST_ORDER = DENSITY_EDGES + LARGE_ARGUMENTS + CHAINS + TAIL_EDGES + HOST_TAILS + EDITED
+FIRST_ORDER = DENSITY_EDGES + LARGE_ARGUMENTS + CHAINS + TAIL_EDGES + OTHER_TAILS + EDITED
 
 
 def _plain(family):
@@ -264,9 +278,12 @@ HIGHER_ORDER = [
     Case("gamma_lccdf(d0 | x1, exp(x2))", [(1.0, 2.0, t) for t in (-2.5, 0.0, 7.0)]),
     Case("neg_binomial_2_lccdf(i0 | exp(x1), x2)", [(3, t, 2.0) for t in _LINE]),
     Case("beta_binomial_lcdf(i0 | i1, x2, x3)", [(80, 120, 300.0, 40.0)]),
-    Case("skew_normal_lcdf(d0 | x1, 1, x2)", [(0.0, t, 2.0) for t in _LINE]),
+    Case(
+        "skew_normal_lcdf(d0 | x1, 1, x2)",
+        [*((0.0, t, 2.0) for t in _LINE), (0.0, 0.0, -0.5), (0.0, 1.5, 0.0)],
+    ),
     *(
         _of(f"{family}_{'cdf' if family == 'loglogistic' else 'lccdf'}", _plain(family))
-        for family in AREAS | HOST_AREAS
+        for family in AREAS | OTHER_AREAS
     ),
 ]

@@ -1,11 +1,13 @@
 """An expression in Stan's functions, evaluated by mpmath from their definitions."""
 
 import operator
+from dataclasses import replace
+from functools import cache
 
 import mpmath as mp
 import numpy as np
 
-from tests.fusion.kernels.edges.host_tails import HOST_AREAS
+from tests.fusion.kernels.edges.other_tails import OTHER_AREAS
 from tests.fusion.kernels.rule_cases import REALS
 from tests.fusion.kernels.test_densities import TRUE_DENSITIES
 from tests.fusion.kernels.true_tails import AREAS
@@ -46,7 +48,7 @@ _SCALARS = {name: case.function for (name, _), case in REALS.items()}
 FUNCTIONS = {
     **_SCALARS,
     **TRUE_DENSITIES,
-    **{name: it for each in (AREAS | HOST_AREAS).items() for name, it in _tails(*each).items()},
+    **{name: it for each in (AREAS | OTHER_AREAS).items() for name, it in _tails(*each).items()},
     **dict.fromkeys(("multiply", "elt_multiply"), operator.mul),
     **dict.fromkeys(("divide", "elt_divide"), operator.truediv),
     **dict.fromkeys(("vector_of", "array_of"), lambda *it: np.array(it, object)),
@@ -55,9 +57,6 @@ FUNCTIONS = {
     "poisson_log_glm_lpmf": lambda n, x, a, b: TRUE_DENSITIES["poisson_log_lpmf"](n, a + x * b[0]),
     "ordered_logistic_glm_lpmf": lambda y, x, b, cuts: _ordered(
         _SCALARS["inv_logit"], y, x * b[0], cuts
-    ),
-    "loglogistic_lpdf": lambda y, a, b: (
-        TRUE_DENSITIES["logistic_lpdf"](mp.log(y / a), 0, 1 / b) - mp.log(y)
     ),
     "log_sum_exp": _log_sum_exp,
     "log_mix": lambda p, *it: (
@@ -75,9 +74,6 @@ FUNCTIONS = {
     "multinomial_lpmf": lambda ns, p: _orderings(ns) + mp.fdot(ns, map(mp.log, p)),
     "dirichlet_lpdf": lambda p, a: mp.fdot(a - 1, map(mp.log, p)) - _log_beta(a),
     "dirichlet_multinomial_lpmf": lambda ns, a: _orderings(ns) + _log_beta(ns + a) - _log_beta(a),
-    "beta_neg_binomial_lpmf": lambda n, r, a, b: mp.log(
-        mp.binomial(n + r - 1, n) * mp.beta(a + r, b + n) / mp.beta(a, b)
-    ),
 }
 
 
@@ -94,6 +90,11 @@ def _function(case):
 
 def gradient(case, point):
     """The value, and the derivative by each parameter. One at 0 is from above."""
+    return _gradient(replace(case, points=()), tuple(point))
+
+
+@cache
+def _gradient(case, point):
     with mp.workdps(DIGITS):
         function, exact = _function(case), list(map(_inside, point))
         for at in case.parameters:  # a probability of 1 is on an edge too

@@ -139,3 +139,66 @@ static inline Row log_bessel_k(double v, double z) {
   }
   return refused();
 }
+
+// Miller's recurrence runs down from an order where J is negligible. It gives J at every order, but
+// for a factor that J0 + 2 J2 + 2 J4 + ... = 1 fixes. Neumann's series in those gives Y0 and Y1,
+// from which Y's recurrence runs up. The derivative is by Stan's formula, so it is NaN at z = 0.
+static inline Row plain_bessel(bool is_y, double v, double z) {
+  const double size = fabs(z), per_half = 2 / z;
+  const Row at_zero = {v == 0 ? 1.0 : 0.0, {0, NAN}};
+  if (z == 0 && !is_y) return at_zero;
+  if (!(fabs(v) < 1e4 && size > 1e-50 && size < 1e4 && (z > 0 || !is_y))) return refused();
+  const int order = fabs(v);
+  const int pairs = 0.5 * fmax(is_y ? 0.0 : order, size) + 6 * cbrt(size) + 4;
+  double even = 1, odd = 0, own = 0, next = 0, sum = 0, for_y0 = 0, for_y1 = 0;
+  for (int k = pairs; k > 0; k--) {
+    // Here `even` is of order 2k, and `odd` of the order above.
+    const double middle = 2 * k * per_half * even - odd;
+    if (order == 2 * k) own = even, next = odd;
+    if (order == 2 * k - 1) own = middle, next = even;
+    if (is_y) {
+      const double share = (k % 2 ? -1.0 : 1.0) / k;
+      for_y0 += share * even;
+      for_y1 += share * (middle - odd);
+    }
+    sum += even;
+    even = (2 * k - 1) * per_half * middle - even;
+    odd = middle;
+    if (fabs(even) > 1e100) {
+      const double less = 1e-110;
+      even *= less, odd *= less, own *= less, next *= less;
+      sum *= less, for_y0 *= less, for_y1 *= less;
+    }
+  }
+  if (order == 0) own = even, next = odd;
+  double scale = 1 / (even + 2 * sum);
+  if (is_y) {
+    const double euler = 0.57721566490153286061, lead = log(0.5 * z) + euler;
+    own = M_2_PI * scale * (lead * even - 2 * for_y0);
+    next = M_2_PI * scale * (lead * odd - 0.5 * per_half * even + for_y1);
+    scale = 1;
+    for (int k = 1; k <= order; k++) {
+      const double after = k * per_half * next - own;
+      own = next;
+      next = after;
+    }
+  }
+  if (v < 0 && order % 2) scale = -scale;
+  const Row row = {scale * own, {0, scale * (0.5 * order * per_half * own - next)}};
+  return only_if(fabs(next) < INFINITY, row);
+}
+
+static inline Row bessel_j(double v, double z) { return plain_bessel(false, v, z); }
+static inline Row bessel_y(double v, double z) { return plain_bessel(true, v, z); }
+
+// Beyond the reach of owen_head, the rest is at most half of the whole integral.
+static inline double owens_t(double h, double a) {
+  // Either may be infinite. Past these bounds, the answer no longer changes.
+  const double depth = fabs(h) > 40 ? 40 : fabs(h), slope = fabs(a) > 1e100 ? 1e100 : fabs(a);
+  const double u = depth * slope;
+  const double integral = slope <= 1 && u <= OWEN_REACH
+                              ? owen_head(depth, slope)
+                              : root_half_pi() * mills_ratio(depth) -
+                                    exp(-0.5 * u * u) * owen_rest(depth, slope, mills_ratio(u));
+  return (a < 0 ? -0.5 : 0.5) * M_1_PI * exp(-0.5 * h * h) * integral;
+}

@@ -1,4 +1,4 @@
-"""The cdfs that have no kernel, from their definitions in mpmath, and hard points for each."""
+"""The cdfs outside tails.cl, from their definitions in mpmath, and hard points for each."""
 
 import math
 from itertools import pairwise
@@ -84,7 +84,7 @@ def _inv_gamma(upper, y, a, b):
 
 
 # The probability, above the outcome if the first argument is true. The rest are Stan's.
-HOST_AREAS = {
+OTHER_AREAS = {
     "beta_binomial": _beta_binomial,
     "beta_neg_binomial": _beta_neg_binomial,
     "beta_proportion": lambda up, y, mu, k: AREAS["beta"](up, y, mu * k, (1 - mu) * k),
