@@ -13,6 +13,8 @@ from .values import Value
 
 # The function of functions.cl, and whether it gives the logarithm of Stan's.
 _BESSEL = {
+    "bessel_first_kind": ("bessel_j", False),
+    "bessel_second_kind": ("bessel_y", False),
     "log_modified_bessel_first_kind": ("log_bessel_i", False),
     "modified_bessel_first_kind": ("log_bessel_i", True),
     "modified_bessel_second_kind": ("log_bessel_k", True),

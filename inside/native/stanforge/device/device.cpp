@@ -21,6 +21,8 @@ constexpr char SHARED_SOURCE[] = {
 #embed "densities/incomplete.cl" suffix(, )
 #embed "densities/tails.cl" suffix(, )
 #embed "densities/closed_tails.cl" suffix(, )
+#embed "densities/integrated_tails.cl" suffix(, )
+#embed "densities/mixed_counts.cl" suffix(, )
 #embed "constants.cl" suffix(, )
 #embed "sums.cl" suffix(, )
     0};
