@@ -1,10 +1,11 @@
-"""Stands in for sweep.cpp, in an environment's Python.
+"""Stands in for device_sweep.cpp, in an environment's Python.
 
 Each line of stdin is a sweep and its inputs, as JSON. The answer is a line of stdout.
 
 The job names its layout, so that the ways of a GPU are tried too. In "held", registers hold what
 derivatives they can, and arrays are private. In "slopes" and "indexed" they hold only scalars', and
-arrays are on the tape, with the work-items' elements side by side.
+arrays are on the tape, with the work-items' elements side by side. In "slopes", products are also
+computed in slices, and differentiated by several columns at once.
 """
 
 import functools
@@ -25,6 +26,7 @@ CONSTANTS, WIDE_BLOCK, BATCH = (
 # Few rows make several groups, and the last is not full.
 CHUNK = 16
 LONGEST = 4096
+SLICES, TOGETHER, FIRST_PART = 2, 2, 3
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)
@@ -98,13 +100,18 @@ class Sweep:
             table.append(slopes if has_slopes else -1)
             passes = math.prod(table[each] for each in read["loops"])
             slopes += has_slopes * (1 + is_product) * passes
-            for column in range(has_slopes * is_product * (passes if read["has_columns"] else 1)):
+            columns = has_slopes * is_product * (passes if read["has_columns"] else 1)
+            for column in range(columns):
                 first = column * self.job["inputs"][at]["sizes"][0]
                 own = self.spans[at][first : first + most[read["width"]]]
                 record += [*own, *[-1] * (-len(own) % WIDE_BLOCK)]
-            macros[f"BLOCKS_{n}"] = (len(record) - wide) // WIDE_BLOCK
+            macros |= {f"COLUMNS_{n}": max(1, columns), f"TOGETHER_{n}": TOGETHER}
+            across = (len(record) - wide) // WIDE_BLOCK // max(1, columns)
+            macros[f"BLOCKS_{n}"] = across * -(-columns // TOGETHER)
+            is_sliced = has_slopes and read["may_be_sliced"] and macros[f"EXACT_{read['width']}"]
+            macros |= {f"SLICES_{n}": SLICES * bool(is_sliced), f"AHEAD_{n}": SLICES * n}
             macros["BLOCKS"] = max(macros["BLOCKS"], macros[f"BLOCKS_{n}"])
-        macros["RECORD"] = len(record)
+        macros |= {"RECORD": len(record), "SLICES": SLICES}
         return table, slopes
 
     def lay_out_arrays(self, table, items):
@@ -115,7 +122,8 @@ class Sweep:
             self.macros |= {f"STEP_{n}": 1 if is_private else items, f"START_{n}": start}
             start += math.prod(table[each] for each in counts)
         self.macros |= {} if is_private else {"ITEMS": items}
-        return start * items
+        self.macros["ARRAYS"] = start * items
+        return start * items + SLICES * len(self.job["reads"]) * self.rows
 
     def run(self):
         counts, reads = self.job["counts"], len(self.job["reads"])
@@ -128,18 +136,26 @@ class Sweep:
             self.macros |= {f"{name}_{n}": value for name, value in own.items()}
         record, groups = self.lay_out_sums(), -(-self.rows // CHUNK)
         table, slopes = self.lay_out_reads(record, most, report[2 * counts :])
-        places = np.concatenate([record * groups, self.survey(table, slopes * self.rows)[1]])
+        found = self.survey(table, slopes * self.rows)[1]
+        places = np.concatenate([[-1] * FIRST_PART, record * groups, found])
         # A device's memory is not cleared, so a part that is read and never written must show.
         parts = sent([math.nan] * len(places), np.float64)
         tape = sent([math.nan] * self.lay_out_arrays(table, groups * GROUP), np.float64)
         defined = "".join(f"#define {name} {value}\n" for name, value in self.macros.items())
         buffers = self.known, sent(self.values, np.float64), parts, tape, *self.data
+        is_sliced = any(self.macros[f"SLICES_{n}"] for n in range(reads))
         for name, count, third in (
+            ("fused_slices", groups * SLICES * is_sliced, 0),
             ("fused_rows", groups, CONSTANTS * self.job["constants"]),
             ("fused_columns", groups * self.macros["BLOCKS"], groups),
         ):
             if count:
-                numbers = np.uint32(self.rows), np.uint32(CHUNK), np.int32(third)
+                numbers = (
+                    np.uint32(self.rows),
+                    np.uint32(CHUNK),
+                    np.int32(third),
+                    np.uint32(FIRST_PART),
+                )
                 launch = kernel(defined + self.job["source"], name)
                 launch(queue, (count * GROUP,), (GROUP,), *numbers, *buffers)
         totals = np.zeros(len(self.values))

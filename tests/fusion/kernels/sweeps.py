@@ -25,6 +25,13 @@ _ON_THE_HOST = {
 }
 
 
+def _axes(op):
+    """Stan lays out an array of parameters with its last index first."""
+    kind = op.attr.expr.type
+    arrays = kind.arrays * op.is_host("parameter")
+    return [*range(arrays, kind.rank), *reversed(range(arrays))]
+
+
 def _value(op, variables):
     args = [_value(each, variables) for each in op.args]
     if op.kind == "constant":
@@ -35,6 +42,8 @@ def _value(op, variables):
         return np.shape(args[0])[op.attr]
     if op.is_host("variable"):
         return np.asarray(variables[op.attr.expr.name])
+    if op.is_host("parameter"):
+        return np.transpose(variables[op.attr.expr.name], _axes(op))
     if op.is_host("indexed"):
         return args[0][tuple(int(each) - 1 for each in args[1:])]
     return _ON_THE_HOST[op.attr.name if op.kind == "call" else op.attr.expr.name](*args)
@@ -120,8 +129,8 @@ class Kernel:
         gradient = {}
         for each, value, found in zip(made.inputs, values, answer["derivatives"], strict=True):
             if has_derivative(each):
-                assert each.is_host("variable"), each
+                assert each.is_host("variable", "parameter"), each
                 own, name = np.reshape(found, value.shape, order="F"), each.attr.expr.name
-                gradient[name] = gradient.get(name, 0) + own
+                gradient[name] = gradient.get(name, 0) + own.transpose(np.argsort(_axes(each)))
         sources = {"fused_survey": survey, "fused_rows": answer["macros"] + rows}
         return Answer(answer["sum"], gradient, answer["slopes"], sources)

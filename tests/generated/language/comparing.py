@@ -29,7 +29,7 @@ def _compared(programs: Sequence[Program], folder: Path, limit: int) -> list[lis
         patch.dict(os.environ, STANFORGE_HOST_LIMIT=str(limit)),
         running(folder, "generated") as pair,
     ):
-        return [list(map(pair.compare, inputs.draw(each.seed))) for each in programs]
+        return [list(map(pair.compare, inputs.draw(each))) for each in programs]
 
 
 def _verdict(program: Program, compared: list, on_host: list) -> Verdict:

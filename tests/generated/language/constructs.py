@@ -7,6 +7,10 @@ _INTEGER = r"\(?-?\d+\)?"
 _IN_MODEL = r"which == \d+\) \{.*"
 
 CONSTRUCTS = {
+    "bounded parameters": r"<(lower|upper)=[^;]* free\d+;",
+    "scaled parameters": r"<(offset|multiplier)=[^;]* free\d+;",
+    "constrained vector": r"(ordered|simplex|sum_to_zero_vector)\[",
+    "prior": r"free\d+\)? ~ ",
     "for": r"for \(\w+ in 1:N\)",
     "nested for": r"for \(\w+ in 1:N\) \{ for \(\w+ in 1:K\)",
     "part of the rows": r"in 2:\(N - 1\)",

@@ -60,7 +60,7 @@ def _microseconds(path: Path, data: Path, **variables: str) -> float:
 
 def _timed(program: Program, path: Path) -> Verdict:
     data = path.with_suffix(".json")
-    data.write_text(json.dumps(next(inputs.draw(program.seed, _ROWS)), default=np.ndarray.tolist))
+    data.write_text(json.dumps(next(inputs.draw(program, _ROWS)), default=np.ndarray.tolist))
     try:
         stans = _microseconds(path, data, STANFORGE_FUSE="0")
     except RefusedError:

@@ -11,7 +11,7 @@ struct one_way : model_base_crtp<one_way<Model>> {
   template <bool, bool>
   math::var log_prob(std::vector<math::var>& point, std::vector<int>& none,
                      std::ostream* out) const {
-    return static_cast<const Model*>(this)->template log_prob<true, false>(point, none, out);
+    return static_cast<const Model*>(this)->template log_prob<true, true>(point, none, out);
   }
 
   template <bool, bool, typename = void, typename... Others>

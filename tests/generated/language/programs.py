@@ -9,6 +9,7 @@ from random import Random
 from string import Template
 
 from tests.generated.language.grammar import Grammar, TooLongError, Variable
+from tests.generated.language.parameters import Parameter, parameter
 from tests.generated.rows.programs import laid_out
 
 _FRAME = Template(Path(__file__).with_name("frame.stan.in").read_text())
@@ -20,6 +21,7 @@ class Program:
     functions: str
     transformed: str
     model: str
+    parameter: Parameter
 
     @property
     def stanc_flag(self) -> str:
@@ -28,7 +30,9 @@ class Program:
     @property
     def text(self) -> str:
         """Without the frame."""
-        return " ".join(filter(None, (self.functions, self.transformed, self.model)))
+        return " ".join(
+            filter(None, (self.functions, self.parameter.declaration, self.transformed, self.model))
+        )
 
 
 def _attempt(seed: int, random: Random) -> Program:
@@ -41,10 +45,13 @@ def _attempt(seed: int, random: Random) -> Program:
             f"if (which == {seed}) {{ {name} = $transformed; }}"
         )
         make.add_global(Variable(name, ("vectorN",)))
+    own = parameter(seed, random, make) if seed % 5 == 4 else Parameter()
     rule = "model" if seed % 3 else "dependent_model"
-    model = make.expand(f"if (which == {seed}) {{ @+model @+adding @+unnormalised ${rule} }}")
+    model = make.expand(
+        f"if (which == {seed}) {{ @+model @+adding @+unnormalised {own.prior} ${rule} }}"
+    )
     parts = " ".join(make.functions), transformed, model
-    return Program(seed, *(re.sub(r"(?<=[ (\[]) +", "", each) for each in parts))
+    return Program(seed, *(re.sub(r"(?<=[ (\[]) +", "", each) for each in parts), own)
 
 
 def generate(seed: int) -> Program:
@@ -57,5 +64,6 @@ def generate(seed: int) -> Program:
 def source(programs: Sequence[Program]) -> str:
     blocks = ("functions", "transformed", "model")
     return _FRAME.substitute(
-        {block: laid_out([getattr(each, block) for each in programs]) for block in blocks}
+        {block: laid_out([getattr(each, block) for each in programs]) for block in blocks},
+        parameters=laid_out([each.parameter.declaration for each in programs]),
     )

@@ -114,7 +114,7 @@ def _require_valid(builder: Builder, is_scaled: bool, pair: Sequence[Value]) -> 
 def constrained(builder: Builder, declaration: Stmt, shape: Index, given: Sequence[Value]) -> Value:
     """It also adds the Jacobian to the target. Stan lays out an array with its last index first."""
     arrays, constraint = declaration.type.arrays, constraint_of(declaration)
-    head = Expr("parameter", declaration.name, type=Type("real", len(shape)), autodiff=True)
+    head = Expr("parameter", declaration.name, type=declaration.type, autodiff=True)
     free = builder.host(Host(head, is_fixed=False, is_parameter=True))
 
     def in_stans_order(index: Index) -> Index:
