@@ -27,7 +27,9 @@ def generated_sources(device):
     ]
     tails = Kernel(device, device.translated(program_of(it for it in CALLS if it[1] == "lccdf")))
     answers.append(tails(variables("normal", "lccdf", [0.0, 0.0, 1.0])))
-    every = test_series.kernel(device, " + ".join([*test_series.BESSEL, test_series.WIENER]))
+    with_a_table = "skew_normal_lccdf(d[n] | w[n], z[n], v[n])"
+    terms = [*test_series.BESSEL, *test_series.PLAIN_BESSEL, test_series.WIENER, with_a_table]
+    every = test_series.kernel(device, " + ".join(terms))
     answers.append(every(test_series.one_row(k=2, v=1.0, z=0.2, w=0.4, d=0.1)))
     for shape, given, layout in (
         (shapes.PRODUCTS["in branches"], shapes.drawn(columns=35), "slopes"),
