@@ -1,4 +1,5 @@
 #pragma once
+#include <boost/random/normal_distribution.hpp>
 #include <stan/callbacks/logger.hpp>
 #include <stan/math/prim/fun/log_sum_exp.hpp>
 #include <stan/mcmc/sample.hpp>
@@ -47,10 +48,11 @@ class Leapfrog : public Base {
   Point start(const sample& last, logger& log) {
     auto& z = this->z_;
     this->sample_stepsize();
-    this->seed(last.cont_params());
-    this->hamiltonian_.sample_p(z, this->rand_int_);
+    copy(last.cont_params(), z.q);
+    for (double& each : z.p) each = boost::normal_distribution<>()(this->rand_int_);
+    scale(metric(), z.p.data());
     this->hamiltonian_.init(z, log);
-    const double H = this->hamiltonian_.H(z);
+    const double H = kinetic_energy(metric(), z.p.data()) + z.V;
     return {vectors_.take(z.q), vectors_.take(z.p), vectors_.take(z.g), z.V, H};
   }
 
@@ -61,8 +63,10 @@ class Leapfrog : public Base {
     z.p.swap(*chosen.p);
     z.g.swap(*chosen.g);
     z.V = chosen.V;
-    this->energy_ = this->hamiltonian_.H(z);
-    return {z.q, -z.V, accept_stat};
+    this->energy_ = kinetic_energy(metric(), z.p.data()) + z.V;
+    Eigen::VectorXd position;
+    copy(z.q, position);
+    return {std::move(position), -z.V, accept_stat};
   }
 
   Front leave(const Point& from, double epsilon) {

@@ -23,6 +23,10 @@ struct Lanes {
   STANFORGE_INLINE Lanes operator*(const Lanes& other) const { return {values * other.values}; }
   STANFORGE_INLINE Lanes operator*(double factor) const { return {values * factor}; }
 
+  STANFORGE_INLINE Lanes over_root_of(const Lanes& other) const {
+    return {values / __builtin_elementwise_sqrt(other.values)};
+  }
+
   // Eigen negates AVX's packets by subtraction, which leaves the sign of a NaN or of +0 as it was.
   STANFORGE_INLINE Lanes negated(std::uint64_t sign_bit) const {
 #ifdef EIGEN_VECTORIZE_AVX
@@ -118,6 +122,26 @@ std::array<double, K> pass(Eigen::Index size, Visit visit) {
 inline std::uint64_t sign_bit() {
   const volatile std::uint64_t bit = std::uint64_t{1} << 63;
   return bit;
+}
+
+inline void copy(const Eigen::VectorXd& from, Eigen::VectorXd& to) {
+  to.resize(from.size());
+  pass<0>(from.size(), [from = from.data(), to = to.data()](auto at, auto*)
+                           STANFORGE_INLINE { at.store(to, at(from)); });
+}
+
+inline double kinetic_energy(const Eigen::VectorXd& inverse_metric, const double* p) {
+  const double* m = inverse_metric.data();
+  return 0.5 * pass<1>(inverse_metric.size(), [=](auto at, auto* sums) STANFORGE_INLINE {
+           sums[0] = sums[0] + at(p) * (at(m) * at(p));
+         })[0];
+}
+
+// From standard normal numbers to a momentum.
+inline void scale(const Eigen::VectorXd& inverse_metric, double* p) {
+  const double* m = inverse_metric.data();
+  pass<0>(inverse_metric.size(),
+          [=](auto at, auto*) STANFORGE_INLINE { at.store(p, at(p).over_root_of(at(m))); });
 }
 
 // A step that waits for its gradient: the new position, and the momentum after half a kick.

@@ -289,6 +289,7 @@ def write(sweep: Op) -> Kernels:
             "width": mark.width,
             "has_columns": mark.width >= 0 and give.args[0].rank == 2,
             "may_be_sliced": mark in rows.sliced,
+            "may_be_skipped": mark.may_be_skipped,
         }
         for mark, give in rows.gives.items()
     ]

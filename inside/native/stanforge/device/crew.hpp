@@ -21,4 +21,9 @@ inline void copy(const double* from, long size, double* to) {
   each_piece(size, [=](long first, long count) { std::copy_n(from + first, count, to + first); });
 }
 
+inline double* zero(double* numbers, long size) {
+  each_piece(size, [=](long first, long count) { std::fill_n(numbers + first, count, 0); });
+  return numbers;
+}
+
 }  // namespace stanforge::crew

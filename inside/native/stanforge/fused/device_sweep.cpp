@@ -66,9 +66,9 @@ void DeviceSweep::add(const Member& member, std::vector<int>& places) {
     stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes,
                                                          &places[first_slope]);
   }
-  const Mailbox::Use use = layout.blocks   ? Mailbox::READ_BACK
-                           : layout.slopes ? Mailbox::WRITTEN
-                                           : Mailbox::WRITTEN_ONCE;
+  const Mailbox::Use use = layout.blocks          ? Mailbox::READ_BACK
+                           : layout.clears_slopes ? Mailbox::WRITTEN
+                                                  : Mailbox::WRITTEN_ONCE;
   whole.use_of_parts = std::max(whole.use_of_parts, use);
   whole.tape = std::max<long>(whole.tape, layout.tape);
   const std::string source = switches + layout.macros + plan.rows;

@@ -198,9 +198,7 @@ class Fusion::State {
     T* const variables = evaluation.parameters;
     sweeps.begin(evaluation.propto);
     gradient_.resize(count);
-    crew::each_piece(count,
-                     [&](long first, long size) { gradient_.segment(first, size).setZero(); });
-    parameters.begin(point, gradient_.data());
+    parameters.begin(point, crew::zero(gradient_.data(), count));
     is_attempt = true;
     const AtExit at_exit{[this] {
       is_attempt = false;

@@ -62,7 +62,7 @@ double HostSweep::wait() {
     const Span& span = spans_[input];
     values_[at] = is_there(input) ? inputs_[input].values : &nothing;
     totals_[at] = adds_in_place(input) ? inputs_[input].adjoints
-                                       : scratch_.segment(span.first, span.size).setZero().data();
+                                       : crew::zero(scratch_.data() + span.first, span.size);
   }
   return sum_.emplace(kernels_.rows(call_));
 }

@@ -140,6 +140,7 @@ void Layout::place_reads() {
     define("FIRST", slopes, n);
     define("WIDE", wide, n);
     table.push_back(has_slopes ? std::min<double>(slopes, INT_MAX) : -1);
+    clears_slopes |= has_slopes && read.may_be_skipped;
     slopes += has_slopes * (1 + is_product) * product_of(read.loops);
     int own_blocks = 0, columns = 1, together = 1;
     if (has_slopes && is_product) {

@@ -27,6 +27,7 @@ class Layout {
   int own_sums;                   // how many of those fused_rows writes
   std::vector<int> table;         // for the survey
   double slopes = 0;
+  bool clears_slopes = false;
   int blocks = 0, slices = 0;
   int items, chunk, column_chunk, slice_chunk;  // a group's work-items, and its rows in each kernel
   long private_numbers = 0;                     // of one work-item

@@ -23,8 +23,9 @@ SweepPlan::Input input_of(const Json& it) {
 }
 
 SweepPlan::Read read_of(const Json& it) {
-  return {it["input"].GetInt(), integers(it["loops"]), it["width"].GetInt(),
-          it["has_columns"].GetBool(), it["may_be_sliced"].GetBool()};
+  return {it["input"].GetInt(),          integers(it["loops"]),
+          it["width"].GetInt(),          it["has_columns"].GetBool(),
+          it["may_be_sliced"].GetBool(), it["may_be_skipped"].GetBool()};
 }
 
 Plan::Statement statement_of(const Json& it) {

@@ -18,6 +18,7 @@ struct SweepPlan {
     int width;               // of a product, the count of its terms; else -1
     bool has_columns;        // whether each pass of a product takes another column of weights
     bool may_be_sliced;      // whether fused_slices can compute that product
+    bool may_be_skipped;     // and so its slopes are cleared first
   };
 
   int statement, region;

@@ -1,4 +1,5 @@
 #include <stan/model/model_base.hpp>
+#include <stanforge/device/crew.hpp>
 #include <stanforge/device/run.hpp>
 #include <stanforge/fused/self_check.hpp>
 #include <random>
@@ -88,8 +89,10 @@ bool SelfCheck::is_due(Kind kind, double density, const double* point, long coun
   History& history = histories_[kind];
   history.best = std::max(history.best, density);
   // A copy for each gradient would slow a model of many parameters.
-  if (++history.count < 1024 || history.count % 32 == 0)
-    history.unchecked_point = Eigen::VectorXd::Map(point, count);
+  if (++history.count < 1024 || history.count % 32 == 0) {
+    history.unchecked_point.resize(count);
+    crew::copy(point, count, history.unchecked_point.data());
+  }
   return is_scheduled(history);
 }
 

@@ -1,4 +1,5 @@
 #include <sched.h>
+#include <stanforge/device/crew.hpp>
 #include <stanforge/sharing/server.hpp>
 #include <stanforge/sharing/sharing.hpp>
 #include <sys/socket.h>
@@ -8,7 +9,8 @@ namespace {
 
 // A shorter run has nothing to gain.
 constexpr long EVALUATIONS_ALONE = 100;
-// With more values than this, the server takes longer to copy them than the card to change hands.
+// With more values than this in a trip, the server takes longer to copy them than the card to
+// change hands.
 constexpr long MOST_VALUES = 50'000;
 constexpr std::chrono::milliseconds BETWEEN_REVIEWS(20), AFTER_REFUSAL(1000);
 // A guest spins for its answer, and then looks for it between naps.
@@ -70,9 +72,8 @@ void Sharing::review() {
   next_review_ = Clock::now() + BETWEEN_REVIEWS;
   if (shared_ != sweeps_.size()) leave();
   if (serves_ || exchange_ || !is_wanted()) return;
-  long values = 0;
-  for (const auto& each : sweeps_) values += each->values;
-  if (values > MOST_VALUES && !is_forced()) return;
+  const auto is_long = [](const auto& sweep) { return sweep->values > MOST_VALUES; };
+  if (std::any_of(sweeps_.begin(), sweeps_.end(), is_long) && !is_forced()) return;
   try {
     if (!socket_) {
       join();
@@ -112,7 +113,7 @@ void Sharing::launch(int sweep, bool propto) {
   call.is_sent = exchange_ && sweep < int(shared_);
   if (!call.is_sent) return call.lane->launch(propto);
   Exchange::Slot& slot = (*exchange_)[sweep];
-  std::copy_n(values(sweep), sweeps_[sweep]->values, slot.numbers());
+  crew::copy(values(sweep), sweeps_[sweep]->values, slot.numbers());
   slot.propto = propto;
   slot.state = Exchange::Slot::ASKED;
   if (slot.server_sleeps) send(socket_(), "", 1, MSG_NOSIGNAL);
