@@ -1,0 +1,204 @@
+"""Rewrites statements so that their square matrices need never reach the host.
+
+Such a matrix is a *formula*, which gives each element, or a Cholesky *factor*. A local variable
+may be one if every use of it is known here. Any other matrix is sent, or fetched, whole.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from ..front import tree
+from ..front.editing import indices_of, with_exprs
+from ..front.tree import INT, REAL, Expr, Model, Stmt, Type
+from ..ir.dense import MATRIX, Dense, call
+from . import host
+
+_VECTORS = (Type("vector"), Type("row_vector"))
+_ELEMENTWISE = {"Plus__": "add", "Minus__": "subtract", "PMinus__": "minus", "EltPow__": "pow"}
+_ELEMENTWISE |= {"EltTimes__": "multiply", "EltDivide__": "divide"}
+_ELEMENTWISE |= {it: it for it in ("add", "subtract", "minus", "pow", "square", "sqrt", "inv")}
+_ELEMENTWISE |= {it: it for it in ("abs", "exp", "log", "sin", "cos")}
+_COVARIANCE = re.compile(r"gp_(exp_quad|exponential|matern32|matern52|periodic|dot_prod)_cov")
+_TIMES, _SOLVES = ("Times__", "multiply"), ("LDivide__", "mdivide_left")
+_OF_FACTOR = dict.fromkeys(_TIMES, "multiply")
+_OF_FACTOR |= dict.fromkeys(("mdivide_left", "mdivide_left_tri_low"), "mdivide_left_tri_low")
+_OF_FACTOR |= {it: it for it in ("multi_normal_cholesky_lpdf", "diagonal", "log_determinant")}
+FACTORISING = (
+    "cholesky_decompose", "multi_normal_lpdf", "multi_normal_prec_lpdf", "mdivide_left_spd",
+    "log_determinant", "mdivide_left", "LDivide__",
+)  # fmt: skip
+_ZERO = Expr("literal", "0", type=REAL)
+
+
+def _is_scalar(expr: Expr) -> bool:
+    return expr.type in (INT, REAL)
+
+
+def _scaling(expr: Expr) -> tuple[Expr, ...]:
+    """Its matrix and its scalar, if it is their product."""
+    both = sorted(expr.args, key=_is_scalar) if expr.calls(*_TIMES) else []
+    return tuple(both) if both and both[0].type == MATRIX and _is_scalar(both[1]) else ()
+
+
+def _without(term: Expr, total: Expr) -> Expr | None:
+    """What is left of a sum, if the term is in it."""
+    if total == term:
+        return _ZERO
+    places = {"Plus__": (0, 1), "Minus__": (0,), "fma": (2,)}.get(total.name, ())
+    for at in places if total.kind == "builtin" else ():
+        if rest := _without(term, total.args[at]):
+            return replace(total, args=(*total.args[:at], rest, *total.args[at + 1 :]))
+    return None
+
+
+class _Rewriting:
+    def __init__(self, model: Model, variables: Collection[str]) -> None:
+        self._model, self._variables = model, variables
+        self._formulas: set[str] = set()
+        self._factors: set[str] = set()
+        self.read: set[str] = set()
+        self.needed: set[str] = set()
+        """By the host."""
+
+    def _factor(self, expr: Expr) -> Expr | None:
+        if expr.kind == "variable" and expr.name in self._factors:
+            self.read.add(expr.name)
+            return expr
+        if expr.calls("cholesky_decompose"):
+            return call(expr.name, self._formula(expr.args[0]))
+        if (both := _scaling(expr)) and (factor := self._factor(both[0])):
+            return call("scaled", factor, self._on_host(both[1]))
+        return None
+
+    def _operand(self, expr: Expr) -> Expr:
+        return call("scalar", self._on_host(expr)) if _is_scalar(expr) else self._formula(expr)
+
+    def _formula(self, expr: Expr) -> Expr:
+        if expr.kind == "variable" and expr.name in self._formulas:
+            self.read.add(expr.name)
+            return expr
+        if expr.kind == "promotion":
+            return self._formula(expr.args[0])
+        found = self._built_in(expr) if expr.kind == "builtin" else None
+        return found or call("sent", self._on_host(expr))
+
+    def _built_in(self, expr: Expr) -> Expr | None:
+        name, args = expr.name, expr.args
+        if kind := _COVARIANCE.fullmatch(name):
+            args = args[args[0] == args[1] :]
+            is_square = _is_scalar(args[1])
+            return call(f"gp_cov {kind[1]}", *map(self._on_host, args)) if is_square else None
+        if name in ("diag_matrix", "identity_matrix") or (name == "rep_matrix" and args[2:]):
+            return call(name, *map(self._on_host, args))
+        if name in ("add_diag", "quad_form_diag"):
+            return call(name, self._formula(args[0]), self._on_host(args[1]))
+        if both := _scaling(expr):
+            return call("scaled", self._formula(both[0]), self._on_host(both[1]))
+        if not all(each.type == MATRIX or _is_scalar(each) for each in args):
+            return None
+        if name == "fma":
+            a, b, c = map(self._operand, args)
+            return call("each add", call("each multiply", a, b), c)
+        is_quotient = name in ("Divide__", "divide") and _is_scalar(args[1])
+        rule = "divide" if is_quotient else _ELEMENTWISE.get(name)
+        return call(f"each {rule}", *map(self._operand, args)) if rule else None
+
+    def _result(self, expr: Expr) -> Expr | None:
+        """What the host gets from a matrix on the device."""
+        name, args = "mdivide_left" if expr.calls(*_SOLVES) else expr.name, expr.args
+        if name == "cholesky_decompose":
+            return call("fetched", call(name, self._formula(args[0])))
+        if name in ("rows", "cols") and args[0].name in self._variables and not args[0].args:
+            return call("rows", args[0], gives=INT)
+        at = -name.startswith("multi_normal")
+        if [it.type in _VECTORS for it in args].count(False) != 1 or args[at].type != MATRIX:
+            return None
+        takes_factor = name in _OF_FACTOR and expr.type != MATRIX
+        if matrix := self._factor(args[at]) if takes_factor else None:
+            name = _OF_FACTOR[name]
+        elif name in FACTORISING:
+            matrix = self._formula(args[at])
+        else:
+            return None
+        given = (matrix if it.type == MATRIX else self._on_host(it) for it in args)
+        return call(name, *given, gives=expr.type, propto=expr.propto)
+
+    def _on_host(self, expr: Expr) -> Expr:
+        if expr.kind == "variable":
+            self.needed.add(expr.name)
+        found = self._result(expr) if expr.kind == "builtin" and expr.args else None
+        return found or replace(expr, args=tuple(map(self._on_host, expr.args)))
+
+    def _value(self, name: str, expr: Expr) -> Expr:
+        factor = self._factor(expr)
+        found = factor or self._formula(expr)
+        (self._factors if factor else self._formulas).add(name)
+        return found
+
+    def _diagonal(self, statement: Stmt) -> Stmt:
+        name, index, value = statement.name, statement.exprs[0], statement.given
+        if statement.exprs != (index, index) or index.type != INT or name not in self._formulas:
+            self.needed.add(name)
+            return statement
+        own = (it for it in value.walk() if it.kind == "indexed")
+        old = (it for it in own if indices_of(it)[0].name == name)
+        same = next((it for it in old if indices_of(it)[1] == statement.exprs), None)
+        added = _without(same, value) if same else None
+        given = map(self._on_host, (index, added or value))
+        change = call("add_to_diagonal" if added else "set_diagonal", *given, gives=REAL)
+        return replace(statement, exprs=(), value=change)
+
+    def _can_write(self, statement: Stmt) -> bool:
+        return statement.kind in ("declare", "assign", "target", "return") and all(
+            each.type.is_numeric
+            if each.kind in ("variable", "literal", "promotion")
+            else host.is_callable(self._model, each)
+            for each in tree.expressions([statement])
+        )
+
+    def statement(self, statement: Stmt, is_barred: bool) -> Stmt | None:
+        name, given = statement.name, statement.own_exprs()
+        names = {name}.union(*(each.names for each in given))
+        factorises = any(it.calls(*FACTORISING) for each in given for it in each.walk())
+        if not factorises and names.isdisjoint(self._variables):
+            return None
+        if is_barred or not self._can_write(statement):
+            self.needed |= names
+            return None
+        if name not in self._variables:
+            found = with_exprs(statement, self._on_host)
+            return found if found.own_exprs() != given else None
+        if statement.kind == "assign" and statement.exprs:
+            return self._diagonal(statement)
+        sizes, value = tuple(map(self._on_host, statement.exprs)), statement.value
+        return replace(statement, exprs=sizes, value=value and self._value(name, value))
+
+
+def _callers(model: Model, found: Collection[Stmt], barred: Collection[Stmt]) -> Iterator[Stmt]:
+    """A solver differentiates its function in its own way, and maybe in other threads."""
+    for each in tree.statements(model.body):
+        if each.kind in ("declare", "assign", "target", "call") and each not in barred:
+            own = list(tree.expressions([each]))
+            inner = (it for called in model.called(own) for it in called.body or ())
+            if any(it in found for it in tree.statements(inner)) and not any(
+                it.type.base == "function" for it in model.reached(own)
+            ):
+                yield each
+
+
+def rewrite(model: Model, barred: Collection[Stmt] = ()) -> Dense:
+    """The barred statements stay as they are."""
+    bodies: Sequence[Stmt] = [
+        it for each in model.called(tree.expressions(model.body)) for it in each.body or ()
+    ]
+    every = list(tree.statements([*bodies, *model.body]))
+    variables = {it.name for it in every if it.kind == "declare" and it.type == MATRIX}
+    while True:
+        rewriting = _Rewriting(model, variables)
+        found = {it: new for it in every if (new := rewriting.statement(it, it in barred))}
+        if (kept := (variables & rewriting.read) - rewriting.needed) == variables:
+            break
+        variables = kept
+    found |= {it: it for it in _callers(model, found, barred) if it not in found}
+    return Dense(frozenset(variables), found)

@@ -1,0 +1,103 @@
+#include <stanforge/dense/workspace.hpp>
+
+namespace stanforge::dense {
+namespace {
+
+// Windows resets a card that one launch keeps busy for 2 s. An RTX 3060 takes 0.1 s for this.
+constexpr double MOST_OPERATIONS = 2e10;
+// What on_gpu.cl is written for.
+constexpr int GPU_GROUP = 256;
+
+constexpr char FACTOR_SOURCE[] = {
+#embed "tiles.cl" suffix(, )
+#embed "on_gpu.cl" suffix(, )
+#embed "on_cpu.cl" suffix(, )
+#embed "factor.cl" suffix(, )
+    0};
+
+constexpr char FORMULA_SOURCE[] = {
+#embed "tiles.cl" suffix(, )
+#embed "formula.cl" suffix(, )
+    0};
+
+int lanes_of_device() {
+  if (Device::current().units) return 1;
+  const cl::Device& device = stan::math::opencl_context.device()[0];
+  return device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE>() < 8 ? 4 : 8;
+}
+
+}  // namespace
+
+Turn::Turn(std::shared_ptr<Workspace>& kept, GiveUp give_up)
+    : workspace(kept ? kept : kept = (DeviceLock(), std::make_shared<Workspace>())),
+      give_up_(std::move(give_up)) {
+  current = this;
+}
+
+void Turn::keep(const double* first, long rows) const { workspace->data[{first, rows}]; }
+
+void Turn::give_up(const std::string& reason) const {
+  give_up_(reason);
+  throw std::domain_error(reason);
+}
+
+Workspace::Workspace()
+    : group(Device::current().units ? GPU_GROUP : 1),
+      lanes(lanes_of_device()),
+      row_items(TILE / lanes),
+      idle_(std::make_shared<std::multimap<long, cl::Buffer>>()) {}
+
+Loan Workspace::lend(long numbers) {
+  const auto found = idle_->find(numbers);
+  const cl::Buffer buffer = found == idle_->end()
+                                ? Device::current().allocate(numbers * sizeof(double))
+                                : idle_->extract(found).mapped();
+  return {new cl::Buffer(buffer), [idle = idle_, numbers](const cl::Buffer* lent) {
+            idle->emplace(numbers, *lent);
+            delete lent;
+          }};
+}
+
+Loan Workspace::send(const double* first, long numbers) {
+  const Loan loan = lend(numbers);
+  stan::math::opencl_context.queue().enqueueWriteBuffer(*loan, CL_TRUE, 0, numbers * sizeof(double),
+                                                        first);
+  return loan;
+}
+
+Loan Workspace::send_square(const double* first, long rows) {
+  const long size = tiles_of(rows) * TILE;
+  Eigen::MatrixXd padded = Eigen::MatrixXd::Zero(size, size);
+  padded.topLeftCorner(rows, rows) = Eigen::MatrixXd::Map(first, rows, rows);
+  return send(padded.data(), padded.size());
+}
+
+Eigen::VectorXd Workspace::fetch(const Loan& from, long numbers) const {
+  Eigen::VectorXd found(numbers);
+  if (numbers) {
+    stan::math::opencl_context.queue().enqueueReadBuffer(*from, CL_TRUE, 0,
+                                                         numbers * sizeof(double), found.data());
+  }
+  return found;
+}
+
+cl::Kernel& Workspace::kernel(const char* name, const std::string& macros) {
+  cl::Kernel& found = kernels_[macros][name];
+  if (found()) return found;
+  const std::string sizes =
+      "#define TILE " + std::to_string(TILE) + "\n#define LANES " + std::to_string(lanes) + "\n";
+  const std::string body = sizes + macros + (macros.empty() ? FACTOR_SOURCE : FORMULA_SOURCE);
+  return found = cl::Kernel(Device::current().program(body, group), name);
+}
+
+void Workspace::launch(const cl::Kernel& kernel, const Groups& groups) const {
+  const cl::CommandQueue& queue = stan::math::opencl_context.queue();
+  const long most = group == 1 ? groups.count : std::max(1.0, MOST_OPERATIONS / groups.operations);
+  for (long first = 0; first < groups.count; first += most) {
+    queue.enqueueNDRangeKernel(kernel, first ? cl::NDRange(first * groups.items) : cl::NullRange,
+                               std::min(most, groups.count - first) * groups.items, groups.items);
+    if (most < groups.count) queue.finish();  // or Windows may take the slices for one
+  }
+}
+
+}  // namespace stanforge::dense
