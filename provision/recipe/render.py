@@ -25,7 +25,8 @@ DEFAULT_BASE = "debian:trixie-slim"
 REDIRECTING_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
 
 # The patches include none of this, so an edit to it leaves the toolchain as it is.
-_FOR_FUSING = ("fusion", *(f"native/stanforge/{name}" for name in ("device", "sharing", "fused")))
+_LIBRARY = ("device", "sharing", "dense", "fused")
+_FOR_FUSING = ("fusion", *(f"native/stanforge/{name}" for name in _LIBRARY))
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def test_no_patch_leans_on_another_and_the_toolchain_on_nothing_of_a_runtime():
 
 
 def test_each_folder_of_the_library_includes_only_those_below_it():
-    layers = ["patches", "densities", "device", "sharing", "fused"]
+    layers = ["patches", "densities", "device", "sharing", "dense", "fused"]
     for path in places.INSIDE.glob("native/stanforge/*/*"):
         included = re.findall(r"<stanforge/(\w+)/", path.read_text())
         assert set(included) <= set(layers[: layers.index(path.parent.name) + 1]), path

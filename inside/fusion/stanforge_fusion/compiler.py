@@ -13,6 +13,7 @@ from .passes.axes import choose_axes
 from .passes.count import count
 from .passes.cover import cover
 from .passes.defer import defer
+from .passes.dense import claim_dense, count_dense
 from .passes.differentiate import differentiate
 from .passes.expand import expand, prune
 from .passes.fuse import fuse
@@ -27,12 +28,14 @@ Pass = Callable[[Program], Program]
 PLANNING: tuple[Pass, ...] = (
     store_or_inline,
     spread,
+    claim_dense,
     place,
     cover,
     fuse,
     choose_axes,
     find_products,
     count,
+    count_dense,
 )
 PASSES = (*PLANNING, defer, lower_loops, address, split_survey, differentiate, expand, prune)
 

@@ -10,6 +10,7 @@ from ..ir import ops, polynomial
 from ..ir.declines import Reason
 from ..ir.program import Program, Step
 from ..library import lists
+from ..passes.dense import small_regions
 from ..passes.guesses import guessed_sizes
 
 Places = Mapping[Stmt, Location]
@@ -81,9 +82,9 @@ def plan(program: Program, places: Places) -> dict[str, object]:
         if each.kind == "kept" and each.on not in stored and each.off in (-1, *stored):
             kept[each.owner] += round(each.amount.at(sizes))
     whole, statements, in_turn = max(1, stans.total()), [], _in_turn(program)
-    moved_to: Counter[bool] = Counter()
+    moved_to, small = Counter[bool](), small_regions(program, sizes)
     for number, step in enumerate(program.steps):
-        is_fused = not step.decline and step.region not in stored
+        is_fused = not step.decline and step.region not in stored | small
         own = [n for n, (its, _, op) in enumerate(sweeps) if its is step and not op.attr]
         own = [each for each in own if sweeps[each][2] not in stand_ins]
         moved = max(0, stans[number] - kept[number]) * is_fused
@@ -99,6 +100,8 @@ def plan(program: Program, places: Places) -> dict[str, object]:
             found["reason"] = str(Reason.IN_TURN.of(step.statement))
         if step.region in stored:
             found["reason"] = str(Reason.STORED.of(step.statement, "it"))
+        if step.region in small:
+            found["reason"] = str(Reason.SMALL_MATRIX.of(step.statement))
         statements += [found] * (step.statement.kind != "if")
     shares = {"device_share": moved_to[False] / whole, "host_share": moved_to[True] / whole}
     return {**shares, "statements": statements}

@@ -1,7 +1,6 @@
 """Edits stanc's C++. Each fused statement stays, as the alternative to its step's operations."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..front import cpp
@@ -10,7 +9,7 @@ from ..ir import ops
 from ..ir.program import Branch, Program, Step
 from ..library import lists
 from ..passes.guesses import CHAINS
-from . import host_kernels, kernels, report
+from . import dense, host_kernels, kernels, report
 from .for_opencl import namespace_of
 from .host_code import HostCode
 from .scalars import braced
@@ -23,19 +22,11 @@ _EVALUATE = """if (fused__.lacks_sizes()) fused_sizes__();
 # stanc calls it again for a std::vector, and so has it compiled 16 times where 8 will do.
 _AS_EIGEN = """Eigen::Matrix<T_, -1, 1> copy = stanforge::as_column(params_r);
     return log_prob<propto__, jacobian__>(copy, pstream);"""
-_DECLARATION = re.compile(r"(?s)(.*?(\w+))\s*(?:=\s*(.*))?;")
 
 
 def _raw(source: str) -> str:
     """Indented, so that no line is taken for a part of stanc's layout."""
     return 'R"opencl(' + "".join(f"\n      {it}" for it in source.splitlines()) + '\n      )opencl"'
-
-
-def _declared(text: str) -> tuple[str, ...]:
-    """A declaration up to its name, that name, and its value."""
-    found = _DECLARATION.fullmatch(text)
-    assert found
-    return found.groups("")
 
 
 def with_member(
@@ -72,14 +63,14 @@ class _Splicer:
             self.paths.setdefault(step.path, len(self.paths))
 
     def _replacement(self, step: Step, stans: str, names: Mapping[str, str]) -> list[str]:
-        if step.decline:
+        if step.decline or step.statement in self._program.dense.claimed:
             return [stans] * bool(stans)
         lines = list(self._told[step])
         actions = [
             cpp.TOKEN.sub(lambda it: names.get(it[0], it[0]), it) for it in self._actions[step]
         ]
         if step.statement.kind == "declare":
-            head, name, value = _declared(stans)
+            head, name, value = cpp.declared(stans)
             lines.insert(0, f"{head};")
             stans = f"{name} = decltype({name})({value});" if value else ""
         is_on = f"fused__.is_on({step.region})"
@@ -92,7 +83,7 @@ class _Splicer:
         # A name that is declared twice has a suffix in the tree, and stanc's inliner numbers its
         # variables differently in each copy of the log density.
         names = {
-            statement.name: _declared(code[span.start : span.end])[1]
+            statement.name: cpp.declared(code[span.start : span.end])[1]
             for statement, span in spans.items()
             if statement.kind == "declare"
         }
@@ -101,7 +92,10 @@ class _Splicer:
                 continue
             start, is_kept = spans[step.statement].start, step.statement.kind == "if"
             end = start if is_kept else spans[step.statement].end
-            lines = self._replacement(step, code[start:end], names)
+            stans = code[start:end]
+            if step.statement in self._program.dense.claimed:
+                stans = dense.of_step(self._program, code, spans, step.statement, step.region)
+            lines = self._replacement(step, stans, names)
             if (path := self.paths[step.path]) not in marked and not is_kept:
                 marked.add(path)
                 lines.insert(0, f"fused__.reach({path});")
@@ -113,7 +107,8 @@ def splice(
     program: Program, code: str, spans: Sequence[Mapping[Stmt, cpp.Span]], places: report.Places
 ) -> str:
     splicer, pieces, done = _Splicer(program, code), [], 0
-    for start, end, text in sorted(edit for copy in spans for edit in splicer.edits(copy)):
+    edits = (edit for copy in spans for edit in splicer.edits(copy))
+    for start, end, text in sorted([*edits, *dense.elsewhere(program, code)]):
         pieces += [code[done:start], text]
         done = end
     steps, stand_ins = {it: at for at, it in enumerate(program.steps)}, program.stand_ins

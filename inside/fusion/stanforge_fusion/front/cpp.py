@@ -11,6 +11,7 @@ from .tree import Model, Stmt, statements
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//.*|(?:\w|::)+|\S')
 _LOG_DENSITY = re.compile(r"(?ms)^  log_prob_impl\(.*?^    try (\{$.*?^    \}) catch ")
 _FUNCTION_BODY = re.compile(r"(?ms)^  try (\{$.*?^  \}) catch ")
+_DECLARATION = re.compile(r"(?s)(.*?(\w+))\s*(?:=\s*(.*))?;")
 _LOCATION = re.compile(r"\" \(in '(?:\./)?(.*?)', line (\d+), column (\d+)")
 _BEGINNINGS = {"target": "lp_accum__", "for": "for", "while": "while", "if": "if"}
 _BEGINNINGS |= {"block": "{", "profile": "{", "break": "break", "continue": "continue"}
@@ -126,6 +127,13 @@ def find(body: Sequence[Stmt], cpp: str) -> list[dict[Stmt, Span]]:
     return found
 
 
+def declared(text: str) -> tuple[str, ...]:
+    """A declaration up to its name, that name, and its value."""
+    found = _DECLARATION.fullmatch(text)
+    assert found
+    return found.groups("")
+
+
 def _unescaped(literal: str) -> str:
     """The C++ was read as Latin-1, so that each of its bytes is kept."""
     return (
@@ -136,13 +144,20 @@ def _unescaped(literal: str) -> str:
     )
 
 
-def locations(model: Model, cpp: str, spans: dict[Stmt, Span]) -> dict[Stmt, Location]:
-    """Of the statements in `spans`, and of those in functions as far as they can be paired."""
+def in_functions(model: Model, cpp: str) -> dict[Stmt, Span]:
+    """As far as they can be paired."""
+    spans: dict[Stmt, Span] = {}
     bodies = [each.body for each in model.functions if each.body is not None]
     written = list(_FUNCTION_BODY.finditer(cpp.partition("\nclass ")[0]))
     for body, found in zip(bodies, written, strict=True) if len(bodies) == len(written) else ():
         with suppress(MismatchError):
             spans = spans | dict(_paired(body, _Parser(cpp, *found.span(1)).block()))
+    return spans
+
+
+def locations(model: Model, cpp: str, spans: dict[Stmt, Span]) -> dict[Stmt, Location]:
+    """Of the statements in `spans`, and of those in functions."""
+    spans = spans | in_functions(model, cpp)
     listed = cpp.partition("locations_array__ =")[2].partition("};\n")[0]
     table = {
         at: Location(_unescaped(file), int(line), int(column))

@@ -17,6 +17,7 @@ class Reason(Enum):
     UNREAD = "no sum over rows reads it"
     STORED = "storing {} is less work than computing it again wherever it is read"
     IN_TURN = "its passes must run in turn, so it is compiled for the CPU"
+    SMALL_MATRIX = "it has a matrix that only pays on the device if it is large"
     # What the compiler lacks.
     NO_KERNEL = "{} has no kernel"
     NO_KERNEL_FOR = "{} has no kernel for {}"
@@ -61,7 +62,7 @@ class Decline:
 
     def holding(self, name: str) -> "Decline":
         """Why the host holds a container that the declined statement mentions."""
-        is_obscure = self.reason in (Reason.NO_SUM, Reason.NO_DATA)
+        is_obscure = self.reason in (Reason.NO_SUM, Reason.NO_DATA, Reason.SMALL_MATRIX)
         return Decline(Reason.NEEDED_WHOLE, (name,), self.place) if is_obscure else self
 
     def __str__(self) -> str:

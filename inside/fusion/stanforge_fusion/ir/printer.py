@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 
+from . import dense
 from .declines import Decline
 from .ops import Op, Read
 from .program import Branch, Program, Step
@@ -88,6 +89,7 @@ def printed(program: Program) -> str:
     printer = _Printer()
     lines = [line for each in enumerate(program.steps) for line in printer.step(*each)]
     lines += [f"if region {a} is Stan's, so is region {b}" for a, b in sorted(program.needs)]
+    lines += dense.lines(program.dense)
     for each in program.counts:
         where = f" with {each.on} on" * (each.on >= 0) + f" and {each.off} off" * (each.off >= 0)
         lines.append(f"count {each.kind} {each.owner}{where}: {each.amount}")

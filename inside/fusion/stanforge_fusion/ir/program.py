@@ -6,6 +6,7 @@ from typing import Literal
 
 from ..front.tree import Expr, Model, Stmt
 from .declines import Decline
+from .dense import Dense
 from .ops import Host, Op
 from .polynomial import Polynomial
 
@@ -62,9 +63,11 @@ class Count:
     | row | a sweep | what the kernel does for each row |
     | sent | a sweep | the values that go to the device and back |
     | width | a sweep | the columns of its dense products |
+    | dense | a step | the operations of its factorisations on the device |
+    | trips | a step | the launches and copies that those take |
     """
 
-    kind: Literal["stan", "kept", "row", "sent", "width"]
+    kind: Literal["stan", "kept", "row", "sent", "width", "dense", "trips"]
     owner: int
     amount: Polynomial
     on: int = -1
@@ -84,6 +87,7 @@ class Program:
     """The extents of each sweep, as they are counted."""
     measured: Mapping[Op, str] = field(default_factory=dict)
     """Lists of lengths, each with the name that the counts have for its greatest."""
+    dense: Dense = field(default_factory=Dense)
 
     @property
     def sweeps(self) -> list[tuple[Step, int, Op]]:

@@ -176,7 +176,8 @@ def _refusals(lowered: Program, placed: Program) -> dict[Step, Decline]:
 
 
 def place(program: Program) -> Program:
-    refused: dict[Step, Decline] = {}
+    claimed = (each for each in program.steps if each.statement in program.dense.claimed)
+    refused = {each: Reason.SMALL_MATRIX.of(each.statement) for each in claimed}
     while True:
         storing = Storing(program.steps, refused)
         regions = _Regions(

@@ -26,7 +26,8 @@ _of = Polynomial.of
 _NODE, _CALL, _COPY = 8, 30, 2
 _FACTORISES = re.compile(
     r"cholesky_decompose|.*inverse.*|.*determinant.*|mdivide.*|LDivide__|eigen.*|svd.*|qr.*"
-    r"|matrix_(exp|power).*|multi_(normal|student_t|gp)_lpdf|.*wishart_lpdf|quad_form(_sym)?"
+    r"|matrix_(exp|power).*|multi_(normal(_prec)?|student_t|gp)_lpdf|.*wishart_lpdf"
+    r"|quad_form(_sym)?"
 )
 _PRODUCTS = ("Times__", "multiply", "crossprod", "tcrossprod", "multiply_lower_tri_self_transpose")
 _ONLY_COPIES = re.compile(

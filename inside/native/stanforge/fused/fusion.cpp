@@ -59,7 +59,7 @@ class Fusion::State {
       : plan(json, sources),
         host_kernels(kernels),
         placement(plan, kernels),
-        uses(plan.sweeps.size()),
+        uses(plan.sweeps.size() + plan.regions),
         is_met(plan.statements.size()) {}
 
   // Stan's own code runs first, and finds the sizes by which the work is placed.
@@ -137,7 +137,8 @@ class Fusion::State {
   HostKernels (*const host_kernels)(int);
   Placement placement;
   Sharing sharing;
-  std::vector<Use> uses;
+  std::vector<Use> uses;  // of each sweep, and then of each region's dense matrices
+  std::shared_ptr<dense::Workspace> workspace;
   std::vector<char> is_met;  // of each statement
   Sweep::Inputs inputs;
   std::map<int, std::shared_ptr<void>> computed;
@@ -158,7 +159,7 @@ class Fusion::State {
     is_attempt = true;
     const std::shared_ptr<void> at_exit(nullptr, [this](void*) { end_attempt(); });
     T total = evaluation(out);
-    for (std::size_t number = 0; number < uses.size(); number++) {
+    for (std::size_t number = 0; number < plan.sweeps.size(); number++) {
       if (!uses[number].is_launched) continue;
       const double sum = wait(number).wait();
       if constexpr (std::is_same_v<T, var>) {
@@ -175,7 +176,7 @@ class Fusion::State {
     is_attempt = false;
     for (Use& use : uses) {
       try {
-        if (use.is_launched) use.sweep->wait();
+        if (use.is_launched && use.sweep) use.sweep->wait();
       } catch (const cl::Error&) {  // which the attempt has met too, or the next one will
       }
     }
@@ -390,6 +391,11 @@ void Fusion::launch(int sweep) {
     state.give_up(plan.region, error.what());
   }
   throw Replay();
+}
+
+dense::Turn Fusion::take_turn(int region) {
+  state_->uses[state_->plan.sweeps.size() + region].is_launched = true;
+  return {state_->workspace, [=](const std::string& reason) { state_->give_up(region, reason); }};
 }
 
 void Fusion::defer(int sweep) { state_->uses[sweep].is_deferred = true; }

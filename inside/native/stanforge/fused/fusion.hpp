@@ -1,4 +1,5 @@
 #pragma once
+#include <stanforge/dense/turn.hpp>
 #include <stanforge/device/argument.hpp>
 #include <stanforge/fused/host_kernels.hpp>
 #include <stanforge/fused/lists.hpp>
@@ -122,6 +123,7 @@ class Fusion {
 
   void require(bool holds) const;
   void launch(int sweep);
+  dense::Turn take_turn(int region);
   // The sum is added to the target at the end, so that the host need not wait for it.
   void defer(int sweep);
 

@@ -24,6 +24,8 @@ constexpr double LONGEST_ROW = 0.5e9 / SLOWNESS_OF_AN_ITEM;
 // On a CPU a row takes up to this many times its count: more under PoCL, whose maths is slower.
 constexpr double SLOWNESS_OF_POCL = 2.5, SLOWNESS_ON_THE_HOST = 1.5;
 constexpr double HOST_CALL = 500;
+// An operation of a dense factorisation: on a consumer card, and on one core with vectors.
+constexpr double DENSE_ON_A_GPU = 0.006, DENSE_ON_A_CPU = 0.05;
 
 double trip() {
   static const bool is_wsl = access("/dev/dxg", F_OK) == 0;
@@ -111,7 +113,7 @@ bool Placement::runs(std::size_t sweep, const Regions& on) const {
 // It is 0 where the amount does not count.
 double Placement::value(std::size_t at, const Regions& on) const {
   const Amount& amount = plan_.amounts[at];
-  const bool is_reached = amount.kind <= Amount::KEPT
+  const bool is_reached = amount.kind <= Amount::KEPT || amount.kind >= Amount::DENSE
                               ? reached_[plan_.statements[amount.owner].path]
                               : rows_[amount.owner] > 0;
   const bool counts = (amount.on < 0 || on[amount.on]) && (amount.off < 0 || !on[amount.off]);
@@ -127,6 +129,9 @@ double Placement::cost(int cluster, const Regions& on, Place place) const {
     if (region < 0 || clusters_[region] != cluster || (is_stans && on[region])) continue;
     const double own = value(at, on);
     if (amount.kind <= Amount::KEPT) found += own;
+    if (amount.kind == Amount::TRIPS && own) found += own * trip();
+    if (amount.kind == Amount::DENSE && own)
+      found += own * (Device::current().units ? DENSE_ON_A_GPU : DENSE_ON_A_CPU);
     if (amount.kind == Amount::SENT) found += own * SENT_VALUE;
     if (amount.kind == Amount::WIDTH && own > WIDE && (place == HOST || !Device::current().units))
       found += own * rows_[amount.owner] * WIDE_TERM;
@@ -149,6 +154,17 @@ void Placement::switch_off(int region, Regions& on) const {
   }
 }
 
+// About the rows of the matrices that it factorises.
+double Placement::dense_rows(int cluster, const Regions& on) const {
+  double operations = 0;
+  for (std::size_t at = 0; at < amounts_.size(); at++) {
+    const Amount& amount = plan_.amounts[at];
+    if (amount.kind == Amount::DENSE && clusters_[amount.on] == cluster)
+      operations += value(at, on);
+  }
+  return std::cbrt(operations);
+}
+
 // STANFORGE_HOST_LIMIT goes by rows. One with dense products counts once for each 32 columns.
 bool Placement::is_over_limit(int cluster, long limit) const {
   const Regions all(plan_.regions, true);
@@ -161,7 +177,7 @@ bool Placement::is_over_limit(int cluster, long limit) const {
     const double rows = rows_[sweep] * std::max(1.0, widths[sweep] / COLUMNS_A_ROW);
     if (clusters_[plan.region] == cluster && !plan.only_checks && rows > limit) return true;
   }
-  return false;
+  return dense_rows(cluster, all) > limit;
 }
 
 // It begins with the whole cluster on, and switches off whatever lowers the cost. If `forced_over`
@@ -180,6 +196,8 @@ Placement::Choice Placement::cheapest(int cluster, Place place, long forced_over
     }
     return true;
   };
+  if (dense_rows(cluster, on))
+    return {on, place == HOST ? INFINITY : forced_over < 0 ? cost(cluster, on, place) : 0, place};
   double least = cost(cluster, on, place);
   for (double before = NAN; least != before;) {
     before = least;

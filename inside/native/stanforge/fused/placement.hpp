@@ -60,6 +60,7 @@ class Placement {
   double value(std::size_t amount, const Regions& on) const;
   double cost(int cluster, const Regions& on, Place place) const;
   void switch_off(int region, Regions& on) const;
+  double dense_rows(int cluster, const Regions& on) const;
   bool is_over_limit(int cluster, long limit) const;
   Choice cheapest(int cluster, Place place, long forced_over) const;
   void count();

@@ -34,7 +34,7 @@ Plan::Statement statement_of(const Json& it) {
 }
 
 Plan::Amount amount_of(const Json& it) {
-  const std::vector<std::string> kinds = {"stan", "kept", "row", "sent", "width"};
+  const std::vector<std::string> kinds = {"stan", "kept", "row", "sent", "width", "dense", "trips"};
   const auto kind = std::find(kinds.begin(), kinds.end(), it["kind"].GetString()) - kinds.begin();
   const auto term = [](const Json& numbers) {
     return list_of(numbers, [](const Json& each) { return each.GetDouble(); });

@@ -41,7 +41,7 @@ struct Plan {
     int cause_line;
   };
   struct Amount {
-    enum Kind { STAN, KEPT, ROW, SENT, WIDTH } kind;
+    enum Kind { STAN, KEPT, ROW, SENT, WIDTH, DENSE, TRIPS } kind;
     int owner, on, off;
     // Each is a factor, and then the numbers of the sizes by which that is multiplied.
     std::vector<std::vector<double>> terms;
