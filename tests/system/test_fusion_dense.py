@@ -1,0 +1,77 @@
+"""Dense factorisations on the device give the answers and errors of Stan's own code."""
+
+import re
+
+import numpy as np
+import pytest
+
+from stanforge_inside.probes.conformance.evaluator import MAIN
+from tests.system.native import HERE, program
+from tests.system.test_fusion import check_agreement
+from tests.system.test_fusion_loops import both  # noqa: F401
+from tests.system.tiny import UNOPTIMISED
+
+SOURCE = (HERE / "models/dense_pieces.stan").read_text()
+PIECES = {name: int(number) for number, name in re.findall(r"== (\d+)\) \{ // (.*)", SOURCE)}
+ANY_MATRIX = "determinant of any matrix"
+# One tile, and three.
+SMALL, LARGE = 13, 131
+
+
+def inputs(piece, rows, a=0.7, r=1.3, s=0.4):
+    """Two of the times are the same. The self-check is made at another point."""
+    random = np.random.default_rng(1)
+    t, x = random.uniform(0, 9, rows), random.normal(size=(rows, 2))
+    t[1] = t[0]
+    first, rest = random.normal(0, 0.5, (2, rows))
+    return {
+        **{"which": PIECES[piece], "N": rows, "t": t, "x": x, "y": random.normal(size=rows)},
+        "D": np.linalg.norm(x[:, None] - x, axis=2),
+        "first_point": [0.9, 1.1, 0.5, *first],
+        "point": [a, r, s, *rest],
+    }
+
+
+@pytest.fixture(scope="module")
+def executable(built, tmp_path_factory):
+    options = "STAN_OPENCL=true", f"CMDSTAN_MAIN={MAIN}", UNOPTIMISED
+    return program(built(), "dense_pieces", tmp_path_factory.mktemp("dense"), *options)
+
+
+@pytest.mark.parametrize(
+    ("piece", "rows"), [("marginal", SMALL), *((it, LARGE) for it in PIECES if it != ANY_MATRIX)]
+)
+def test_the_kernels_give_stans_density_and_gradient(both, piece, rows):  # noqa: F811
+    outcome = both(inputs(piece, rows), "0")
+    check_agreement(outcome)
+    assert "dense_column" in outcome.launches
+    assert not outcome.found.declined, "Stan's own code was run again"
+
+
+@pytest.mark.parametrize("rows", [SMALL, LARGE])
+def test_the_counts_leave_a_small_matrix_to_stan(both, rows):  # noqa: F811
+    outcome = both(inputs("marginal", rows), "")
+    check_agreement(outcome)
+    assert bool(outcome.launches) == (rows == LARGE) != bool(outcome.notices)
+
+
+@pytest.mark.parametrize(
+    ("piece", "changes", "message"),
+    [
+        ("marginal", {"a": -1}, "sigma is -1"),
+        ("marginal", {"s": -0.1}, "not positive definite"),
+        ("latent, in a function", {"r": 0}, "length.scale is 0"),
+        ("matrices that the host holds", {"r": 3}, "not symmetric"),
+    ],
+)
+def test_an_error_and_its_line_are_stans(both, piece, changes, message):  # noqa: F811
+    outcome = both(inputs(piece, SMALL, **changes), "0")
+    assert re.search(rf"{message}.*dense_pieces.stan', line \d+", outcome.expected.problem)
+    assert outcome.found.problem == outcome.expected.problem and outcome.launches
+
+
+def test_a_determinant_with_no_factor_goes_back_to_stan(both):  # noqa: F811
+    outcome = both(inputs(ANY_MATRIX, SMALL), "0")
+    assert "not symmetric and positive definite" in outcome.stderr
+    assert outcome.found.declined == 1
+    np.testing.assert_array_equal(outcome.found.numbers, outcome.expected.numbers)
