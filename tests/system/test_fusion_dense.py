@@ -60,6 +60,7 @@ def test_the_counts_leave_a_small_matrix_to_stan(both, rows):  # noqa: F811
     [
         ("marginal", {"a": -1}, "sigma is -1"),
         ("marginal", {"s": -0.1}, "not positive definite"),
+        ("distances, and solves", {"a": -1}, "not positive definite"),
         ("latent, in a function", {"r": 0}, "length.scale is 0"),
         ("matrices that the host holds", {"r": 3}, "not symmetric"),
     ],

@@ -1,5 +1,8 @@
 // Gaussian processes and other dense factorisations, in the ways that people write them.
 functions {
+  matrix decay(matrix D, real height, real reach) {
+    return height * exp(-D / reach);
+  }
   vector latent(data array[] vector x, real height, vector scales, vector z) {
     int N = size(x);
     matrix[N, N] K;
@@ -43,8 +46,8 @@ model {
     y ~ normal(latent(x, a, [r, s]', z), s);
   }
   if (which == 4) { // distances, and solves
-    matrix[N, N] K = quad_form_diag(a * exp(-D / r), 2 + sin(z));
-    for (n in 1 : N) {
+    matrix[N, N] K = quad_form_diag(decay(D, a, r), 2 + sin(z));
+    for (n in 1 : rows(K)) {
       K[n, n] = 9 * a + s;
     }
     matrix[N, N] L = cholesky_decompose(K);

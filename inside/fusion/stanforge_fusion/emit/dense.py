@@ -53,9 +53,10 @@ class _Copy:
         if not name_of(expr):
             return Code(host_expressions.written(expr, args, self._namespace), expr)
         name, *rule = name_of(expr).split()
-        propto = ("<propto__>" if expr.propto else "<false>") * name.endswith("_lpdf")
+        given = ("<propto__>" if expr.propto else "<false>") * name.endswith("_lpdf")
+        given += "<local_scalar_t__>" * (name == "handed_back")
         listed = ", ".join([*map(json.dumps, rule), *(each.text for each in args)])
-        return Code(f"{_OURS}{name}{propto}({listed})", expr)
+        return Code(f"{_OURS}{name}{given}({listed})", expr)
 
     def _of_twin(self, statement: Stmt) -> Iterator[str]:
         twin, value = _twin(self._name(statement.name)), statement.value
@@ -92,7 +93,7 @@ class _Copy:
             head, name, value = cpp.declared(stans)
             yield f"{head};"
             if statement.name in self._dense.variables:
-                yield f"{_OURS}Variable<stan::scalar_type_t<decltype({name})>> {_twin(name)};"
+                yield f"{_OURS}Variable {_twin(name)}({name});"
             stans = f"{name} = decltype({name})({value});" if value else ""
         own = [stans] if other is statement else list(self._alternative(other))
         if region is None:

@@ -1,16 +1,17 @@
 """Rewrites statements so that their square matrices need never reach the host.
 
 Such a matrix is a *formula*, which gives each element, or a Cholesky *factor*. A local variable
-may be one if every use of it is known here. Any other matrix is sent, or fetched, whole.
+may be one if every use of it is known here, and so may a function's result. Any other matrix is
+sent, or fetched, whole.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from ..front import tree
 from ..front.editing import indices_of, with_exprs
-from ..front.tree import INT, REAL, Expr, Model, Stmt, Type
+from ..front.tree import INT, REAL, Expr, Function, Model, Stmt, Type
 from ..ir.dense import MATRIX, Dense, call
 from . import host
 
@@ -33,6 +34,23 @@ _ZERO = Expr("literal", "0", type=REAL)
 
 def _is_scalar(expr: Expr) -> bool:
     return expr.type in (INT, REAL)
+
+
+def _holder(expr: Expr) -> str:
+    """A function's result is a variable with a name that no other has."""
+    is_result = expr.kind == "user" and expr.type == MATRIX
+    return f"{expr.name}()" if is_result else expr.name * (expr.kind == "variable")
+
+
+def _is_height(expr: Expr) -> bool:
+    """The host knows the rows of every variable."""
+    return expr.calls("rows") and expr.args[0].kind == "variable"
+
+
+def _parts(exprs: Iterable[Expr]) -> Iterator[Expr]:
+    for each in (it for it in exprs if not _is_height(it)):
+        yield each
+        yield from _parts(each.args)
 
 
 def _scaling(expr: Expr) -> tuple[Expr, ...]:
@@ -61,10 +79,17 @@ class _Rewriting:
         self.needed: set[str] = set()
         """By the host."""
 
-    def _factor(self, expr: Expr) -> Expr | None:
-        if expr.kind == "variable" and expr.name in self._factors:
-            self.read.add(expr.name)
+    def _held(self, expr: Expr) -> Expr:
+        self.read.add(_holder(expr))
+        if expr.kind == "variable":
             return expr
+        return call("taken_back", replace(expr, args=tuple(map(self._on_host, expr.args))))
+
+    def _factor(self, expr: Expr) -> Expr | None:
+        if _holder(expr) in self._factors:
+            return self._held(expr)
+        if expr.kind == "promotion" and expr.type == MATRIX:
+            return self._factor(expr.args[0])
         if expr.calls("cholesky_decompose"):
             return call(expr.name, self._formula(expr.args[0]))
         if (both := _scaling(expr)) and (factor := self._factor(both[0])):
@@ -75,9 +100,8 @@ class _Rewriting:
         return call("scalar", self._on_host(expr)) if _is_scalar(expr) else self._formula(expr)
 
     def _formula(self, expr: Expr) -> Expr:
-        if expr.kind == "variable" and expr.name in self._formulas:
-            self.read.add(expr.name)
-            return expr
+        if _holder(expr) in self._formulas:
+            return self._held(expr)
         if expr.kind == "promotion":
             return self._formula(expr.args[0])
         found = self._built_in(expr) if expr.kind == "builtin" else None
@@ -109,8 +133,6 @@ class _Rewriting:
         name, args = "mdivide_left" if expr.calls(*_SOLVES) else expr.name, expr.args
         if name == "cholesky_decompose":
             return call("fetched", call(name, self._formula(args[0])))
-        if name in ("rows", "cols") and args[0].name in self._variables and not args[0].args:
-            return call("rows", args[0], gives=INT)
         at = -name.startswith("multi_normal")
         if [it.type in _VECTORS for it in args].count(False) != 1 or args[at].type != MATRIX:
             return None
@@ -125,8 +147,9 @@ class _Rewriting:
         return call(name, *given, gives=expr.type, propto=expr.propto)
 
     def _on_host(self, expr: Expr) -> Expr:
-        if expr.kind == "variable":
-            self.needed.add(expr.name)
+        if _is_height(expr):
+            return expr
+        self.needed.add(_holder(expr))
         found = self._result(expr) if expr.kind == "builtin" and expr.args else None
         return found or replace(expr, args=tuple(map(self._on_host, expr.args)))
 
@@ -157,10 +180,12 @@ class _Rewriting:
             for each in tree.expressions([statement])
         )
 
-    def statement(self, statement: Stmt, is_barred: bool) -> Stmt | None:
-        name, given = statement.name, statement.own_exprs()
-        names = {name}.union(*(each.names for each in given))
-        factorises = any(it.calls(*FACTORISING) for each in given for it in each.walk())
+    def statement(self, statement: Stmt, name: str, is_barred: bool) -> Stmt | None:
+        """The name is that of what it sets."""
+        given = statement.own_exprs()
+        every = list(_parts(given))
+        names = {name, *map(_holder, every)}
+        factorises = any(it.calls(*FACTORISING) for it in every)
         if not factorises and names.isdisjoint(self._variables):
             return None
         if is_barred or not self._can_write(statement):
@@ -171,34 +196,45 @@ class _Rewriting:
             return found if found.own_exprs() != given else None
         if statement.kind == "assign" and statement.exprs:
             return self._diagonal(statement)
+        if statement.kind == "return":
+            return replace(statement, value=call("handed_back", self._value(name, statement.given)))
         sizes, value = tuple(map(self._on_host, statement.exprs)), statement.value
         return replace(statement, exprs=sizes, value=value and self._value(name, value))
 
 
-def _callers(model: Model, found: Collection[Stmt], barred: Collection[Stmt]) -> Iterator[Stmt]:
-    """A solver differentiates its function in its own way, and maybe in other threads."""
+def _callers(model: Model, found: Collection[Stmt]) -> Iterator[Stmt]:
     for each in tree.statements(model.body):
-        if each.kind in ("declare", "assign", "target", "call") and each not in barred:
-            own = list(tree.expressions([each]))
-            inner = (it for called in model.called(own) for it in called.body or ())
-            if any(it in found for it in tree.statements(inner)) and not any(
-                it.type.base == "function" for it in model.reached(own)
-            ):
-                yield each
+        if each.kind in ("declare", "assign", "target", "call"):
+            inner = _bodies(model.called(tree.expressions([each])))
+            yield from [each] * any(it in found for it in inner)
+
+
+def _bodies(functions: Iterable[Function]) -> Iterator[Stmt]:
+    return tree.statements(it for each in functions for it in each.body or ())
+
+
+def _targets(model: Model) -> Iterator[tuple[Stmt, str]]:
+    """Each statement that a gradient may run, with the name of what it sets."""
+    called = {each.name for each in model.called(tree.expressions(model.body))}
+    for function in (it for it in model.functions if it.name in called):
+        for each in _bodies([function]):
+            is_result = each.kind == "return" and each.value and each.value.type == MATRIX
+            yield each, f"{function.name}()" if is_result else each.name
+    yield from ((each, each.name) for each in tree.statements(model.body))
 
 
 def rewrite(model: Model, barred: Collection[Stmt] = ()) -> Dense:
-    """The barred statements stay as they are."""
-    bodies: Sequence[Stmt] = [
-        it for each in model.called(tree.expressions(model.body)) for it in each.body or ()
-    ]
-    every = list(tree.statements([*bodies, *model.body]))
-    variables = {it.name for it in every if it.kind == "declare" and it.type == MATRIX}
+    """The barred statements stay as they are. So does a function that is given to a solver, which
+    differentiates it in its own way, and maybe in other threads."""
+    passed = (it for it in model.reached(tree.expressions(model.body)) if it.type.base == "function")
+    barred, targets = {*barred, *_bodies(model.called(passed))}, dict(_targets(model))
+    variables = {name for it, name in targets.items() if it.type == MATRIX or name.endswith("()")}
     while True:
         rewriting = _Rewriting(model, variables)
-        found = {it: new for it in every if (new := rewriting.statement(it, it in barred))}
+        made = ((it, rewriting.statement(it, name, it in barred)) for it, name in targets.items())
+        found = {it: other for it, other in made if other}
         if (kept := (variables & rewriting.read) - rewriting.needed) == variables:
             break
         variables = kept
-    found |= {it: it for it in _callers(model, found, barred) if it not in found}
+    found |= {it: it for it in _callers(model, found) if it not in found and it not in barred}
     return Dense(frozenset(variables), found)

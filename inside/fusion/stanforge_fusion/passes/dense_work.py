@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..front.tree import INT, Expr, Model, Stmt
+from ..front.tree import Expr, Model, Stmt
 from ..ir.dense import Dense, name_of
 from ..ir.polynomial import Polynomial
 from ..lower.dense import FACTORISING
-from .sizes import ONE, Size
+from .sizes import Size
 from .stan_work import StanWork
 
 # In nanoseconds on the host, for an element of a vector, and of a matrix that is sent or fetched.
@@ -64,5 +64,4 @@ class DenseWork(StanWork):
             self._spend((rows * _TRIPS_OF_A_ROW + _TRIPS_OF_A_FACTOR) * Polynomial.of(_TRIP))
         if vectors and expr.type.rank < 2:
             self._spend(Polynomial.of(_TRIP) * _TRIPS_OF_A_VECTOR)
-        shape = (rows,) * expr.type.rank
-        return Size(shape, rows if expr.type == INT else ONE, var and expr.type != INT)
+        return Size((rows,) * expr.type.rank, var=var)

@@ -2,7 +2,7 @@
 // identity beneath it, so it takes no more launches, and is found by substitution.
 
 // Column p of both, from what is left in `work`. A group has a row of tiles.
-kernel void dense_column(int tiles, int p, global const double* work, global double* factor) {
+kernel WIDE void dense_column(int tiles, int p, global const double* work, global double* factor) {
   local double shared[SHARED];
   const int I = OWN_GROUP;
   const long own = I <= p ? UPPER(I, p) : LOWER(I, p);
@@ -10,7 +10,7 @@ kernel void dense_column(int tiles, int p, global const double* work, global dou
 }
 
 // Takes column p from the later ones. A group has a tile.
-kernel void dense_update(int tiles, int p, global double* work, global const double* factor) {
+kernel WIDE void dense_update(int tiles, int p, global double* work, global const double* factor) {
   local double shared[SHARED];
   const int I = OWN_GROUP % tiles, J = p + 1 + OWN_GROUP / tiles;
   if (p < I && I < J) return;
@@ -79,7 +79,7 @@ kernel void dense_spread(int tiles, int term, global const double* restrict fact
 }
 
 // The lower triangle of `work` becomes that of weight * A B', for the upper triangles A and B.
-kernel void dense_product(int tiles, double weight, global const double* a, global double* work) {
+kernel WIDE void dense_product(int tiles, double weight, global const double* a, global double* work) {
   local double shared[SHARED];
   const int I = OWN_GROUP / tiles, J = OWN_GROUP % tiles;
   if (I < J) return;
@@ -117,7 +117,7 @@ kernel void dense_mirror(int tiles, global const double* from, global double* to
 }
 
 // As dense_spread, for any S that dense_mirror has made.
-kernel void dense_spread_whole(int tiles, global const double* factor, global const double* s,
+kernel WIDE void dense_spread_whole(int tiles, global const double* factor, global const double* s,
                                global double* work) {
   local double shared[SHARED];
   const int I = OWN_GROUP / tiles, J = OWN_GROUP % tiles;

@@ -3,6 +3,10 @@
 
 namespace stanforge::dense {
 
+// Stan's factorisation begins to fail where a pivot is this many epsilons of the largest, for each
+// row. It was 0.18 for smooth covariances of 200 and 1,000 rows.
+constexpr double ROUNDING = 0.25;
+
 // With U the inverse of L', the matrix's adjoint is U S U' / 2, where S is symmetric, and has the
 // lower triangle of L' times L's adjoint. A product or a solve adds only some w e' to that, so L's
 // adjoint is never formed unless the host has read L.
@@ -26,6 +30,9 @@ class Factor {
     space->run(space->kernel("dense_diagonal"), {tiles_, TILE, TILE}, tiles_, *factor_, *found);
     diagonal = space->fetch(found, rows);
     require((diagonal.array() > 0).all() && diagonal.allFinite());
+    // Rounding decides whether such a matrix has a factor, so Stan's own code must.
+    const double noise = ROUNDING * rows * std::numeric_limits<double>::epsilon();
+    require(!rows || std::pow(diagonal.minCoeff() / diagonal.maxCoeff(), 2) > noise);
     on_diagonal.setZero(rows);
   }
 
@@ -37,11 +44,11 @@ class Factor {
     return space_->fetch(found, rows);
   }
 
-  Eigen::MatrixXd fetch() const {
+  Eigen::VectorXd fetch() const {
     const Eigen::VectorXd tiled = space_->fetch(factor_, triangles());
-    Eigen::MatrixXd found = Eigen::MatrixXd::Zero(rows, rows);
-    for (long j = 0; j < rows; j++) {
-      for (long i = j; i < rows; i++) found(i, j) = tiled[place(i, j)];
+    Eigen::VectorXd found(rows * (rows + 1) / 2);
+    for (long j = 0, at = 0; j < rows; j++) {
+      for (long i = j; i < rows; i++) found[at++] = tiled[place(i, j)];
     }
     return found;
   }
@@ -64,7 +71,7 @@ class Factor {
     elements_.pull(work);
     pairs.clear();
     on_diagonal.setZero();
-    adjoint.resize(0, 0);
+    adjoint.resize(0);
   }
 
   const long rows;
@@ -73,7 +80,7 @@ class Factor {
   // What the reverse pass has brought: terms of S, each a w and an e, and S's diagonal term.
   std::vector<Eigen::VectorXd> pairs;
   Eigen::VectorXd on_diagonal;
-  Eigen::MatrixXd adjoint;  // of the host's copy
+  Eigen::VectorXd adjoint;  // of the host's copy of the triangle
 
  private:
   long size() const { return tiles_ * TILE; }
@@ -98,8 +105,8 @@ class Factor {
 
   Loan whole_s() const {
     Eigen::VectorXd tiled = Eigen::VectorXd::Zero(triangles());
-    for (long j = 0; j < rows; j++) {
-      for (long i = j; i < rows; i++) tiled[place(j, i) + TILE * TILE] = adjoint(i, j);
+    for (long j = 0, at = 0; j < rows; j++) {
+      for (long i = j; i < rows; i++) tiled[place(j, i) + TILE * TILE] = adjoint[at++];
     }
     const Loan product = space_->send(tiled.data(), triangles()), s = space_->lend(triangles());
     on_tiles("dense_transpose", 1, *factor_, *s);
@@ -191,13 +198,12 @@ Values diagonal_of(const FactorPointer& factor, bool are_vars) {
   });
 }
 
-Values elements_of(const FactorPointer& factor, bool are_vars) {
-  const long rows = factor->rows;
-  const Eigen::MatrixXd whole = in_turn([&](Workspace&) { return factor->fetch(); });
-  return results(whole.reshaped(), are_vars, [=](const Eigen::VectorXd& adjoints) {
-    if (!factor->adjoint.size()) factor->adjoint.setZero(rows, rows);
-    factor->adjoint += adjoints.reshaped(rows, rows);
-  });
+Values triangle_of(const FactorPointer& factor, bool are_vars) {
+  return results(in_turn([&](Workspace&) { return factor->fetch(); }), are_vars,
+                 [=](const Eigen::VectorXd& adjoints) {
+                   if (!factor->adjoint.size()) factor->adjoint.setZero(adjoints.size());
+                   factor->adjoint += adjoints;
+                 });
 }
 
 }  // namespace stanforge::dense

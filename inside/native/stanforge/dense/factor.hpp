@@ -17,6 +17,6 @@ FactorPointer factorised_if_possible(const Formula& formula);
 // The results have cells if `are_vars`.
 Values applied(const FactorPointer& factor, Side side, Values x, bool are_vars);
 Values diagonal_of(const FactorPointer& factor, bool are_vars);
-Values elements_of(const FactorPointer& factor, bool are_vars);
+Values triangle_of(const FactorPointer& factor, bool are_vars);  // by columns
 
 }  // namespace stanforge::dense

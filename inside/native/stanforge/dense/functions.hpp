@@ -66,6 +66,22 @@ auto gp_cov(const char* kind, const X& x, const S& magnitude, const L& scale = 1
                                                std::move(scales), Values(period)));
 }
 
+// A user's function returns an empty matrix, and leaves its own for the caller here.
+template <typename T>
+inline thread_local std::optional<Matrix<T>> left_for_caller;
+
+template <typename T, typename A>
+Eigen::Matrix<T, -1, -1> handed_back(const Matrix<A>& a) {
+  left_for_caller<T>.emplace(a);
+  return {};
+}
+
+template <typename X>
+Matrix<Scalar<X>> taken_back(const X& returned) {
+  const auto left = std::exchange(left_for_caller<Scalar<X>>, std::nullopt);
+  return left ? *left : sent(returned);
+}
+
 // From matrices to a matrix.
 
 template <typename A>
@@ -107,8 +123,11 @@ Matrix<A> cholesky_decompose(const Matrix<A>& a) {
 
 template <typename A>
 Eigen::Matrix<A, -1, -1> fetched(const Matrix<A>& l) {
-  const Eigen::Matrix<A, -1, -1> whole =
-      elements_of(l.factor(), IS_VAR<A>).template as<A>().reshaped(l.rows(), l.rows());
+  const auto triangle = triangle_of(l.factor(), IS_VAR<A>).template as<A>();
+  Eigen::Matrix<A, -1, -1> whole = Eigen::Matrix<A, -1, -1>::Constant(l.rows(), l.rows(), A(0));
+  for (long length = l.rows(), at = 0; length; at += length--) {
+    whole.col(l.rows() - length).tail(length) = triangle.segment(at, length);
+  }
   return whole;
 }
 
@@ -156,11 +175,6 @@ template <typename A>
 A log_determinant(const Matrix<A>& a) {
   if (a.is_factor()) return log_of_diagonal(a);
   return 2 * log_of_diagonal(a.decomposed(factorised_if_possible));
-}
-
-template <typename A>
-int rows(const Matrix<A>& a) {
-  return a.rows();
 }
 
 // The densities of one vector. With TRANSPOSE_TIMES, the factor is that of the precision.

@@ -49,21 +49,25 @@ class Matrix {
   mutable FactorPointer factor_;
 };
 
-// Stands for one of the model's variables. Changes to its diagonal wait until it is read.
-template <typename T>
+// Stands for one of the model's variables, which then has its rows but no columns. Changes to its
+// diagonal wait until it is read.
+template <typename Stans, typename T = stan::scalar_type_t<Stans>>
 class Variable {
  public:
+  explicit Variable(Stans& stans) : stans_(stans) {}
+
   void declare(int rows, int columns) {
     require(rows == columns);
-    rows_ = rows;
     assign(Matrix<double>(constant(Values(NAN), rows)));
   }
 
+  // As in Stan, an empty variable takes any size.
   template <typename Other>
   void assign(const Matrix<Other>& value) {
-    require(rows_ < 0 || value.rows() == rows_);
-    value_.emplace(value);
+    require(!value_ || !value_->rows() || value.rows() == value_->rows());
+    value_ = Matrix<T>(value);
     added_.clear();
+    stans_ = Stans(Eigen::MatrixXd(value.rows(), 0));
   }
 
   // The index is Stan's.
@@ -93,7 +97,7 @@ class Variable {
   }
 
  private:
-  long rows_ = -1;
+  Stans& stans_;
   std::optional<Matrix<T>> value_;
   std::vector<T> added_;
   std::vector<int> is_replaced_;

@@ -14,6 +14,11 @@
 // A work-item of a CPU takes LANES neighbouring rows at once.
 #define PASTED(name, lanes) name##lanes
 #define OF_LANES(name, lanes) PASTED(name, lanes)
+#if LANES == 8  // or clang halves the vectors, and runs out of registers
+#define WIDE __attribute__((min_vector_width(512)))
+#else
+#define WIDE
+#endif
 #if LANES == 1
 typedef double Lanes;
 #define LOAD(from) (*(from))
