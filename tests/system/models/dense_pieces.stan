@@ -68,7 +68,25 @@ model {
     y ~ multi_normal_prec(z, a * (s * identity_matrix(N) + exp(-D)));
     z ~ multi_normal(y, exp(-D));
   }
-  if (which == 7) { // determinant of any matrix
+  if (which == 7) { // loops over the elements
+    matrix[N, N] K, whole;
+    for (i in 1 : (N - 1)) {
+      K[i, i] = a + s;
+      for (j in (i + 1) : N) {
+        K[i, j] = a * exp(-dot_self((x[i] - x[j]) ./ [r, s]')) + 1e-4 * z[i] / D[i, j];
+        K[j, i] = K[i, j];
+      }
+    }
+    K[N, N] = a + s;
+    for (i in 1 : N) {
+      for (j in 1 : N) {
+        real lag = abs(i - j);
+        whole[i, j] = z[i] * z[j] * s ^ lag + (i == j ? r : 0);
+      }
+    }
+    y ~ multi_normal(z, K + whole);
+  }
+  if (which == 8) { // determinant of any matrix
     target += log_determinant(a * identity_matrix(N) - D);
   }
 }

@@ -53,6 +53,9 @@ class _Copy:
         if not name_of(expr):
             return Code(host_expressions.written(expr, args, self._namespace), expr)
         name, *rule = name_of(expr).split()
+        if name == "lambda":
+            counters = ", ".join(f"int {each.text}" for each in args[:-1])
+            return Code(f"[&]({counters}) {{ return {args[-1].text}; }}", expr)
         given = ("<propto__>" if expr.propto else "<false>") * name.endswith("_lpdf")
         given += "<local_scalar_t__>" * (name == "handed_back")
         listed = ", ".join([*map(json.dumps, rule), *(each.text for each in args)])

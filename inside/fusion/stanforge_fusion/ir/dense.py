@@ -7,6 +7,11 @@ from ..front import tree
 from ..front.tree import Expr, Model, Stmt, Type
 
 MATRIX = Type("matrix")
+# The rule that dense/formula.cpp has for each of these.
+ELEMENTWISE = {"Plus__": "add", "Minus__": "subtract", "PMinus__": "minus", "EltPow__": "pow"}
+ELEMENTWISE |= {"EltTimes__": "multiply", "EltDivide__": "divide"}
+ELEMENTWISE |= {it: it for it in ("add", "subtract", "minus", "pow", "square", "sqrt", "inv")}
+ELEMENTWISE |= {it: it for it in ("abs", "exp", "log", "sin", "cos")}
 _PREFIX = "dense::"
 
 

@@ -6,20 +6,17 @@ sent, or fetched, whole.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ..front import tree
-from ..front.editing import indices_of, with_exprs
+from ..front.editing import indices_of, literal, with_exprs
 from ..front.tree import INT, REAL, Expr, Function, Model, Stmt, Type
-from ..ir.dense import MATRIX, Dense, call
+from ..ir.dense import ELEMENTWISE, MATRIX, Dense, call
 from . import host
+from .dense_loops import Nest, nest_of
 
 _VECTORS = (Type("vector"), Type("row_vector"))
-_ELEMENTWISE = {"Plus__": "add", "Minus__": "subtract", "PMinus__": "minus", "EltPow__": "pow"}
-_ELEMENTWISE |= {"EltTimes__": "multiply", "EltDivide__": "divide"}
-_ELEMENTWISE |= {it: it for it in ("add", "subtract", "minus", "pow", "square", "sqrt", "inv")}
-_ELEMENTWISE |= {it: it for it in ("abs", "exp", "log", "sin", "cos")}
 _COVARIANCE = re.compile(r"gp_(exp_quad|exponential|matern32|matern52|periodic|dot_prod)_cov")
 _TIMES, _SOLVES = ("Times__", "multiply"), ("LDivide__", "mdivide_left")
 _OF_FACTOR = dict.fromkeys(_TIMES, "multiply")
@@ -125,14 +122,24 @@ class _Rewriting:
             a, b, c = map(self._operand, args)
             return call("each add", call("each multiply", a, b), c)
         is_quotient = name in ("Divide__", "divide") and _is_scalar(args[1])
-        rule = "divide" if is_quotient else _ELEMENTWISE.get(name)
+        rule = "divide" if is_quotient else ELEMENTWISE.get(name)
         return call(f"each {rule}", *map(self._operand, args)) if rule else None
+
+    def _glm(self, expr: Expr, factor: Expr) -> Expr:
+        """--O1 makes one of `a + L * eta`. With one column, it still drops the same terms."""
+        y, _, intercept, weights, *rest = map(self._on_host, (expr.args[0], _ZERO, *expr.args[2:]))
+        product = call("multiply", factor, weights, gives=weights.type)
+        column = Expr("builtin", "to_matrix", (product,), MATRIX, product.autodiff)
+        one = Expr("builtin", "ones_vector", (literal(1),), weights.type)
+        return replace(expr, args=(y, column, intercept, one, *rest))
 
     def _result(self, expr: Expr) -> Expr | None:
         """What the host gets from a matrix on the device."""
         name, args = "mdivide_left" if expr.calls(*_SOLVES) else expr.name, expr.args
         if name == "cholesky_decompose":
             return call("fetched", call(name, self._formula(args[0])))
+        if "_glm_" in name and args[3].type.base == "vector" and (factor := self._factor(args[1])):
+            return self._glm(expr, factor)
         at = -name.startswith("multi_normal")
         if [it.type in _VECTORS for it in args].count(False) != 1 or args[at].type != MATRIX:
             return None
@@ -161,9 +168,10 @@ class _Rewriting:
 
     def _diagonal(self, statement: Stmt) -> Stmt:
         name, index, value = statement.name, statement.exprs[0], statement.given
-        if statement.exprs != (index, index) or index.type != INT or name not in self._formulas:
+        if statement.exprs != (index, index) or index.type != INT or name in self._factors:
             self.needed.add(name)
             return statement
+        self._formulas.add(name)
         own = (it for it in value.walk() if it.kind == "indexed")
         old = (it for it in own if indices_of(it)[0].name == name)
         same = next((it for it in old if indices_of(it)[1] == statement.exprs), None)
@@ -180,7 +188,20 @@ class _Rewriting:
             for each in tree.expressions([statement])
         )
 
-    def statement(self, statement: Stmt, name: str, is_barred: bool) -> Stmt | None:
+    def _nest(self, nest: Nest) -> Stmt | None:
+        """The alternative to its inner loop."""
+        name = nest.element.name
+        if name not in self._variables or name in self._factors:
+            return None
+        self._formulas.add(name)
+        is_known = self._can_write(nest.element) and self._can_write(
+            Stmt("target", value=nest.rows)
+        )
+        change = nest.change(self._on_host, self._formula) if is_known else None
+        self.needed |= {name} if not change else set()
+        return Stmt("assign", name, change) if change else None
+
+    def _statement(self, statement: Stmt, name: str, is_barred: bool) -> Stmt | None:
         """The name is that of what it sets."""
         given = statement.own_exprs()
         every = list(_parts(given))
@@ -200,6 +221,18 @@ class _Rewriting:
             return replace(statement, value=call("handed_back", self._value(name, statement.given)))
         sizes, value = tuple(map(self._on_host, statement.exprs)), statement.value
         return replace(statement, exprs=sizes, value=value and self._value(name, value))
+
+    def alternatives(
+        self, targets: Mapping[Stmt, str], barred: Collection[Stmt]
+    ) -> Iterator[tuple[Stmt, Stmt]]:
+        nests = {it.inner: it for it in map(nest_of, targets) if it and it.inner not in barred}
+        replaced: set[Stmt] = set()
+        for each, name in targets.items():
+            if each in nests and (other := self._nest(nests[each])):
+                replaced.update(each.body)
+                yield each, other
+            elif each not in replaced and (other := self._statement(each, name, each in barred)):
+                yield each, other
 
 
 def _callers(model: Model, found: Collection[Stmt]) -> Iterator[Stmt]:
@@ -226,13 +259,14 @@ def _targets(model: Model) -> Iterator[tuple[Stmt, str]]:
 def rewrite(model: Model, barred: Collection[Stmt] = ()) -> Dense:
     """The barred statements stay as they are. So does a function that is given to a solver, which
     differentiates it in its own way, and maybe in other threads."""
-    passed = (it for it in model.reached(tree.expressions(model.body)) if it.type.base == "function")
+    passed = (
+        it for it in model.reached(tree.expressions(model.body)) if it.type.base == "function"
+    )
     barred, targets = {*barred, *_bodies(model.called(passed))}, dict(_targets(model))
     variables = {name for it, name in targets.items() if it.type == MATRIX or name.endswith("()")}
     while True:
         rewriting = _Rewriting(model, variables)
-        made = ((it, rewriting.statement(it, name, it in barred)) for it, name in targets.items())
-        found = {it: other for it, other in made if other}
+        found = dict(rewriting.alternatives(targets, barred))
         if (kept := (variables & rewriting.read) - rewriting.needed) == variables:
             break
         variables = kept

@@ -21,6 +21,10 @@ std::string spelt(const char* rule, const std::string& a, const std::string& b,
   return text + ")";
 }
 
+std::string passed(const std::string& adjoint, const std::string& slope) {
+  return " += PASS(" + adjoint + ", " + slope + ");";
+}
+
 template <typename T>
 std::string appended(std::vector<T>& list, T item) {
   list.push_back(item);
@@ -68,7 +72,7 @@ void Elements::write() {
       value = spelt(term->rule.value, a, b, name);
       if (term->has_slope) {
         start += "Lanes s" + name + " = 0;";
-        back = "s" + name + " += " + adjoint + " * " + spelt(term->rule.by_a, a, b, name) + ";";
+        back = "s" + name + passed(adjoint, spelt(term->rule.by_a, a, b, name));
         end += "STORE(s" + name + ", SUM(" + appended(summed_, term) + "));";
       }
     } else if (term->kind == Term::ELEMENT) {
@@ -80,10 +84,9 @@ void Elements::write() {
     } else {
       const std::string a = names_[term->a.get()], b = names_[term->b.get()];
       value = spelt(term->rule.value, a, b, name);
-      if (term->a->has_slope)
-        back += "d" + a + " += " + adjoint + " * " + spelt(term->rule.by_a, a, b, name) + ";";
+      if (term->a->has_slope) back += "d" + a + passed(adjoint, spelt(term->rule.by_a, a, b, name));
       if (term->b && term->b->has_slope)
-        back += "d" + b + " += " + adjoint + " * " + spelt(term->rule.by_b, a, b, name) + ";";
+        back += "d" + b + passed(adjoint, spelt(term->rule.by_b, a, b, name));
     }
     (term->is_uniform ? once : forward) += "const Lanes " + name + " = " + value + ";";
     (term->is_uniform ? start : adjoints) += "Lanes " + adjoint + " = 0;";

@@ -29,6 +29,7 @@ class Elements {
   // The parameters gain their part of this adjoint, which has both triangles.
   void pull(const Loan& work) const;
 
+  const std::string& macros() const { return macros_; }
   bool may_be_asymmetric() const { return !matrices_.empty(); }
 
  private:

@@ -79,7 +79,8 @@ kernel void dense_spread(int tiles, int term, global const double* restrict fact
 }
 
 // The lower triangle of `work` becomes that of weight * A B', for the upper triangles A and B.
-kernel WIDE void dense_product(int tiles, double weight, global const double* a, global double* work) {
+kernel WIDE void dense_product(int tiles, double weight, global const double* a,
+                               global double* work) {
   local double shared[SHARED];
   const int I = OWN_GROUP / tiles, J = OWN_GROUP % tiles;
   if (I < J) return;
@@ -118,7 +119,7 @@ kernel void dense_mirror(int tiles, global const double* from, global double* to
 
 // As dense_spread, for any S that dense_mirror has made.
 kernel WIDE void dense_spread_whole(int tiles, global const double* factor, global const double* s,
-                               global double* work) {
+                                    global double* work) {
   local double shared[SHARED];
   const int I = OWN_GROUP / tiles, J = OWN_GROUP % tiles;
   if (I > J) return;

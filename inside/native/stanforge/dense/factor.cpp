@@ -15,13 +15,13 @@ class Factor {
   Factor(std::shared_ptr<Workspace> space, const Formula& formula, double tolerance)
       : rows(formula->rows),
         has_slope(formula->has_slope),
+        elements(*space, formula),
         space_(space),
         tiles_(tiles_of(rows)),
-        elements_(*space, formula),
         factor_(space->lend_triangles(tiles_)) {
     const Loan work = space->lend_triangles(tiles_), found = space->lend(size());
-    elements_.fill(work);
-    if (elements_.may_be_asymmetric()) on_tiles("dense_compare", 1, tolerance, *work);
+    elements.fill(work);
+    if (elements.may_be_asymmetric()) on_tiles("dense_compare", 1, tolerance, *work);
     cl::Kernel &column = space->kernel("dense_column"), &update = space->kernel("dense_update");
     for (int p = 0; p < tiles_; p++) {
       space->run(column, groups(tiles_, TILE), tiles_, p, *work, *factor_);
@@ -29,11 +29,14 @@ class Factor {
     }
     space->run(space->kernel("dense_diagonal"), {tiles_, TILE, TILE}, tiles_, *factor_, *found);
     diagonal = space->fetch(found, rows);
-    require((diagonal.array() > 0).all() && diagonal.allFinite());
-    // Rounding decides whether such a matrix has a factor, so Stan's own code must.
-    const double noise = ROUNDING * rows * std::numeric_limits<double>::epsilon();
-    require(!rows || std::pow(diagonal.minCoeff() / diagonal.maxCoeff(), 2) > noise);
     on_diagonal.setZero(rows);
+  }
+
+  // Where rounding decides that, Stan's own code must.
+  bool exists() const {
+    const double noise = ROUNDING * rows * std::numeric_limits<double>::epsilon();
+    return !rows ||
+           (diagonal.allFinite() && diagonal.minCoeff() > std::sqrt(noise) * diagonal.maxCoeff());
   }
 
   Eigen::VectorXd apply(Side side, const Eigen::VectorXd& x) const {
@@ -68,7 +71,7 @@ class Factor {
     if (whole) on_tiles("dense_spread_whole", size(), *factor_, *whole, *work);
     on_tiles("dense_product", size(), 0.5, *factor_, *work);
     on_tiles("dense_transpose", 1, *work, *work);
-    elements_.pull(work);
+    elements.pull(work);
     pairs.clear();
     on_diagonal.setZero();
     adjoint.resize(0);
@@ -76,6 +79,7 @@ class Factor {
 
   const long rows;
   const bool has_slope;
+  const Elements elements;
   Eigen::VectorXd diagonal;
   // What the reverse pass has brought: terms of S, each a w and an e, and S's diagonal term.
   std::vector<Eigen::VectorXd> pairs;
@@ -117,7 +121,6 @@ class Factor {
 
   const std::shared_ptr<Workspace> space_;
   const int tiles_;
-  const Elements elements_;
   const Loan factor_;
 };
 
@@ -150,31 +153,21 @@ Values results(Eigen::VectorXd numbers, bool are_vars,
   return found;
 }
 
-FactorPointer factorised_within(const Formula& formula, double tolerance) {
-  const FactorPointer factor = in_turn([&](Workspace&) {
-    return std::make_shared<Factor>(Turn::current->workspace, formula, tolerance);
+}  // namespace
+
+// The first turn follows a success of Stan's own code, which may have had no need of symmetry.
+FactorPointer factorised(const Formula& formula, bool is_general) {
+  const FactorPointer factor = in_turn([&](Workspace& space) {
+    const double tolerance = is_general ? 0 : stan::math::CONSTRAINT_TOLERANCE;
+    const auto made = std::make_shared<Factor>(Turn::current->workspace, formula, tolerance);
+    const bool is_first = space.factorised.insert(made->elements.macros()).second;
+    if (is_first && !made->exists() && (is_general || made->elements.may_be_asymmetric()))
+      Turn::current->give_up("a matrix is not symmetric and positive definite");
+    require(made->exists());
+    return made;
   });
   if (factor->has_slope) on_the_way_back([factor] { factor->pull(); });
   return factor;
-}
-
-}  // namespace
-
-FactorPointer factorised(const Formula& formula) {
-  return factorised_within(formula, stan::math::CONSTRAINT_TOLERANCE);
-}
-
-FactorPointer factorised_if_possible(const Formula& formula) {
-  bool& was_possible = Turn::current->workspace->was_possible;
-  try {
-    const FactorPointer factor = factorised_within(formula, 0);
-    was_possible = true;
-    return factor;
-  } catch (const std::domain_error&) {
-    if (was_possible) throw;
-  }
-  Turn::current->give_up(
-      "a solve or a determinant has a matrix that is not symmetric and positive definite");
 }
 
 Values applied(const FactorPointer& factor, Side side, Values x, bool are_vars) {

@@ -9,10 +9,9 @@ using FactorPointer = std::shared_ptr<Factor>;
 
 enum Side { TIMES, TRANSPOSE_TIMES, SOLVE, TRANSPOSE_SOLVE };
 
-// It throws unless the matrix is positive definite, and symmetric by Stan's measure.
-FactorPointer factorised(const Formula& formula);
-// For functions in which Stan takes any matrix. If the first is not one for us, the turn gives up.
-FactorPointer factorised_if_possible(const Formula& formula);
+// It throws unless the matrix is symmetric and positive definite. Where it `is_general`, Stan's
+// function reads both triangles, which must then be exactly alike.
+FactorPointer factorised(const Formula& formula, bool is_general);
 
 // The results have cells if `are_vars`.
 Values applied(const FactorPointer& factor, Side side, Values x, bool are_vars);

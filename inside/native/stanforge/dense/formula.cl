@@ -4,8 +4,12 @@
 #define AT_COLUMN(first) ((Lanes)numbers[(first) * size + j])
 #define SCALAR(at) ((Lanes)numbers[LISTS * size + (at)])
 #define ELEMENT(matrix) (matrix + j * size + i)
-#define ON_DIAGONAL(value) (LANE_NUMBERS + i == j ? (Lanes)(value) : (Lanes)0)
+#define ABOVE(value, other) (LANE_NUMBERS + i < j ? (Lanes)(value) : (Lanes)(other))
+#define ON_DIAGONAL_ELSE(value, other) (LANE_NUMBERS + i == j ? (Lanes)(value) : (Lanes)(other))
+#define ON_DIAGONAL(value) ON_DIAGONAL_ELSE(value, 0)
 #define UNLESS(test, value) ((test) ? (Lanes)0 : (Lanes)(value))
+// An element that is not used may have a slope that is not finite.
+#define PASS(adjoint, slope) UNLESS(adjoint == 0, adjoint * slope)
 #define SUM(number) (sums + (J * SUMS + (number)) * size + i)
 #define FIND_TILE                                         \
   const int I = OWN_GROUP / tiles, J = OWN_GROUP % tiles; \

@@ -9,6 +9,8 @@ const std::map<std::string_view, Rule> RULES = {
     {"difference", {"$a - $b", "2"}},
     {"product", {"$a * $b", "2 * $b"}},
     {"diagonal", {"ON_DIAGONAL($a)", "ON_DIAGONAL(1)"}},
+    {"earlier", {"ABOVE($a, $b)", "ABOVE(2, ON_DIAGONAL(1))"}},
+    {"later", {"ABOVE($b, $a)", "ABOVE(0, 2 - ON_DIAGONAL(1))"}},
 
     {"add", {"$a + $b", "1", "1"}},
     {"subtract", {"$a - $b", "1", "-1"}},
@@ -16,6 +18,8 @@ const std::map<std::string_view, Rule> RULES = {
     {"divide", {"$a / $b", "1 / $b", "-$v / $b"}},
     {"pow", {"pow($a, $b)", "UNLESS($a == 0, $b * $v / $a)", "UNLESS($a == 0, $v * log($a))"}},
     {"unless", {"UNLESS($b != 0, $a)", "UNLESS($b != 0, 1)"}},
+    {"beside_diagonal", {"ON_DIAGONAL_ELSE($b, $a)", "1 - ON_DIAGONAL(1)", "ON_DIAGONAL(1)"}},
+    {"agreed", {"fabs($a - $b) <= 1e-8 ? $a : (Lanes)NAN", "1", "0"}},
     {"minus", {"-$a", "-1"}},
     {"square", {"$a * $a", "2 * $a"}},
     {"sqrt", {"sqrt($a)", "UNLESS($a == 0, 0.5 / $v)"}},
@@ -62,7 +66,6 @@ Formula of_pairs(std::string_view rule, Values list) {
 }
 
 Formula of_host(Values elements, long rows) {
-  require(elements.size() == rows * rows);
   const Loan sent =
       in_turn([&](Workspace& space) { return space.send_square(elements.numbers.data(), rows); });
   elements.numbers.resize(0);
@@ -82,9 +85,9 @@ Formula applied(std::string_view rule, Formula a, Formula b) {
   // A quotient costs a consumer card ten products.
   if (rule == "divide" && b->is_uniform) return applied("multiply", a, applied("inv", b));
   const Term& other = b ? *b : *a;
-  require(a->rows == other.rows || a->rows < 0 || other.rows < 0);
+  require_size(a->rows == other.rows || a->rows < 0 || other.rows < 0);
   return std::make_shared<Term>(Term{Term::OPERATION, std::max(a->rows, other.rows),
-                                     a->is_uniform && other.is_uniform,
+                                     a->is_uniform && other.is_uniform && rule != "beside_diagonal",
                                      a->has_slope || other.has_slope, RULES.at(rule), a, b});
 }
 
@@ -92,7 +95,7 @@ long rows_of(const Formula& formula) { return formula->rows; }
 
 Formula covariance(std::string_view kind, std::vector<Values> dimensions, Values magnitude,
                    std::vector<Values> scales, Values period) {
-  require(!dimensions.empty());
+  require_size(!dimensions.empty());
   for (const Values& each : dimensions) require(each.numbers.allFinite());
   Formula sum;
   const auto add = [&](Formula term) { sum = sum ? applied("add", sum, term) : term; };

@@ -12,7 +12,7 @@ using Formula = std::shared_ptr<const Term>;
 
 // Every element is this. With no size, it takes that of the other operand.
 Formula constant(Values scalar, long rows = -1);
-// Elements i and j of a list give element i, j. The rule is difference, product or diagonal.
+// Elements i and j of a list give element i, j. The rules are in formula.cpp.
 Formula of_pairs(std::string_view rule, Values list);
 Formula of_host(Values elements, long rows);
 // It is empty unless the turn keeps this matrix.

@@ -18,7 +18,7 @@ Matrix<Scalar<X>> scalar(const X& x) {
 
 template <typename X>
 Matrix<Scalar<X>> rep_matrix(const X& x, int rows, int columns) {
-  require(rows == columns && rows >= 0);
+  require_size(rows == columns && rows >= 0);
   return Matrix<Scalar<X>>(constant(Values(x), rows));
 }
 
@@ -32,9 +32,24 @@ inline Matrix<double> identity_matrix(int rows) {
   return dense::diag_matrix(std::vector<double>(rows, 1));
 }
 
+// Of a loop's counter. The rule says whether it is the earlier or the later index of an element.
+template <typename Element, typename T = Scalar<std::invoke_result_t<Element, int>>>
+Matrix<T> listed(const char* rule, int rows, Element element) {
+  Values list;
+  list.take(std::max(rows, 0), 1, [&](long i, long) { return element(i + 1); });
+  return Matrix<T>(of_pairs(rule, std::move(list)));
+}
+
+template <typename Element>
+auto summed(int count, Element element) {
+  Formula sum = constant(Values(0));
+  for (int at = 1; at <= count; at++) sum = applied("add", sum, element(at).formula());
+  return decltype(element(1))(sum);
+}
+
 template <typename X>
 Matrix<Scalar<X>> sent(const X& x) {
-  require(x.rows() == x.cols());
+  require_size(x.rows() == x.cols());
   Formula found;
   if constexpr (std::is_same_v<Scalar<X>, double>) {
     if constexpr ((X::Flags & Eigen::DirectAccessBit) != 0) {
@@ -167,14 +182,14 @@ auto mdivide_left_spd(const Matrix<A>& a, const X& x) {
 
 template <typename A, typename X>
 auto mdivide_left(const Matrix<A>& a, const X& x) {
-  a.decomposed(factorised_if_possible);
+  a.decomposed(true);
   return dense::mdivide_left_spd(a, x);
 }
 
 template <typename A>
 A log_determinant(const Matrix<A>& a) {
   if (a.is_factor()) return log_of_diagonal(a);
-  return 2 * log_of_diagonal(a.decomposed(factorised_if_possible));
+  return 2 * log_of_diagonal(a.decomposed(true));
 }
 
 // The densities of one vector. With TRANSPOSE_TIMES, the factor is that of the precision.

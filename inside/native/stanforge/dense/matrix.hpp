@@ -34,8 +34,8 @@ class Matrix {
   }
 
   // A variable is factorised once, however many functions need that.
-  Matrix decomposed(FactorPointer (*factorise)(const Formula&) = factorised) const {
-    if (const Formula& own = formula(); !factor_) factor_ = factorise(own);
+  Matrix decomposed(bool is_general = false) const {
+    if (const Formula& own = formula(); !factor_) factor_ = factorised(own, is_general);
     return {factor_, rows_, 1};
   }
 
@@ -57,17 +57,26 @@ class Variable {
   explicit Variable(Stans& stans) : stans_(stans) {}
 
   void declare(int rows, int columns) {
-    require(rows == columns);
+    require_size(rows == columns);
     assign(Matrix<double>(constant(Values(NAN), rows)));
   }
 
   // As in Stan, an empty variable takes any size.
   template <typename Other>
   void assign(const Matrix<Other>& value) {
-    require(!value_ || !value_->rows() || value.rows() == value_->rows());
+    require_size(!value_ || !value_->rows() || value.rows() == value_->rows());
     value_ = Matrix<T>(value);
     added_.clear();
     stans_ = Stans(Eigen::MatrixXd(value.rows(), 0));
+  }
+
+  // In place of the inner one of two loops over the elements.
+  template <typename Make>
+  void fill(bool is_first_pass, int rows, bool has_diagonal, Make make) {
+    if (!is_first_pass) return;
+    require_size(rows == value().rows());
+    const Formula all = applied("add", make().formula(), constant(Values(0), rows));
+    assign(Matrix<T>(has_diagonal ? all : applied("beside_diagonal", all, value().formula())));
   }
 
   // The index is Stan's.

@@ -45,4 +45,9 @@ inline void require(bool holds) {
   if (!holds) throw std::domain_error("a dense matrix has a bad argument");
 }
 
+// The data decide the sizes, and Stan's own code has accepted them.
+inline void require_size(bool fits) {
+  if (!fits) Turn::current->give_up("its matrices are not all square, and of one size");
+}
+
 }  // namespace stanforge::dense

@@ -1,6 +1,7 @@
 #pragma once
 #include <stanforge/dense/turn.hpp>
 #include <stanforge/device/device.hpp>
+#include <set>
 
 namespace stanforge::dense {
 
@@ -46,7 +47,7 @@ class Workspace {
   const int row_items;  // the work-items that take a tile's rows
   // The data's matrices, by their first number and their rows. Each is empty until it is needed.
   std::map<std::pair<const double*, long>, Loan> data;
-  bool was_possible = false;  // for factorised_if_possible
+  std::set<std::string> factorised;  // the macros of each formula so far
 
  private:
   std::shared_ptr<std::multimap<long, cl::Buffer>> idle_;
