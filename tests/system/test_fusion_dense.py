@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 
 from stanforge_inside.probes.conformance.evaluator import MAIN
+from tests import tools
+from tests.fusion.kernels import library
 from tests.system.native import HERE, program
+from tests.system.test_cuda_compiles import compile_to_ptx
 from tests.system.test_fusion import check_agreement
 from tests.system.test_fusion_loops import both  # noqa: F401
+from tests.system.test_launch_sizes import fits, registers
 from tests.system.tiny import UNOPTIMISED
 
 SOURCE = (HERE / "models/dense_pieces.stan").read_text()
@@ -76,3 +80,16 @@ def test_a_determinant_with_no_factor_goes_back_to_stan(both):  # noqa: F811
     assert "not symmetric and positive definite" in outcome.stderr
     assert outcome.found.declined == 1
     np.testing.assert_array_equal(outcome.found.numbers, outcome.expected.numbers)
+
+
+@pytest.mark.slow
+def test_the_factors_kernels_compile_for_cuda(built, stub, home, tmp_path):
+    names = ("tiles", "on_gpu", "factor")
+    body = "".join((library.FOLDER / f"dense/{name}.cl").read_text() for name in names)
+    source = tmp_path / "factor.cl"
+    source.write_text(f"-w\n{library.shared_source(256)}#define TILE 64\n#define LANES 1\n{body}")
+    done = compile_to_ptx(built("wsl-cuda"), stub | {"STUB_RECORDS": str(tmp_path)}, [source])
+    assert done.returncode == 0, done.stderr
+    ptxas, modules = tools.install("ptxas", home) / "bin/ptxas", list(tmp_path.glob("*.ptx"))
+    assert modules and all(fits(256, registers(ptxas, each, "sm_86")) for each in modules)
+    assert not any("__local_depot" in each.read_text() for each in modules), "an array in memory"

@@ -12,8 +12,9 @@ from .stan_work import StanWork
 
 # In nanoseconds on the host, for an element of a vector, and of a matrix that is sent or fetched.
 _OF_A_VECTOR, _SENT_DATUM, _SENT_PARAMETER, _FETCHED = 15, 2, 12, 30
-# A factorisation has launches for each tile of its rows. Each vector takes a trip each way.
-_TRIPS_OF_A_FACTOR, _TRIPS_OF_A_ROW, _TRIPS_OF_A_VECTOR = 8, 1 / 32, 3
+# A factorisation has launches for each tile of its rows, and each vector goes there and back.
+# These make the device pay from 110 to 140 rows. On PoCL's CPU device it does from about 105.
+_TRIPS_OF_A_FACTOR, _TRIPS_OF_A_ROW, _TRIPS_OF_A_VECTOR = 25, 1 / 32, 3
 # StanWork adds up one polynomial, in which these mark the terms that are not the host's.
 _OPERATION, _TRIP = "dense operation", "dense trip"
 

@@ -24,7 +24,7 @@ const std::map<std::string_view, Rule> RULES = {
     {"square", {"$a * $a", "2 * $a"}},
     {"sqrt", {"sqrt($a)", "UNLESS($a == 0, 0.5 / $v)"}},
     {"inv", {"1 / $a", "-$v * $v"}},
-    {"abs", {"fabs($a)", "sign($a)"}},
+    {"abs", {"fabs($a)", "UNLESS($a == 0, $a / $v)"}},
     {"exp", {"exp($a)", "$v"}},
     {"log", {"log($a)", "1 / $a"}},
     {"sin", {"sin($a)", "cos($a)"}},

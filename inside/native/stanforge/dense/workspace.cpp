@@ -90,13 +90,16 @@ cl::Kernel& Workspace::kernel(const char* name, const std::string& macros) {
   return found = cl::Kernel(Device::current().program(body, group), name);
 }
 
-void Workspace::launch(const cl::Kernel& kernel, const Groups& groups) const {
+void Workspace::launch(const cl::Kernel& kernel, const Groups& groups) {
   const cl::CommandQueue& queue = stan::math::opencl_context.queue();
   const long most = group == 1 ? groups.count : std::max(1.0, MOST_OPERATIONS / groups.operations);
   for (long first = 0; first < groups.count; first += most) {
+    const long count = std::min(most, groups.count - first);
     queue.enqueueNDRangeKernel(kernel, first ? cl::NDRange(first * groups.items) : cl::NullRange,
-                               std::min(most, groups.count - first) * groups.items, groups.items);
-    if (most < groups.count) queue.finish();  // or Windows may take the slices for one
+                               count * groups.items, groups.items);
+    if ((queued_ += count * groups.operations) < MOST_OPERATIONS / 2) continue;
+    queued_ = 0;
+    queue.finish();  // or the driver may send many launches as one
   }
 }
 

@@ -34,10 +34,10 @@ class Workspace {
 
   // Of formula.cl with these macros, or with none, of factor.cl.
   cl::Kernel& kernel(const char* name, const std::string& macros = "");
-  void launch(const cl::Kernel& kernel, const Groups& groups) const;
+  void launch(const cl::Kernel& kernel, const Groups& groups);
 
   template <typename... Arguments>
-  void run(cl::Kernel& kernel, const Groups& groups, const Arguments&... arguments) const {
+  void run(cl::Kernel& kernel, const Groups& groups, const Arguments&... arguments) {
     set_arguments(kernel, arguments...);
     launch(kernel, groups);
   }
@@ -52,6 +52,7 @@ class Workspace {
  private:
   std::shared_ptr<std::multimap<long, cl::Buffer>> idle_;
   std::map<std::string, std::map<std::string, cl::Kernel>> kernels_;
+  double queued_ = 0;  // operations since the last wait for them
 };
 
 // Runs calls to the driver within a turn. If it fails, the turn's statements go back to Stan.
