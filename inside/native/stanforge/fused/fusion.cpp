@@ -64,7 +64,7 @@ class Fusion::State {
         placement(plan),
         sweeps(plan, placement, kernels),
         is_met(plan.statements.size()),
-        is_checked_(plan.sweeps.size()) {}
+        is_checked_(sweeps.count()) {}
 
   // The sampler's way in. The model is given variables that are yet to be made.
   bool gradient(const stan::model::model_base& model, const Eigen::VectorXd& point, double& density,
@@ -132,6 +132,7 @@ class Fusion::State {
   Placement placement;
   Sweeps sweeps;
   Parameters parameters;
+  std::shared_ptr<dense::Workspace> workspace;
   std::vector<char> is_met;  // of each statement
   std::map<int, std::shared_ptr<void>> computed;
   bool is_attempt = false;
@@ -140,7 +141,7 @@ class Fusion::State {
  private:
   template <typename Test>
   bool has_launched(Test holds) const {
-    for (std::size_t sweep = 0; sweep < plan.sweeps.size(); sweep++) {
+    for (int sweep = 0; sweep < sweeps.count(); sweep++) {
       if (sweeps.is_launched(sweep) && holds(sweep)) return true;
     }
     return false;
@@ -186,7 +187,7 @@ class Fusion::State {
     if (!found || !passes_check(evaluation, point, *found)) return {};
     if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
     fused_ += has_launched();
-    on_device_ += has_launched([&](int it) { return placement.where(it) == Placement::DEVICE; });
+    on_device_ += has_launched([&](int it) { return sweeps.is_on_device(it); });
     return found;
   }
 
@@ -419,6 +420,11 @@ void Fusion::require(bool holds) const {
 }
 
 void Fusion::launch(int sweep) { state_->sweeps.launch(sweep); }
+
+dense::Turn Fusion::take_turn(int region) {
+  state_->sweeps.note_dense(region);
+  return {state_->workspace, [=](const std::string& reason) { state_->give_up(region, reason); }};
+}
 
 double Fusion::sum_alone(int sweep) { return state_->sweeps.sum(sweep); }
 

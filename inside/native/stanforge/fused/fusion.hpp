@@ -1,5 +1,6 @@
 #pragma once
 #include <stan/io/deserializer.hpp>
+#include <stanforge/dense/turn.hpp>
 #include <stanforge/device/argument.hpp>
 #include <stanforge/fused/host_kernels.hpp>
 #include <stanforge/fused/lists.hpp>
@@ -141,6 +142,7 @@ class Fusion {
 
   void require(bool holds) const;
   void launch(int sweep);
+  dense::Turn take_turn(int region);
 
   template <typename T>
   T sum(int sweep) {

@@ -24,6 +24,8 @@ constexpr double LONGEST_ROW = 0.5e9 / SLOWNESS_OF_AN_ITEM;
 // On a CPU a row takes up to this many times its count: more under PoCL, whose maths is slower.
 constexpr double SLOWNESS_OF_POCL = 2.5, SLOWNESS_ON_THE_HOST = 1.5;
 constexpr double HOST_CALL = 200, VALUE_ON_THE_HOST = 3;
+// An operation of a dense factorisation: on a consumer card, and on one core with vectors.
+constexpr double DENSE_ON_A_GPU = 0.006, DENSE_ON_A_CPU = 0.05;
 // A further sweep in a trip costs this part of one.
 constexpr double LAUNCH = 0.25;
 // What is too long for the device goes there only if it is forced to. What is barred never does.
@@ -116,6 +118,9 @@ void Placement::note_uses() {
     serves_device_[plan.region] = true;
     if (may_share_trip(sweep)) trip_.push_back(sweep);
   }
+  for (const Amount& each : plan_.amounts) {
+    if (each.kind == Amount::DENSE) serves_device_[each.on] = on_[each.on];
+  }
   for (Regions before; before != serves_device_;) {
     before = serves_device_;
     for (const std::vector<int>& pair : plan_.needs)
@@ -172,7 +177,7 @@ bool Placement::runs(std::size_t sweep, const Regions& on) const {
 // It is 0 where the amount does not count.
 double Placement::value(std::size_t at, const Regions& on) const {
   const Amount& amount = plan_.amounts[at];
-  const bool is_reached = amount.kind <= Amount::KEPT
+  const bool is_reached = amount.kind <= Amount::KEPT || amount.kind >= Amount::DENSE
                               ? reached_[plan_.statements[amount.owner].path]
                               : rows_[amount.owner] > 0;
   const bool counts = (amount.on < 0 || on[amount.on]) && (amount.off < 0 || !on[amount.off]);
@@ -191,6 +196,12 @@ double Placement::overhead(const Terms& terms, int sweep, Place place) const {
   return time_of_trip() * (may_share_trip(sweep) ? LAUNCH : 1);
 }
 
+double Placement::time_of_dense(const Terms& terms, Amount::Kind kind, double count) {
+  if (!terms.has_device || (terms.limit >= 0 && !terms.is_over)) return BARRED;
+  if (kind == Amount::TRIPS) return count * time_of_trip();
+  return count * (Device::current().units ? DENSE_ON_A_GPU : DENSE_ON_A_CPU);
+}
+
 Placement::Choice Placement::priced(const Terms& terms, const Regions& on) const {
   const auto is_own = [&](int region) {
     return region >= 0 && (clusters_[region] == terms.cluster || clusters_[region] == NO_CLUSTER);
@@ -204,6 +215,10 @@ Placement::Choice Placement::priced(const Terms& terms, const Regions& on) const
     const double own = is_own(region) && !(is_stans && on[region]) ? value(at, on) : 0;
     if (amount.kind <= Amount::KEPT) found.cost += own;
     if (amount.kind <= Amount::KEPT || !own) continue;
+    if (amount.kind >= Amount::DENSE) {
+      found.cost += time_of_dense(terms, amount.kind, own);
+      continue;
+    }
     const double rows = rows_[amount.owner];
     auto& [on_device, on_host] = times[amount.owner];
     if (amount.kind == Amount::SENT) {
@@ -239,6 +254,17 @@ void Placement::switch_off(int region, Regions& on) const {
   }
 }
 
+// About the rows of the matrices that it factorises.
+double Placement::dense_rows(int cluster, const Regions& on) const {
+  double operations = 0;
+  for (std::size_t at = 0; at < amounts_.size(); at++) {
+    const Amount& amount = plan_.amounts[at];
+    if (amount.kind == Amount::DENSE && clusters_[amount.on] == cluster)
+      operations += value(at, on);
+  }
+  return std::cbrt(operations);
+}
+
 // STANFORGE_HOST_LIMIT goes by rows. One with dense products counts once for each 32 columns.
 bool Placement::is_over_limit(int cluster, long limit) const {
   const Regions all(plan_.regions, true);
@@ -252,7 +278,7 @@ bool Placement::is_over_limit(int cluster, long limit) const {
     if (clusters_[plan.region] == cluster && plan.has_data && !plan.only_checks && rows > limit)
       return true;
   }
-  return false;
+  return dense_rows(cluster, all) > limit;
 }
 
 Placement::Regions Placement::all_of(int cluster) const {
@@ -278,6 +304,7 @@ Placement::Choice Placement::cheapest(const Terms& terms) const {
     if (is_left_[each]) switch_off(each, all);
   }
   Choice best = priced(terms, all);
+  if (dense_rows(terms.cluster, all)) return best;
   const auto keeps_its_sums = [&](const Regions& tried) {
     for (std::size_t sweep = 0; terms.limit >= 0 && sweep < rows_.size(); sweep++) {
       const SweepPlan& plan = plan_.sweeps[sweep];

@@ -77,8 +77,11 @@ class Placement {
   double value(std::size_t amount, const Regions& on) const;
   bool may_share_trip(int sweep) const;
   double overhead(const Terms& terms, int sweep, Place place) const;
+  static double time_of_dense(const Terms& terms, Plan::Amount::Kind kind, double count);
   Choice priced(const Terms& terms, const Regions& on) const;
   void switch_off(int region, Regions& on) const;
+  double dense_rows(int cluster, const Regions& on) const;
+  double dense_rows(int cluster, const Regions& on) const;
   bool is_over_limit(int cluster, long limit) const;
   Regions all_of(int cluster) const;
   Choice cheapest(const Terms& terms) const;

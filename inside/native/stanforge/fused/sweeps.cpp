@@ -9,7 +9,7 @@ Sweeps::Sweeps(const Plan& plan, const Placement& placement, HostKernels (*host_
       placement_(placement),
       host_kernels_(host_kernels),
       sweeps_(plan.sweeps.size()),
-      is_launched_(plan.sweeps.size()),
+      is_launched_(plan.sweeps.size() + plan.regions),
       is_started_(plan.sweeps.size()) {
   for (const SweepPlan& sweep : plan.sweeps) {
     for (const SweepPlan::Input& each : sweep.inputs) input(each.number);
@@ -132,7 +132,7 @@ double Sweeps::finish() {
 void Sweeps::end() noexcept {
   for (std::size_t sweep = 0; sweep < sweeps_.size(); sweep++) {
     try {
-      if (is_started_[sweep] && placement_.where(sweep) == Placement::DEVICE) wait(sweep);
+      if (is_started_[sweep] && is_on_device(sweep)) wait(sweep);
     } catch (const Unfusable&) {  // which the evaluation has met too, or the next one will
     }
   }

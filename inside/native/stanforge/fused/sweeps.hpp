@@ -31,7 +31,13 @@ class Sweeps {
   // The device may still be reading what the next evaluation will overwrite.
   void end() noexcept;
 
+  // What it does with its matrices counts as one more sweep, which follows the plan's.
+  void note_dense(int region) { is_launched_[plan_.sweeps.size() + region] = true; }
+  int count() const { return is_launched_.size(); }
   bool is_launched(int sweep) const { return is_launched_[sweep]; }
+  bool is_on_device(std::size_t sweep) const {
+    return sweep >= sweeps_.size() || placement_.where(sweep) == Placement::DEVICE;
+  }
 
  private:
   bool is_in_trip(int sweep) const;
