@@ -81,7 +81,6 @@ class Placement {
   Choice priced(const Terms& terms, const Regions& on) const;
   void switch_off(int region, Regions& on) const;
   double dense_rows(int cluster, const Regions& on) const;
-  double dense_rows(int cluster, const Regions& on) const;
   bool is_over_limit(int cluster, long limit) const;
   Regions all_of(int cluster) const;
   Choice cheapest(const Terms& terms) const;
