@@ -62,14 +62,15 @@ def test_the_sampler_takes_stans_steps(sample, limit, taped):
 
 
 def test_a_rejection_has_stans_words_and_steps(sample):
-    found, _, said = sample(101, a=1.299, step=0.05, STANFORGE_HOST_LIMIT="0")
-    expected, _, stans = sample(101, a=1.299, step=0.05, STANFORGE_FUSE="0")
-    assert "a is 1.3" in stans and said == stans
+    found, _, said = sample(101, a=0.101, STANFORGE_HOST_LIMIT="0")
+    expected, _, stans = sample(101, a=0.101, STANFORGE_FUSE="0")
+    assert "a is 0.0" in stans and said == stans
     np.testing.assert_allclose(found, expected, 1e-9, 1e-12)
 
 
 def test_long_vectors_give_the_same_draws_on_any_threads(sample):
-    one, three = (sample(17_011, step=1e-4, STANFORGE_HOST_THREADS=it) for it in "13")
+    forced = {"step": 1e-4, "STANFORGE_HOST_LIMIT": "0"}
+    one, three = (sample(17_011, **forced, STANFORGE_HOST_THREADS=it) for it in "13")
     assert not taped_lines(one[1]) and (one[0] == three[0]).all()
     np.testing.assert_allclose(
         one[0], sample(17_011, step=1e-4, STANFORGE_FUSE="0")[0], 1e-8, 1e-12

@@ -23,6 +23,6 @@ model {
   target += -0.5 * s * dot_self(z[g] - direction);
   y[1:11] ~ normal(X * (z .* each) / N, 1);
   y ~ normal(z + share[g] + to_vector(pair[:, 2]), 1 + s);
-  if (a > 1.3) reject("a is ", a);
+  if (a < 0.1) reject("a is ", a);
   if (taped) target += lambert_w0(exp(z[1]));
 }

@@ -151,7 +151,9 @@ def test_each_reason_in_the_row_compilers_source_has_its_own_explanation():
     folder = places.INSIDE / "native/stanforge/fused"
     source = "".join(each.read_text() for each in folder.glob("*.cpp"))
     [start] = re.findall(r'"(.*which is slower: )"', source)
-    reasons = {*re.findall(r'(?:Unfusable\{|give_up\(\w+, |notices_.push_back\()"(.*?)"', source)}
+    reasons = {
+        *re.findall(r'(?:Unfusable\{[\w.]+,\s+|give_up\(\w+, |notices_.push_back\()"(.*?)"', source)
+    }
     details = {only(f"{start}{reason}.").detail.partition("': ")[2] for reason in reasons}
     assert len(details) == len(reasons) >= 5
     assert only(f"{start}new.").detail.partition("': ")[2] not in details

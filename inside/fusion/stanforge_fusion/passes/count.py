@@ -70,15 +70,18 @@ class _Counter:
                 self.rows[self._sweep] = tuple(map(self._mean, op.args))
                 self._in_kernel(op.body, Polynomial.of(1), where)
             elif op.kind in ("parameter", "stage"):
-                size = product(map(self._mean, op.args[1 + (op.kind == "stage") :]))
-                self._lengths[op.args[0]] = size
+                arrays = [each for each in op.args if each.rank]
+                size = product(map(self._mean, op.args[len(arrays) :]))
+                self._lengths |= dict.fromkeys(arrays, size)
+                seen.update(arrays)
                 is_constrained = op.attr not in (None, "Identity")
                 self.amounts[("kept", number, *where)].append(size * _CONSTRAINT * is_constrained)
             else:
                 new = [
                     it
                     for it in ops.operands(*op.args)
-                    if it.floats and not (it.is_fixed or it in seen)
+                    if it.floats
+                    and not (it.is_fixed or it in seen or it.is_host("parameter", "jacobian"))
                 ]
                 seen.update(new)
                 self.amounts[("kept", number, *where)] += [
