@@ -67,7 +67,7 @@ def _shape(
         return _indexed(args[0].shape, args[1:], heads[1:])
     if name.startswith("FnMake"):
         return (Polynomial.of(len(args)), *(args[0].shape if args else ()))
-    if name.startswith("gp_"):
+    if expr.kind == "builtin" and name.startswith("gp_"):
         return args[0].shape[0], args[bool(heads[1].type.rank)].shape[0]
     if name.startswith(("csr_", "linspaced_")):
         return sizes[:1]
