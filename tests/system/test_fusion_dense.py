@@ -17,7 +17,7 @@ from tests.system.tiny import UNOPTIMISED
 
 SOURCE = (HERE / "models/dense_pieces.stan").read_text()
 PIECES = {name: int(number) for number, name in re.findall(r"== (\d+)\) \{ // (.*)", SOURCE)}
-ANY_MATRIX = "determinant of any matrix"
+ANY_MATRIX, NOISY = "determinant of any matrix", "little jitter"
 # One tile, and three.
 SMALL, LARGE = 13, 131
 
@@ -43,7 +43,8 @@ def executable(built, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("piece", "rows"), [("marginal", SMALL), *((it, LARGE) for it in PIECES if it != ANY_MATRIX)]
+    ("piece", "rows"),
+    [("marginal", SMALL), *((it, LARGE) for it in PIECES if it not in (ANY_MATRIX, NOISY))],
 )
 def test_the_kernels_give_stans_density_and_gradient(both, piece, rows):  # noqa: F811
     outcome = both(inputs(piece, rows), "0")
@@ -73,6 +74,14 @@ def test_an_error_and_its_line_are_stans(both, piece, changes, message):  # noqa
     outcome = both(inputs(piece, SMALL, **changes), "0")
     assert re.search(rf"{message}.*dense_pieces.stan', line \d+", outcome.expected.problem)
     assert outcome.found.problem == outcome.expected.problem and outcome.launches
+
+
+def test_the_noise_of_a_nearly_singular_matrix_raises_no_alarm(both, monkeypatch):  # noqa: F811
+    """As in brms, at `init=0`."""
+    monkeypatch.setenv("STANFORGE_SELF_CHECK", "all")
+    outcome = both(inputs(NOISY, LARGE) | {"point": np.zeros(3 + LARGE)}, "0")
+    assert (outcome.stderr, outcome.found.declined) == ("", 0) and outcome.launches
+    np.testing.assert_allclose(outcome.found.numbers, outcome.expected.numbers, atol=0.05)
 
 
 def test_a_determinant_with_no_factor_goes_back_to_stan(both):  # noqa: F811

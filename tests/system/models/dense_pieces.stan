@@ -86,7 +86,10 @@ model {
     }
     y ~ multi_normal(z, K + whole);
   }
-  if (which == 8) { // determinant of any matrix
+  if (which == 8) { // little jitter
+    y ~ normal(cholesky_decompose(add_diag(gp_exp_quad_cov(t, exp(a), 9 * exp(r)), 1e-12)) * z, 1);
+  }
+  if (which == 9) { // determinant of any matrix
     target += log_determinant(a * identity_matrix(N) - D);
   }
 }

@@ -250,6 +250,7 @@ class Fusion::State {
     Eigen::ArrayXd found(1 + has_gradient * evaluation.count);
     found[0] = density;
     found.tail(found.size() - 1) = gradient_.head(found.size() - 1);
+    check_.is_noisy = bool(workspace);
     const SelfCheck::Verdict verdict = check_.compare(
         kind, is_first, Eigen::ArrayXd::Map(point, evaluation.count), found,
         [&](const Eigen::ArrayXd& at) {

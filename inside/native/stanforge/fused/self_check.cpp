@@ -21,14 +21,15 @@ Clock::duration spent_checking;
 // Warm-up and line searches try points that no algorithm would keep. Formulas lose digits there.
 bool is_wild(double density, double best) { return !(density > best - 1000 - std::abs(best) / 10); }
 
-// Stan's numbers at points that differ from this one in the ninth digit.
-std::vector<ArrayXd> nearby(const ArrayXd& point, const SelfCheck::Numbers& stans) {
-  std::minstd_rand random;
-  std::uniform_real_distribution factor(1 - 2e-9, 1 + 2e-9);
+// Stan's numbers at points that differ from this one in the ninth digit. After the first round that
+// is at least the ninth decimal, or the rounding errors near `init=0` would not show.
+std::vector<ArrayXd> nearby(const ArrayXd& point, const SelfCheck::Numbers& stans, int round = 1) {
+  std::minstd_rand random(round);
+  std::uniform_real_distribution part(-2e-9, 2e-9);
   std::vector<ArrayXd> found;
   for (int trial = 0; trial < 3; trial++) {
     ArrayXd near = point;
-    for (double& each : near) each *= factor(random);
+    for (double& each : near) each += part(random) * std::fmax(std::abs(each), round > 1);
     found.push_back(stans(near));
   }
   return found;
@@ -55,7 +56,7 @@ std::string describe(long which, double found, double stans) {
 
 // A false alarm would cost the user a run, so rounding must never raise one.
 std::string difference(const ArrayXd& point, const ArrayXd& found, const ArrayXd& stans,
-                       const SelfCheck::Numbers& evaluate_stans, double best) {
+                       const SelfCheck::Numbers& evaluate_stans, double best, int rounds) {
   if (!std::isfinite(stans[0])) {
     if (is_wild(found[0], best)) return "";
     for (const ArrayXd& near : nearby(point, evaluate_stans)) {
@@ -72,10 +73,13 @@ std::string difference(const ArrayXd& point, const ArrayXd& found, const ArrayXd
 
   // Near a mode, or with data of a large scale, a number is a small sum of large terms. It may
   // then differ by as much as Stan's own does when the point moves in its seventh digit.
-  for (const ArrayXd& near : nearby(point, evaluate_stans)) {
-    allowed += near.isFinite().select(30 * (near - stans).abs(), 0);
+  long which = 0;
+  for (int round = 1; round <= rounds && which >= 0; round++) {
+    for (const ArrayXd& near : nearby(point, evaluate_stans, round)) {
+      allowed += near.isFinite().select(30 * (near - stans).abs(), 0);
+    }
+    which = first_difference(found, stans, allowed, count);
   }
-  const long which = first_difference(found, stans, allowed, count);
   return which < 0 ? "" : describe(which, found[which], stans[which]);
 }
 
@@ -114,7 +118,7 @@ SelfCheck::Verdict SelfCheck::compare(Kind kind, bool is_first, const ArrayXd& p
     verdict.is_decided = !std::isnan(found[0]);
     const double best = is_first ? stans[0] : history.best;
     if (verdict.is_decided)
-      verdict.difference = difference(point, found, stans, evaluate_stans, best);
+      verdict.difference = difference(point, found, stans, evaluate_stans, best, is_noisy ? 3 : 1);
   }
   history.cost = Clock::now() - began;
   spent_checking += history.cost;

@@ -26,6 +26,10 @@ class SelfCheck {
   Verdict compare(Kind kind, bool is_first, const Eigen::ArrayXd& point,
                   const Eigen::ArrayXd& found, const Numbers& stans);
 
+  // A matrix with little jitter makes thousands of derivatives noisy. By chance, one of them then
+  // changes too little at three nearby points, so more are tried.
+  bool is_noisy = false;
+
  private:
   struct History {
     long count = 0, next = 0;  // of answers
