@@ -96,7 +96,7 @@ def test_the_factors_kernels_compile_for_cuda(built, stub, home, tmp_path):
     names = ("tiles", "on_gpu", "factor")
     body = "".join((library.FOLDER / f"dense/{name}.cl").read_text() for name in names)
     source = tmp_path / "factor.cl"
-    source.write_text(f"-w\n{library.shared_source(256)}#define TILE 64\n#define LANES 1\n{body}")
+    source.write_text(f"-w\n#define GROUP 256\n#define TILE 64\n#define LANES 1\n{body}")
     done = compile_to_ptx(built("wsl-cuda"), stub | {"STUB_RECORDS": str(tmp_path)}, [source])
     assert done.returncode == 0, done.stderr
     ptxas, modules = tools.install("ptxas", home) / "bin/ptxas", list(tmp_path.glob("*.ptx"))

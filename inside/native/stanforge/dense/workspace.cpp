@@ -81,13 +81,21 @@ Eigen::VectorXd Workspace::fetch(const Loan& from, long numbers) const {
   return found;
 }
 
+// Not by Device::program, whose source has maths for scalars only, and densities that are not
+// needed.
 cl::Kernel& Workspace::kernel(const char* name, const std::string& macros) {
-  cl::Kernel& found = kernels_[macros][name];
-  if (found()) return found;
-  const std::string sizes =
-      "#define TILE " + std::to_string(TILE) + "\n#define LANES " + std::to_string(lanes) + "\n";
-  const std::string body = sizes + macros + (macros.empty() ? FACTOR_SOURCE : FORMULA_SOURCE);
-  return found = cl::Kernel(Device::current().program(body, group), name);
+  auto& [program, kernels] = programs_[macros];
+  if (!program()) {
+    const std::string sizes = "#define GROUP " + std::to_string(group) + "\n#define TILE " +
+                              std::to_string(TILE) + "\n#define LANES " + std::to_string(lanes);
+    const cl::Program made(
+        stan::math::opencl_context.context(),
+        sizes + "\n" + macros + (macros.empty() ? FACTOR_SOURCE : FORMULA_SOURCE));
+    made.build(stan::math::opencl_context.device(), "-w");
+    program = made;
+  }
+  cl::Kernel& found = kernels[name];
+  return found() ? found : found = cl::Kernel(program, name);
 }
 
 void Workspace::launch(const cl::Kernel& kernel, const Groups& groups) {

@@ -51,7 +51,7 @@ class Workspace {
 
  private:
   std::shared_ptr<std::multimap<long, cl::Buffer>> idle_;
-  std::map<std::string, std::map<std::string, cl::Kernel>> kernels_;
+  std::map<std::string, std::pair<cl::Program, std::map<std::string, cl::Kernel>>> programs_;
   double queued_ = 0;  // operations since the last wait for them
 };
 
