@@ -53,7 +53,8 @@ def test_the_row_compilers_kernels_compile_and_ptxas_takes_them(built, stub, hom
     entries = [it for each in modules for it in re.findall(r"\.entry (\w+)", each.read_text())]
     wide = ["fused_columns" for _, source in sources if re.search("define BLOCKS [1-9]", source)]
     assert wide
-    assert sorted(entries) == sorted([name for name, _ in sources] + wide)
+    sliced = ["fused_slices" for name, _ in sources if name == "fused_rows"]
+    assert sorted(entries) == sorted([name for name, _ in sources] + wide + sliced)
     ptxas = tools.install("ptxas", home) / "bin/ptxas"
     for module in modules:
         registers(ptxas, module, "sm_86")  # it raises unless ptxas accepts the module

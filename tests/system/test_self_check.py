@@ -3,6 +3,8 @@
 With erf for sin, models/varying.stan is right only where its first parameter is 0.
 """
 
+import csv
+
 import numpy as np
 import pytest
 
@@ -72,10 +74,16 @@ def test_a_chain_is_checked_at_the_end(varying, runner, warmup, last):
 
 def test_checks_grow_rare_and_change_no_draw(varying, runner):
     method = f"sample num_warmup=0 num_samples=1000 {STEPS}"
-    checked, unchecked = (runner(varying[0], method, STANFORGE_SELF_CHECK=it) for it in ("", "0"))
+
+    def run(setting):
+        found = runner(varying[0], method, STANFORGE_SELF_CHECK=setting)
+        [profile] = csv.DictReader((runner.folder / "profile.csv").read_text().splitlines())
+        return found, int(profile["autodiff_calls"])
+
+    (checked, with_checks), (unchecked, without) = run(""), run("0")
     assert checked.columns == unchecked.columns
     assert len(unchecked.launches) > 5000
-    assert 3 <= len(checked.launches) - len(unchecked.launches) <= 25
+    assert 3 <= with_checks - without <= 25
 
 
 @pytest.mark.parametrize(
