@@ -213,6 +213,9 @@ class _Rows(_Writer):
                 self._slices.append(f"SLICE({number}, {matrix}, {self.inputs[weights]}, {count})")
                 self.sliced.add(op.attr)
                 yield f"SLICED_PRODUCT({number}, {product})"
+            elif op.args[4:] and op.attr in self._reads:
+                self._before.append(f"PREPARE_LINE({self._reads[op.attr]}, {count});")
+                yield f"LINED_PRODUCT({self._reads[op.attr]}, {product})"
             else:
                 yield f"{'OWN_' * is_own}PRODUCT({product})"
             return
@@ -227,7 +230,8 @@ class _Rows(_Writer):
             return
         (matrix, row, _, *column), terms = rest, f"TERMS_{mark.width}"
         self._columns.append(f"SUM_COLUMNS({number}, {matrix}, {terms}, {len(column)}, {passes})")
-        yield f"GIVE_PRODUCT({common}, {matrix}, {terms}, {row}, {column[0] if column else 1})"
+        macro, which = ("GIVE_LINED_PRODUCT", column[0]) if column else ("GIVE_PRODUCT", "1")
+        yield f"{macro}({common}, {matrix}, {terms}, {row}, {which})"
 
 
 class _Survey(_Writer):

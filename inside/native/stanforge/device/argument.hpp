@@ -9,9 +9,10 @@ using stan::math::var;
 
 template <typename T>
 int are_cut_points(const T& cuts) {
-  const Eigen::ArrayXd values = stan::math::value_of_rec(cuts);
-  const Eigen::Index gaps = values.size() - 1;
-  return gaps >= 0 && values.allFinite() && (values.head(gaps) < values.tail(gaps)).all();
+  const auto values = stan::math::eval(stan::math::value_of_rec(cuts));
+  const double *first = values.data(), *end = first + values.size();
+  return first != end && std::all_of(first, end, [](double it) { return std::isfinite(it); }) &&
+         std::adjacent_find(first, end, std::greater_equal<double>()) == end;
 }
 
 // An argument of any shape, data or parameter, for code that is compiled once for all models.

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stanforge/device/card_memory.hpp>
 #include <stanforge/device/run.hpp>
 #include <sysexits.h>
@@ -31,6 +32,10 @@ bool is_own_thread() { return std::this_thread::get_id() == current.thread; }
 void begin(const char* const* argv) {
   current.argv = argv;
   current.thread = std::this_thread::get_id();
+  // glibc would give the heap's top back after each gradient, and fault it in again for the next.
+  // These are the limits to which it raises its own, once a large block has been freed.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   wait_for_room();
 }
 

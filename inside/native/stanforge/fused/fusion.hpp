@@ -71,7 +71,9 @@ inline double mean_step(const List& x) {
   return x.size() < 2 ? 0 : (double(x.back()) - x.front()) / (x.size() - 1);
 }
 
-inline double greatest_of(const List& x) { return x.empty() ? 0 : stan::math::max(x); }
+inline double greatest_of(const List& x) {
+  return x.empty() ? 0 : *std::max_element(x.begin(), x.end());
+}
 
 // One model object's fused statements. An evaluation is first tried with them. If anything is
 // amiss, it is run again as Stan wrote it, so the errors and the limits are Stan's.

@@ -22,6 +22,9 @@
 #define PREPARE_PRODUCT(sum)
 #define OWN_PRODUCT PRODUCT
 #define SLICED_PRODUCT(n, ...) PRODUCT(__VA_ARGS__)
+#define PREPARE_LINE(n, most)
+#define LINED_PRODUCT SLICED_PRODUCT
+#define GIVE_LINED_PRODUCT GIVE_PRODUCT
 #define GIVE_PRODUCT(n, input, pass, slope, x, terms, row, column) \
   for (int j = 0; j < terms; j++) by##input[WEIGHT(input, column, j)] += slope * ELEMENT(x, row, j);
 

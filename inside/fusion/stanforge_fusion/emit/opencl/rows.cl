@@ -129,6 +129,31 @@
     SLOPE(n, 2 * (pass) + 1) = own_row;                                                           \
   }
 
+// Where the weights have columns, a CPU first gathers the row of x into a line, for all of them.
+#define IS_LINED(most) (GROUP == 1 && most <= 4096)
+#define PREPARE_LINE(n, most)                    \
+  double line##n[IS_LINED(most) ? most + 1 : 1]; \
+  const int line##n##_0 = 1;                     \
+  int line##n##_row = 0
+#define LOAD_LINE(n, most, x, row)                                  \
+  if (IS_LINED(most) && line##n##_row != row) {                     \
+    line##n##_row = row;                                            \
+    for (int j = 0; j < most; j++) line##n[j] = ELEMENT(x, row, j); \
+  }
+#define LINED_PRODUCT(n, sum, most, x, input, row, terms, column)                                \
+  LOAD_LINE(n, most, x, row)                                                                     \
+  PRODUCT(sum##_lined, IS_LINED(most) * most, line##n, input, 1, IS_LINED(most) * terms, column) \
+  PRODUCT(sum##_plain, !IS_LINED(most) * most, x, input, row, !IS_LINED(most) * terms, column)   \
+  const double sum = IS_LINED(most) ? sum##_lined : sum##_plain;
+#define GIVE_LINED_PRODUCT(n, input, pass, slope, x, terms, own_row, column)    \
+  if (IS_LINED(terms) && INDEXED_##input) {                                     \
+    LOAD_LINE(n, terms, x, own_row)                                             \
+    double* own = indexed + INDEXED_##input - 1 + (column - 1) * in##input##_0; \
+    for (int j = 0; j < terms; j++) own[j] += slope * line##n[j];               \
+  } else {                                                                      \
+    GIVE_PRODUCT(n, input, pass, slope, x, terms, own_row, column)              \
+  }
+
 // If the weights have columns, each is one pass's. With no branch, a GPU has all of a block's loads
 // in flight at once.
 #define SUM_COLUMNS(n, x, terms, has_columns, passes)                                             \
