@@ -5,6 +5,7 @@
 TWINS is a Python file. It has NAMES, `make(name, scale)`, which gives the data and the number of
 parameters, and `density(name, data)`, a function of a point and the data's arrays. Each FOLDER
 holds the compiled programs. A gradient is timed by static HMC, and a step by four chains of NUTS.
+Operations are counted as benchmarks.multilevel.operations does, under `wsl-cuda`.
 """
 
 import argparse
@@ -17,18 +18,29 @@ from pathlib import Path
 
 import numpy as np
 
+from ..multilevel import operations
 from ..multilevel.options import labelled_path
 from .chains import measure
 
 CHAINS = 4
+FIGURES = ("gradient", "step", "operations")
 
 
 def _write(name: str, twins: str, scale: float, folder: Path) -> Path:
-    data = runpy.run_path(twins)["make"](name, scale)[0]
+    """Also a point, beside it."""
     path = folder / f"{name}.json"
     if not path.exists():
+        data, count = runpy.run_path(twins)["make"](name, scale)
+        path.with_suffix(".point.json").write_text(json.dumps({"params_r": [0.1] * count}))
         path.write_text(json.dumps({key: np.asarray(it).tolist() for key, it in data.items()}))
     return path
+
+
+def _figure(figure: str, program: Path, data: Path, seconds: float) -> dict[str, int]:
+    if figure == "operations":
+        point = f"unconstrained_params={data.with_suffix('.point.json')}"
+        return operations.count(program, data, point)
+    return measure(program, data, CHAINS if figure == "step" else 1, figure == "step", seconds)
 
 
 def main() -> None:
@@ -36,7 +48,7 @@ def main() -> None:
     parser.add_argument("twins")
     parser.add_argument("builds", nargs="*", type=labelled_path, metavar="LABEL=FOLDER")
     parser.add_argument("--models", nargs="+")
-    parser.add_argument("--figures", nargs="+", default=["gradient", "step"])
+    parser.add_argument("--figures", nargs="+", default=FIGURES[:2], choices=FIGURES)
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--seconds", type=float, default=0.5)
     parser.add_argument("--data", type=Path, help="a folder that keeps the data, for this scale")
@@ -57,9 +69,7 @@ def main() -> None:
         for label, folder in given.builds:
             for name, data in zip(names, files, strict=True):
                 for figure in given.figures:
-                    chains = CHAINS if figure == "step" else 1
-                    found = measure(folder / name, data, chains, chains > 1, given.seconds)
-                    report(name, label, figure, found)
+                    report(name, label, figure, _figure(figure, folder / name, data, given.seconds))
     for name in names if given.jax else ():
         from .peer import Twin
 

@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 
 from .options import design_of, make_parser
-from .report import Result, report
-from .stan_json import Inputs, write_inputs
+from .report import report
+from .stan_json import write_inputs
 
 _INSTRUCTIONS = "sm__inst_executed_pipe_fp64.sum"
 _BYTES = "dram__bytes_read.sum"
@@ -24,32 +24,24 @@ _OPERATIONS_A_MICROSECOND = 28 * 2 * 1777
 _BYTES_A_MICROSECOND = 360_000
 
 
-def _counters(program: Path, inputs: Inputs, log: Path) -> dict[str, list[float]]:
-    """For each launch. The profiler empties the caches before it, as a small card's would be."""
-    profiler = ["ncu", "--csv", "--print-units=base", "--clock-control=none", f"--log-file={log}"]
-    profiler += [
-        f"--metrics={_INSTRUCTIONS},{_BYTES}",
-        "--kernel-name=regex:_rows|_columns|_pieces",
-    ]
-    method = ["log_prob", f"constrained_params={inputs.start}", "data", f"file={inputs.data}"]
-    argv = [*profiler, str(program), *method, "output", f"file={os.devnull}"]
-    subprocess.run(argv, check=True, stdout=subprocess.DEVNULL)
+def count(program: Path, data: Path, point: str) -> dict[str, int]:
+    """`point` is an argument of the method log_prob. The profiler empties the caches before each
+    launch, as a small card's would be."""
+    with tempfile.NamedTemporaryFile("r") as log:
+        profiler = ["ncu", "--csv", "--print-units=base", "--clock-control=none"]
+        profiler += [f"--log-file={log.name}", f"--metrics={_INSTRUCTIONS},{_BYTES}"]
+        method = ["log_prob", point, "data", f"file={data}", "output", f"file={os.devnull}"]
+        subprocess.run([*profiler, program, *method], check=True, stdout=subprocess.DEVNULL)
+        rows = list(csv.DictReader(it for it in log if it.startswith('"')))
     found: dict[str, list[float]] = {_INSTRUCTIONS: [], _BYTES: []}
-    for row in csv.DictReader(it for it in log.read_text().splitlines() if it.startswith('"')):
+    for row in (each for each in rows if "survey" not in each["Kernel Name"]):
         found[row["Metric Name"]].append(float(row["Metric Value"].replace(",", "")))
-    return found
-
-
-def count(program: Path, inputs: Inputs, rows: int, log: Path) -> Result:
-    """The program makes its gradient twice, the second time to check itself."""
-    found = _counters(program, inputs, log)
-    launches = len(found[_INSTRUCTIONS]) // 2
-    if not launches or found[_INSTRUCTIONS][:launches] != found[_INSTRUCTIONS][launches:]:
-        raise SystemExit(f"{program} did not launch the same kernels twice: {found}")
-    operations, read = _WARP * sum(found[_INSTRUCTIONS]) / 2, sum(found[_BYTES]) / 2
+    if not found[_BYTES]:
+        raise SystemExit(f"{program} launched no kernel")
+    operations, read = _WARP * sum(found[_INSTRUCTIONS]), sum(found[_BYTES])
     return {
-        "operations_a_row": round(operations / rows),
-        "bytes_a_row": round(read / rows),
+        "operations": round(operations),
+        "bytes": round(read),
         "calculated_arithmetic": round(operations / _OPERATIONS_A_MICROSECOND),
         "calculated_memory": round(read / _BYTES_A_MICROSECOND),
     }
@@ -63,8 +55,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for model in given.models:
             inputs = write_inputs(model, design, Path(scratch))
-            found = count(given.folder.resolve() / model, inputs, design.rows, Path(scratch, "log"))
-            report(model, "wsl-cuda", design, found)
+            point = f"constrained_params={inputs.start}"
+            found = count(given.folder.resolve() / model, inputs.data, point)
+            report(model, "wsl-cuda", design, {**found})
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 # Writes small brms models as NAME.stan and NAME.json, and their tiers and formulas in index.tsv.
 # Tier 1 is a plain sum over rows, tier 2 needs row lists, cdfs, short vectors or chains, and
 # tier "never" has a covariance between rows.
-# Usage: Rscript tests/corpus/brms_models.R FOLDER [ROWS]
+# Usage: Rscript tests/corpus/brms_models.R FOLDER [ROWS [NAME...]]
 suppressMessages(library(brms))
 arguments <- commandArgs(TRUE)
 if (!length(arguments)) stop("Name a folder: Rscript brms_models.R FOLDER [ROWS]")
@@ -183,6 +183,7 @@ threaded <- c(
 )
 
 write_model <- function(name, tier, given) {
+  if (length(arguments) > 2 && !name %in% arguments) return()
   if (is.null(given[["data"]])) given$data <- d
   names(given)[1] <- "object"
   cat(name, "\t", tier, "\t", given$shown, "\n", sep = "", file = index, append = TRUE)
