@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from .ops import Op
-from .program import Program
+from .ops import Op, inputs
+from .program import Program, outermost
 
 _ON_THE_HOST = (
     "either", "sweep", "side", "decline", "evaluate", "send", "require", "target", "defer",
@@ -81,6 +81,17 @@ class _Verifier:
             self._visible.add(op)
 
 
+def _require_sent(program: Program) -> None:
+    """Once steps are placed: a kernel would take 0 for what it has not been sent."""
+    sent: set[Op] = set()
+    for step in (each for each in program.steps if each.region >= 0):
+        for op, _ in outermost(step.ops, step.region):
+            if op.kind in ("send", "parameter", "stage"):
+                sent.update(op.args[: 1 + (op.kind == "stage")])
+            elif op.kind == "sweep" and not sent.issuperset(inputs([op])):
+                raise InvalidProgramError("a sweep uses a value that has not been sent")
+
+
 def verify(program: Program) -> None:
     """Each value is defined once, before it is used, where it belongs and with its right type."""
     verifier = _Verifier()
@@ -88,3 +99,4 @@ def verify(program: Program) -> None:
         if step.decline and step.ops:
             raise InvalidProgramError("a step that is Stan's has operations")
         verifier.block(step.ops, in_kernel=False)
+    _require_sent(program)

@@ -163,6 +163,8 @@ class _Placed(Rewriter):
         head = Expr("weights", str(len(self._stages)), type=Type("real", op.rank), autodiff=True)
         weights = builder.host(Host(head, is_fixed=False))
         self._stages.append((stan, self.path))
+        for each in ops.inputs([Op("evaluate", op.args[2:])]):
+            self._effect("send", each)
         builder.emit(Op("stage", (weights, stan, *shape)))
 
         def row(index: ops.Index) -> list[Op]:
