@@ -176,23 +176,20 @@ class Scope(Variables, ABC):
         """Of its elements. Each job of a `map_rect` is a row."""
         if not expr.calls("map_rect"):
             return sums.of_elements(self.builder, self.evaluate(expr))
-        function, shared, *jobs = expr.args
-        shapes = [self.evaluate(each).shape[:1] for each in jobs]
+        function, *arguments = expr.args
+        with self.lowering.nesting():
+            given = {f"argument {at}": self.evaluate(it) for at, it in enumerate(arguments)}
+        shared, *jobs = (
+            Expr("variable", name, type=it.type, autodiff=it.autodiff)
+            for name, it in zip(given, arguments, strict=True)
+        )
+        shapes, number = [given[each.name].shape[:1] for each in jobs], editing.variable("the job")
+        own = [Expr("indexed", "", (it, number), _element_of(it.type), it.autodiff) for it in jobs]
 
         def job(index: Index) -> Value:
-            inner = replace(
-                self, variables=self.variables.new_child({"the job": Variable(Value(index[0]))})
-            )
-            own = (
-                Expr(
-                    "indexed",
-                    "",
-                    (it, editing.variable("the job")),
-                    _element_of(it.type),
-                    it.autodiff,
-                )
-                for it in jobs
-            )
+            named = given | {number.name: Value(index[0])}
+            variables = {name: Variable(it, it.var) for name, it in named.items()}
+            inner = replace(self, variables=self.variables.new_child(variables))
             return sums.of_elements(
                 self.builder, inner.inline(function.name, (shared, *own), False)
             )

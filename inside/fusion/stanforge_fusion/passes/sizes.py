@@ -81,6 +81,16 @@ def _shape(
         return own + sizes if name == "rep_matrix" and is_column else sizes + own
     if name.startswith(("append_", "to_")) and rank == 1:
         return (total(each.elements for each in args),)
+    if name in ("append_row", "append_col"):
+        sides = [
+            [_size(it, *each) for it in ("rows", "cols")] for each in zip(args, heads, strict=True)
+        ]
+        (rows, columns), (more_rows, more_columns) = sides
+        return (
+            (rows + more_rows, columns) if name == "append_row" else (rows, columns + more_columns)
+        )
+    if name == "to_matrix" and heads[0].type.rank == 1:
+        return tuple(_size(it, args[0], heads[0]) for it in ("rows", "cols"))
     if name in ("Transpose__", "transpose", "row", "crossprod") or name.startswith("columns"):
         own = own[::-1]
     return own if len(own) == rank and "crossprod" not in name else own[:1] * rank
