@@ -44,7 +44,10 @@ class Twin:
         return _microseconds(lambda passes: compiled(self._start, self._arrays, passes))
 
     def step(self, chains: int) -> float:
-        """Of vectorised chains, each of which takes one step."""
+        """For one step of each chain: vectorised or in turn, whichever is faster."""
+        return min(self._vectorised(chains), chains * self._vectorised(1))
+
+    def _vectorised(self, chains: int) -> float:
         begin, sample = hmc(potential_fn_gen=lambda arrays: lambda q: -self._density(q, arrays))
         fixed = {"step_size": 1e-9, "adapt_step_size": False, "adapt_mass_matrix": False}
 

@@ -18,7 +18,8 @@ constexpr double CORES_OF_A_CPU = 2;
 // Fewer rows than this are seldom alike enough to keep both busy.
 constexpr double FEW_ROWS = 4;
 // A wider product is held back by the memory, so on the host a kernel is slower than Stan's own.
-constexpr double WIDE = 256, WIDE_TERM = 1.2;
+// So it is on any CPU if the matrix fits the cache, where Stan's takes far less than its count.
+constexpr double WIDE = 256, CACHED_TERMS = 2e6, WIDE_TERM = 1.2;
 // Windows resets a card that is busy for 2 s, and a row cannot be cut in slices.
 constexpr double LONGEST_ROW = 0.5e9 / SLOWNESS_OF_AN_ITEM;
 // On a CPU a row takes up to this many times its count: more under PoCL, whose maths is slower.
@@ -138,7 +139,7 @@ bool Placement::is_on_device(int statement) const {
   bool has_sum = false;
   for (std::size_t sweep = 0; sweep < rows_.size(); sweep++) {
     const SweepPlan& plan = plan_.sweeps[sweep];
-    if (plan.statement != statement || plan.only_checks || !runs(sweep)) continue;
+    if (plan.statement != statement || plan.only_checks || plan.is_stage || !runs(sweep)) continue;
     if (places_[sweep] == DEVICE) return true;
     has_sum = true;
   }
@@ -227,8 +228,12 @@ Placement::Choice Placement::priced(const Terms& terms, const Regions& on) const
     } else if (amount.kind == Amount::ROW) {
       on_device += terms.has_device ? time_on_device(rows, own) : 0;
       on_host += SLOWNESS_ON_THE_HOST * rows * own;
-    } else if (own > WIDE) {
-      on_host += own * rows * WIDE_TERM;
+    } else if (own > COLUMNS_A_ROW) {
+      const double terms_of_product = own * rows;
+      const bool is_cached = terms_of_product < CACHED_TERMS;
+      on_host += terms_of_product * WIDE_TERM * (is_cached || own > WIDE);
+      if (terms.has_device && !Device::current().units && is_cached)
+        on_device += terms_of_product * WIDE_TERM;
     }
   }
   bool needs_trip = false;
