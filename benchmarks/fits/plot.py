@@ -8,14 +8,12 @@ from pathlib import Path
 
 import jinja2
 
-_RESULTS = Path(__file__).parents[1] / "results/fits-h200.jsonl"
+_RESULTS = Path(__file__).parents[1] / "results/fits-h100.jsonl"
 _SHOWN = {"model": "crossed", "iterations": 1000}
 _LABELS = {
     "cpu": "Stan, a core for each chain",
-    "threads": "Stan, four threads for each chain",
     "numpyro-vectorized": "NumPyro, float64",
-    "wsl-cuda": "stanforge, target wsl-cuda",
-    "nvidia": "stanforge, target nvidia",
+    "nvidia": "stanforge",
 }
 _LONGEST_BAR = 380
 
