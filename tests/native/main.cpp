@@ -26,6 +26,10 @@ void report(const std::string& name, double number) {
 
 // The library is not linked, and there is no run.
 void stanforge::run::before_result() {}
+bool stanforge::run::gradient(const void*, const Eigen::VectorXd&, double&, Eigen::VectorXd&,
+                              std::ostream*) {
+  return false;
+}
 #endif
 
 int main(int count, char** words) { checks.at(words[1])({words + 2, words + count}); }

@@ -16,6 +16,7 @@ CHECKED_ELSEWHERE = {
     "chains-in-turn": "system/test_stan_changes.py::test_chains_as_threads_fail_without_turns",
     "cuda-maths": "system/test_cuda_compiles.py::test_erf_and_fmod_need_our_change",
     "run-milestones": "system/test_self_check.py::test_a_chain_is_checked_at_the_end",
+    "untaped-gradient": "system/test_long_parameters.py::test_the_sampler_takes_stans_steps",
     "kernel-strings": "native/test_repairs.py::test_precompiled_kernels_lose_their_source_without",
 }
 

@@ -18,7 +18,8 @@ _NOT_OFFLOADED = {
 }
 _PLAIN = {name: each for name, each in (FUNCTIONS | _NOT_OFFLOADED).items() if "_glm_" not in name}
 _COMMON = ["normal_lpdf", "bernoulli_logit_lpmf", "poisson_log_lpmf", "ordered_logistic_lpmf"]
-_WITH_TAILS = [name for name in _PLAIN if name[:-5] in TAILS + OTHER_TAILS]
+# Stan's loglogistic has a cdf, but not its logarithms.
+_WITH_TAILS = [name for name in _PLAIN if name[:-5] in {*TAILS, *OTHER_TAILS} - {"loglogistic"}]
 _GLMS = [name for name in FUNCTIONS if "_glm_" in name and "categorical" not in name]
 _OF_MU = {
     "real": "{}",

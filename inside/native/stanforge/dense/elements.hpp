@@ -6,7 +6,7 @@ namespace stanforge::dense {
 
 // OpenCL in $a and $b, the operands, and in $v, the value.
 struct Rule {
-  const char *value, *by_a, *by_b;
+  const char *value, *by_a, *by_b = nullptr;
 };
 
 struct Term {
