@@ -15,8 +15,8 @@ struct Term {
   bool is_uniform, has_slope;
   Rule rule;
   Formula a, b;
-  Values leaf;
-  Loan matrix;
+  Values leaf = {};
+  Loan matrix = {};
 };
 
 // A formula's kernels, and what they read.
