@@ -57,9 +57,9 @@ class HostCode:
 
     def _loop(self, op: Op, args: Sequence[Code]) -> str:
         own, lines = op.attr, []
+        changed = {own.expr.name, *tree.assigned_in([own.statement])}
         for name, arg in zip(own.names, args, strict=True):
-            is_changed = name in (own.expr.name, *tree.assigned_in([own.statement]))
-            kind = cpp_type(arg.head.type, "int") if is_changed else "const auto&"
+            kind = cpp_type(arg.head.type, "int") if name in changed else "const auto&"
             lines.append(f"{kind} {step_name(name)} = {arg.text};")
         lines += host_expressions.data_statements([own.statement], self._namespace)
         return f"[&] {{ {' '.join(lines)} return {step_name(own.expr.name)}; }}()"

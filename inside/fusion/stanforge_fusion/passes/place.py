@@ -5,6 +5,7 @@ Whether a region runs on the device is decided when the data are known, by nativ
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..front.tree import Expr, Type
 from ..ir import ops
@@ -153,6 +154,10 @@ class _Placed(Rewriter):
                 self._effect("send", self.builder.host(branch.reached))
         return self.copy(op)
 
+    def _from_stan(self, array: Op) -> None:
+        self.builder.emit(Op("evaluate", (array,)))
+        self.builder.emit(Op("send", (array,)))
+
     def _stage(self, op: Op, region: int) -> None:
         """The sum of its elements times weights. With weights of 0, the derivatives by them are
         the elements. With the derivatives by the elements as weights, it passes those on."""
@@ -183,12 +188,8 @@ class _Placed(Rewriter):
             if not is_done:
                 self._stage(op, region)
 
-        def by_stan() -> None:
-            builder.emit(Op("evaluate", (stan,)))
-            builder.emit(Op("send", (stan,)))
-
         is_on = ops.ONE if region == self._region else builder.host(switch_for(region))
-        builder.branch(is_on, by_kernel, by_stan)
+        builder.branch(is_on, by_kernel, partial(self._from_stan, stan))
         return stan
 
     def _either(self, op: Op, choice: Choice | None) -> Op | None:
@@ -206,8 +207,7 @@ class _Placed(Rewriter):
             self.block(op.body)
         self._region = reader
         with builder.block() as otherwise:
-            builder.emit(Op("evaluate", (stan,)))
-            builder.emit(Op("send", (stan,)))
+            self._from_stan(stan)
         args = self.value(op.args[0]), stan
         return builder.emit(replace(op, args=args, attr=switch, body=body, otherwise=otherwise))
 

@@ -127,7 +127,7 @@ class Storing:
             if op.kind in ("either", "result"):
                 is_held = op.kind == "either" and self._is_held(op)
                 found = _Source.TAPE if is_held else self._source(op.args[0])
-            for each in (it for it in ops.walk(op.body) if it.kind == "read" and op.params):
+            for each in (it for it in ops.walk(op.body if op.params else ()) if it.kind == "read"):
                 found |= self._source(each.args[0])
             if op.kind == "map" and any(is_call(it, "series") for it in ops.operands(*op.args)):
                 found |= _Source.SERIES
