@@ -1,9 +1,9 @@
-// What a saved draw costs. log_lik is always computed, and is written if `saved` is 1.
+// What a saved draw costs, with a log likelihood and a prediction for each row.
 data {
-  int<lower=0, upper=1> saved;
+  int N;
 }
 transformed data {
-  int N = 250003, K = 10, G = 1000;
+  int K = 10, G = 1000;
   matrix[N, K] X = to_matrix(normal_rng(zeros_vector(N * K), 1), N, K);
   array[N] int y = bernoulli_rng(rep_vector(0.5, N)), g = discrete_range_rng(rep_array(1, N), G);
 }
@@ -13,16 +13,16 @@ parameters {
 }
 model {
   y ~ bernoulli_logit(X * b + u[g]);
+  u ~ std_normal();
 }
 generated quantities {
-  vector[saved * N] log_lik;
-  real total = 0;
+  vector[N] log_lik;
+  array[N] int y_rep;
   {
     vector[N] mu = X * b + u[g];
     for (n in 1 : N) {
-      real own = bernoulli_logit_lpmf(y[n] | mu[n]);
-      total += own;
-      if (saved) log_lik[n] = own;
+      log_lik[n] = bernoulli_logit_lpmf(y[n] | mu[n]);
+      y_rep[n] = bernoulli_logit_rng(mu[n]);
     }
   }
 }

@@ -1,12 +1,5 @@
 # loo() and waic(), an observation at a time. brms_methods.R reads this file.
 
-as_loo <- function(found, draws) {
-  pointwise <- cbind(elpd_loo = found[1, ], mcse_elpd_loo = found[2, ], p_loo = found[3, ],
-                     looic = -2 * found[1, ], influence_pareto_k = found[4, ])
-  diagnostics <- list(pareto_k = found[4, ], n_eff = found[5, ], r_eff = found[6, ])
-  asNamespace("loo")$importance_sampling_loo_object(pointwise, diagnostics, c(draws, ncol(found)), "psis")
-}
-
 as_waic <- function(found, draws) {
   pointwise <- cbind(elpd_waic = found[1, ], p_waic = found[2, ], waic = -2 * found[1, ])
   asNamespace("loo")$throw_pwaic_warnings(found[2, ])
@@ -36,7 +29,7 @@ criteria <- list(
     numbers <- cbind(expected$pointwise[, 1:3, drop = FALSE], do.call(cbind, expected$diagnostics))
     lost <- is.nan(numbers[, 2]) # loo squares likelihoods, which may underflow
     numbers[lost, 2] <- found[2, some[lost]]
-    if (agrees(found[, some], t(numbers), "leave-one-out estimate")) as_loo(found, nrow(theirs))
+    if (agrees(found[, some], t(numbers), "leave-one-out estimate")) stanforge:::as_loo(found, nrow(theirs))
   }
 )
 

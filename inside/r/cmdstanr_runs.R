@@ -60,7 +60,7 @@ extend(cmdstanr$CmdStanRun, "run_cmdstan", as_one_fit(function() {
       if (!is.null(optimum)) optimum$output_files_ <- self$args$method_args$mode
     }
   }
-  private$upstream_run_cmdstan()
+  withr::with_envvar(c(STANFORGE_PROCESSES = self$procs$num_procs()), private$upstream_run_cmdstan())
 }))
 
 # cmdstanr takes an optimum as found once it reads "Optimization terminated normally", which

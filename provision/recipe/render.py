@@ -26,7 +26,7 @@ DEFAULT_BASE = "debian:trixie-slim"
 REDIRECTING_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
 
 # The patches include none of this, so an edit to it leaves the toolchain as it is.
-_LIBRARY = ("device", "sharing", "dense", "fused")
+_LIBRARY = ("device", "sharing", "dense", "fused", "pointwise")
 _FOR_FUSING = ("fusion", "native/bridge", *(f"native/stanforge/{name}" for name in _LIBRARY))
 
 

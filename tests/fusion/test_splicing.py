@@ -5,6 +5,7 @@ import re
 import pytest
 
 from stanforge_fusion import compiler
+from stanforge_fusion.front import mir
 from tests.fusion import saved
 from tests.system.native import stanc
 
@@ -22,7 +23,7 @@ def test_each_copy_of_the_log_density_launches_with_its_own_names(built, source,
     code = (tmp_path / "model.hpp").read_text()
     text = source.with_suffix(".mir").read_text()
     edited = compiler.fused(text, code)
-    assert edited.count("fused__.launch(") == 2 * len(compiler.compiled(text).sweeps) > 0
+    assert edited.count("fused__.launch(") == 2 * len(compiler.compiled(mir.parse(text)).sweeps) > 0
     assert temporaries(edited) == temporaries(code)
 
 

@@ -69,6 +69,11 @@ CHECK(draw_output) {
   std::vector<double> draw = {0, -0.0, NAN, -NAN, INFINITY, 2.5, 1e5, 123456789, 1e-5, 5e-324};
   std::mt19937_64 random;
   while (draw.size() < 10000) draw.push_back(__builtin_bit_cast(double, random()));
+  while (draw.size() < 100000) {  // ties, powers of ten and their neighbours too
+    const double power = std::pow(10, int(random() % 16) - 6), any = power * random() / 1e19;
+    const double tie = power * (random() % 2000) / 2000, under = std::nextafter(power, 0);
+    draw.insert(draw.end(), {any, -any, tie, power, under, power * (1 - 5e-9)});
+  }
   bool right = true;
   for (const int digits : {0, 1, 6, 8, 18}) {
     stan::callbacks::unique_stream_writer<Output> writer(std::make_unique<Output>());

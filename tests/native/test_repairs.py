@@ -21,6 +21,7 @@ CHECKED_ELSEWHERE = {
     "gradient-time": "system/test_data_and_draws.py::test_a_gradients_time_is_not_the_first_ones",
     "fast-warmup": "system/test_warmup.py::test_the_posterior_is_right_for_fewer_gradients",
     "one-main": "system/test_precompile.py::test_one_main_object_serves_the_cpu_and_opencl",
+    "output-size": "system/test_draws.py::test_a_large_output_is_announced",
     "run-milestones": "system/test_self_check.py::test_a_chain_is_checked_at_the_end",
     "untaped-gradient": "system/test_long_parameters.py::test_the_sampler_takes_stans_steps",
     "kernel-strings": "native/test_repairs.py::test_precompiled_kernels_lose_their_source_without",
@@ -62,7 +63,7 @@ def test_what_the_cpu_and_opencl_share_does_not_depend_on_which_is_built():
 
 
 def test_each_folder_of_the_library_includes_only_those_below_it():
-    layers = ["patches", "densities", "device", "sharing", "dense", "fused"]
+    layers = ["patches", "densities", "device", "sharing", "dense", "fused", "pointwise"]
     for path in places.INSIDE.glob("native/stanforge/*/*"):
         included = re.findall(r"<stanforge/(\w+)/", path.read_text())
         assert set(included) <= set(layers[: layers.index(path.parent.name) + 1]), path

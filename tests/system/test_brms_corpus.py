@@ -6,6 +6,7 @@ import re
 import pytest
 
 from stanforge_fusion import compiler
+from stanforge_fusion.front import mir
 from stanforge_fusion.ir.declines import Reason
 from tests.cli import CHECKOUT
 from tests.system.native import stanc
@@ -29,7 +30,7 @@ def corpus(run, tmp_path_factory):
 
 def is_fused_whole(record, model):
     """None of the work on data that is left to the host grows with the rows."""
-    program = compiler.compiled(stanc(record, "--debug-optimized-mir", model))
+    program = compiler.compiled(mir.parse(stanc(record, "--debug-optimized-mir", model)))
     declined = {
         number
         for number, step in enumerate(program.steps)

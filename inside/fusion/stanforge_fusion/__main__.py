@@ -1,9 +1,12 @@
-"""Usage: python -m stanforge_fusion COMMAND MIR CPP
+"""Usage: python -m stanforge_fusion COMMAND MIR FILE
 
 fuse     edits the C++ in place, for OpenCL
 unfused  does so without fusing anything, and does not read the MIR
 plan     prints the plan as JSON
 print    prints the array program after each pass, and does not read the C++
+draws    does so for the statements that make a draw
+observe  prints as JSON the program that is derived for `loo`, or a refusal. FILE is the Stan
+         program, and a further argument may name what is observed
 """
 
 import gc
@@ -11,10 +14,14 @@ import json
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 
 from . import compiler
+from .front import mir
 from .ir.printer import printed
+from .observe.printing import UnclearError
+from .observe.program import derive
 
 
 def _read(file: str) -> str:
@@ -33,10 +40,17 @@ def _fused(mir_file: str, code: str) -> str:
         return compiler.unfused(code, "the row compiler failed on this model")
 
 
-def _run(command: str, mir_file: str, cpp_file: str = "") -> None:
-    if command == "print":
-        for name, program in compiler.stages(_read(mir_file)):
+def _run(command: str, mir_file: str, cpp_file: str = "", observed: str = "") -> None:
+    if command in ("print", "draws"):
+        stages = compiler.stages if command == "print" else compiler.stages_of_draws
+        for name, program in stages(mir.parse(_read(mir_file))):
             print(f"== {name}\n{printed(program)}")
+    elif command == "observe":
+        try:
+            found = asdict(derive(mir.parse(_read(mir_file)), _read(cpp_file), observed))
+        except UnclearError as error:
+            found = {"refusal": str(error)}
+        print(json.dumps(found))
     elif command == "plan":
         print(json.dumps(compiler.planned(_read(mir_file), _read(cpp_file))))
     elif command == "fuse":

@@ -65,6 +65,8 @@ def used_device(device: str | None, reports: Sequence[str]) -> tuple[bool | None
         )
     notice = next(filter(None, (json.loads(each).get("notice") for each in found)), "")
     note = f" It said: {notice}" * bool(notice)
+    if not shares and any(json.loads(each).get("draws") for each in found):
+        return True, f"Yes: {opened}, and computed the rows of its draws there.{note}"
     if not shares:
         return False, f"No: {opened}, but launched no kernel.{note}"
     some = f", in {len(shares)} of {len(reports)} chains" * (len(shares) < len(reports))

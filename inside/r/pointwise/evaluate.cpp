@@ -1,8 +1,8 @@
 // What R calls. Threads take the observations in blocks, so only the result is ever stored whole.
+#include <stanforge/pointwise/criteria.hpp>
 #include <sys/mman.h>
 #include <atomic>
 #include <future>
-#include "criteria.hpp"
 #include "observations.hpp"
 
 namespace stanforge::pointwise {
@@ -41,8 +41,8 @@ class Worker {
       : all_(all),
         request_(request),
         cursor_(all),
-        criteria_(request.chains),
         values_(all.draws),
+        room_(all.draws),
         classes_(request.layers, all.draws) {}
 
   void fill(long first, long end) {
@@ -66,8 +66,13 @@ class Worker {
       return require_finite(out = View(cursor_.move_to(row).parameters[0], out.size()));
     }
     cursor_.log_likelihood(row, values_);
-    out = what == "loo" ? View(criteria_.loo(values_).data(), out.size())
-                        : View(criteria_.waic(values_).data(), out.size());
+    if (what == "loo") {
+      const auto found = criteria::loo_of(values_.data(), room_.data(), all_.draws, request_.chains);
+      out << found.elpd, found.error, found.p_loo, found.pareto_k, found.n_eff, found.r_eff;
+    } else {  // elpd_waic and p_waic
+      const double variance = (values_ - values_.mean()).square().sum() / (all_.draws - 1);
+      out << criteria::spread_of(values_.data(), room_.data(), all_.draws).log_mean - variance, variance;
+    }
   }
 
   void draw(long row, long place) {
@@ -93,9 +98,8 @@ class Worker {
   const Observations& all_;
   const Request& request_;
   Cursor cursor_;
-  Criteria criteria_;
   Engine engine_;
-  Draws values_;
+  Draws values_, room_;
   Eigen::ArrayXXd classes_;
 };
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from stanforge_fusion import compiler
 from stanforge_fusion.emit import kernels
+from stanforge_fusion.front import mir
 from stanforge_fusion.passes.dependence import has_derivative
 from tests.system.native import stanc
 
@@ -88,7 +89,7 @@ class Kernel:
     """Of a program with one sum over rows, whose kernel reads the parameters as they are."""
 
     def __init__(self, device, text):
-        program = compiler.compiled(text)
+        program = compiler.compiled(mir.parse(text))
         sums = [op for _, _, op in program.sweeps if not op.attr]
         assert len(sums) == 1, [str(each.decline) for each in program.steps]
         self._device, self._extents, self._made = device, sums[0].args, kernels.write(sums[0])

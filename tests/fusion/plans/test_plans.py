@@ -7,7 +7,7 @@ import pytest
 
 from stanforge_fusion import compiler
 from stanforge_fusion.emit import kernels
-from stanforge_fusion.front import tree
+from stanforge_fusion.front import mir, tree
 from stanforge_fusion.ir import ops
 from stanforge_fusion.ir.printer import printed
 from stanforge_fusion.ir.verifier import InvalidProgramError, verify
@@ -26,7 +26,7 @@ def named(name):
 
 
 def planned(text):
-    return compiler.compiled(text, compiler.PLANNING)
+    return compiler.compiled(mir.parse(text), compiler.PLANNING)
 
 
 def step_of(statement, program):
@@ -51,7 +51,7 @@ def test_every_pass_has_a_program():
 
 @pytest.mark.parametrize("source", saved.PASSES, ids=saved.name)
 def test_a_pass_takes_and_gives_the_saved_programs(source):
-    texts = {name: printed(program) for name, program in compiler.stages(mir_of(source))}
+    texts = {name: printed(program) for name, program in compiler.stages(mir.parse(mir_of(source)))}
     before, after = ["", *texts.values()][[*texts].index(source.stem) :][:2]
     assert before != after
     saved.check(source.with_suffix(".out"), after)
@@ -67,7 +67,9 @@ def test_the_plan_is_the_saved_one(source):
 @pytest.mark.parametrize("source", saved.FUSED, ids=saved.name)
 def test_the_kernels_are_the_saved_ones(source):
     """Without the macros that every kernel begins with."""
-    written = (kernels.write(op) for _, _, op in compiler.compiled(mir_of(source)).sweeps)
+    written = (
+        kernels.write(op) for _, _, op in compiler.compiled(mir.parse(mir_of(source))).sweeps
+    )
     texts = (text for each in written for text in (each.survey, each.rows))
     lines = "".join(text[text.index("kernel void") :] for text in texts).splitlines()
     saved.check(source.with_suffix(".kernels"), "".join(f"{each.rstrip()}\n" for each in lines))
@@ -75,7 +77,9 @@ def test_the_kernels_are_the_saved_ones(source):
 
 @pytest.mark.parametrize("source", EVERY, ids=saved.name)
 def test_each_pass_gives_a_valid_program_and_leaves_its_input_alone(source):
-    seen = [(program, printed(program)) for _, program in compiler.stages(mir_of(source))]
+    seen = [
+        (program, printed(program)) for _, program in compiler.stages(mir.parse(mir_of(source)))
+    ]
     for program, text in seen:
         verify(program)
         assert printed(program) == text
@@ -114,7 +118,7 @@ def test_the_verifier_refuses_a_damaged_program(damage):
 
 
 def test_the_verifier_refuses_a_step_that_needs_a_later_one():
-    _, program = next(compiler.stages(named("multilevel")))
+    _, program = next(compiler.stages(mir.parse(named("multilevel"))))
     with pytest.raises(InvalidProgramError, match="not in scope"):
         verify(replace(program, steps=program.steps[::-1]))
 

@@ -12,7 +12,7 @@ from unittest.mock import patch
 import numpy as np
 
 from stanforge_fusion import compiler
-from stanforge_fusion.front import tree
+from stanforge_fusion.front import mir, tree
 from stanforge_fusion.ir import ops
 from stanforge_inside.answers import RefusedError
 from stanforge_inside.probes.timing import Chain
@@ -44,7 +44,7 @@ def size(program: Program) -> Verdict:
         translated = subprocess.run(argv, capture_output=True, text=True)
     if translated.returncode:  # stanc has faults of its own
         return Verdict(program)
-    compiled = compiler.compiled(translated.stdout)
+    compiled = compiler.compiled(mir.parse(translated.stdout))
     made, given = (
         sum(1 for _ in ops.walk(op for _, _, op in compiled.sweeps)),
         _nodes(compiled.model),

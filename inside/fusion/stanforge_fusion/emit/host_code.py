@@ -10,6 +10,7 @@ from ..ir import ops
 from ..ir.ops import Op
 from ..ir.program import Program, outermost, switch_of
 from ..library.values import head_of
+from ..lower import fission
 from . import host_expressions, scalars
 from .host_expressions import Code, cpp_type, scalar_type, step_name
 
@@ -61,7 +62,7 @@ class HostCode:
         for name, arg in zip(own.names, args, strict=True):
             kind = cpp_type(arg.head.type, "int") if name in changed else "const auto&"
             lines.append(f"{kind} {step_name(name)} = {arg.text};")
-        lines += host_expressions.data_statements([own.statement], self._namespace)
+        lines += host_expressions.statements([own.statement], self._namespace, step_name)
         return f"[&] {{ {' '.join(lines)} return {step_name(own.expr.name)}; }}()"
 
     def _written(self, op: Op, block: _Block | None, is_lazy: bool = False) -> str:
@@ -133,6 +134,13 @@ class HostCode:
                 yield f"fused__.stage({weights}, {array}, {self._listed(op.args[2:])});"
             case "sweep":
                 yield f"fused__.launch({self.sweeps[op]});"
+            case "fetch":
+                sweep, name = op.args[0], op.attr.name
+                if fission.is_temporary(name):
+                    yield f"{host_expressions.plain_type(op.attr.type)} {name};"
+                yield f"fused__.fetch({self.sweeps[sweep]}, {name}, {self._listed(sweep.args)});"
+            case "draw":
+                yield from host_expressions.statements([op.attr], self._namespace, str)
             case "send":
                 yield from (
                     () if op.args[0].is_host("parameter") else [self._send(op.args[0], block)]

@@ -1,6 +1,6 @@
-"""One node of a Stan expression as C++, given its arguments. And a loop over the data."""
+"""One node of a Stan expression as C++, given its arguments. And a block of statements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..front.tree import Expr, Stmt, Type
@@ -82,6 +82,7 @@ def _argument(arg: Code) -> str:
 
 def written(head: Expr, given: Sequence[Code], namespace: str) -> str:
     args, own = list(map(_argument, given)), cpp_type(head.type, scalar_type(head))
+    args += ["base_rng__"] * host.is_random(head)
     match head.kind:
         case "variable":
             return head.name
@@ -131,25 +132,32 @@ def step_name(name: str) -> str:
     return f"{name}_step__"
 
 
-def _of_data(expr: Expr, namespace: str) -> Code:
+def _whole(expr: Expr, namespace: str, named: Callable[[str], str]) -> Code:
     head = Expr(expr.kind, expr.name, type=expr.type)
     if expr.kind == "literal":
         return Code(scalars.constant(host.literal(expr)), head)
     if expr.kind == "variable":
-        return Code(step_name(expr.name), head)
-    return Code(written(head, [_of_data(each, namespace) for each in expr.args], namespace), head)
+        return Code(named(expr.name), head)
+    return Code(written(head, [_whole(it, namespace, named) for it in expr.args], namespace), head)
 
 
-def data_statements(block: Sequence[Stmt], namespace: str) -> Iterator[str]:
-    for each in block:
+def plain_type(kind: Type) -> str:
+    return cpp_type(kind, "int" if kind.base == "int" else "double")
+
+
+def statements(block: Sequence[Stmt], namespace: str, named: Callable[[str], str]) -> Iterator[str]:
+    """With no autodiff. The only calls are notes of a loop over the data, and checks of sizes."""
+    for each in (it for it in block if not (it.value and it.value.calls("FnValidateSize"))):
         given = each.given.args if each.kind == "call" else each.own_exprs()
-        name, own = step_name(each.name), [_of_data(it, namespace) for it in given]
+        name, own = named(each.name), [_whole(it, namespace, named) for it in given]
         body, otherwise = (
-            " ".join(data_statements(it, namespace)) for it in (each.body, each.otherwise)
+            " ".join(statements(it, namespace, named)) for it in (each.body, each.otherwise)
         )
         match each.kind:
             case "declare":
-                yield f"int {name} = {own[0].text if own else 'INT_MIN'};"
+                sizes = ", ".join(it.text for it in own[: len(each.exprs)])
+                yield f"auto {name} = stanforge::unset<{plain_type(each.type)}>({sizes});"
+                yield from (assignment(name, it) for it in own[len(each.exprs) :])
             case "assign":
                 yield assignment(name, own[-1], *own[:-1])
             case "call":

@@ -179,7 +179,7 @@ class _Writer:
 class _Rows(_Writer):
     """What is the same in every row is computed before the loop over them."""
 
-    def source(self) -> str:
+    def source(self, is_summed: bool = True) -> str:
         sweep = self._sweep
         self._start: list[str] = []
         self._columns: list[str] = []
@@ -197,11 +197,12 @@ class _Rows(_Writer):
             f"const int MOST_{n} = max(1, call.most[{n}]), TERMS_{n} = call.most[{n}];"
             for n in range(self.counts)
         )
-        return self.filled(
-            "rows",
+        term = f"{'sums[0] +=' if is_summed else 'term ='} {self.name(sweep.yields[0])};"
+        return template("opencl/macros.cl") * (not self._name) + self.filled(
+            "rows" if is_summed else "terms",
             inputs=[*self.declare_inputs(has_values=True), *(counts if self._name else ())],
             before=self._before,
-            row=[*self._start, *row, f"sums[0] += {self.name(sweep.yields[0])};"],
+            row=[*self._start, *row, term],
             columns=self._columns,
             slices=self._slices,
         )
@@ -293,9 +294,9 @@ class Kernels:
     surveyed_arrays: int
 
 
-def write(sweep: Op) -> Kernels:
+def write(sweep: Op, is_summed: bool = True) -> Kernels:
     rows, survey = _Rows(sweep), _Survey(sweep)
-    sources = survey.source(), rows.source()
+    sources = survey.source(), rows.source(is_summed)
     most_held = dict.fromkeys(rows.inputs, 0)
     for mark, give in sorted(rows.gives.items(), key=lambda each: each[0].is_by_row):
         most_held[give.args[0]] = _MOST_HELD_BY_ROW if mark.is_by_row else _MOST_HELD

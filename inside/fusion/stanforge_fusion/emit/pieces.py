@@ -31,8 +31,15 @@ _WRITE = """
   void fused_write__(RNG& rng, stanforge::Numbers point, stanforge::Numbers draw, bool transformed,
                      bool generated, std::ostream* out) const {
     std::vector<int> none;
-    write_array_impl(rng, point, none, draw, transformed, generated, out);
+    const auto write = [&](stanforge::Numbers at, std::ostream* to) {
+      write_array_impl(rng, at, none, draw, transformed, generated, to);
+    };
+    CALL
   }"""
+_BY_STAN = "write(point, out);"
+_FUSED = """if (!transformed && !generated) return write(point, out);
+    if (fused_draws__.lacks_sizes()) fused_draws_sizes__();
+    fused_draws__.write({rng, point, draw, write}, out);"""
 _WRITE_ARGUMENTS = "stan::rng_t&, stanforge::Numbers, stanforge::Numbers, bool, bool, std::ostream*"
 
 
@@ -69,7 +76,7 @@ def _once_each(members: str) -> str:
         1,
     )
     names = r"(?m)^  (?=inline void\n  (?:\w+_param_names|get_dims|transform_inits_impl)\()"
-    return re.sub(names, "  [[clang::optnone]] ", members) + _WRITE
+    return re.sub(names, "  [[clang::optnone]] ", members)
 
 
 def _moved(members: str, model: str, name: str) -> tuple[str, list[str]]:
@@ -105,12 +112,13 @@ def _shared(before: str) -> str:
     return re.sub(r"(?m)^(// \S.* \w+\(\)\n)(?!template)", r"\1inline ", before)
 
 
-def in_pieces(code: str) -> str:
+def in_pieces(code: str, has_fused_draws: bool) -> str:
     found = re.fullmatch(r"(?s)(.*?\n)(class (\w+) final\b.*?)\n\};\n\}\n(.*)", code)
     if not found:
         raise MismatchError("the model's class was not found")
     before, members, model, after = found.groups()
-    members, templates = _moved(_once_each(members), model, r"(?:log_prob\(Eigen|fused_write__\()")
+    members = _once_each(members) + _WRITE.replace("CALL", _FUSED if has_fused_draws else _BY_STAN)
+    members, templates = _moved(members, model, r"(?:log_prob\(Eigen|fused_write__\()")
     members, data = _moved(members, model, rf"(?:~?{model}|transform_inits|unconstrain_array)\(")
     gradients = _densities(model, "stan::math::var")
     values = _densities(model, "double")

@@ -11,6 +11,7 @@ from .tree import Model, Stmt, statements
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//.*|(?:\w|::)+|\S')
 # One with no statements has no `try`.
 _LOG_DENSITY = re.compile(r"(?ms)^  log_prob_impl\(.*?^    (?:try (\{$.*?^    \}) catch |return )")
+_DRAW = re.compile(r"(?ms)^  write_array_impl\(.*?^    try (\{$.*?^    \}) catch ")
 _FUNCTION_BODY = re.compile(r"(?ms)^  try (\{$.*?^  \}) catch ")
 _DECLARATION = re.compile(r"(?s)(.*?(\w+))\s*(?:=\s*(.*))?;")
 _LOCATION = re.compile(r"\" \(in '(?:\./)?(.*?)', line (\d+), column (\d+)")
@@ -129,6 +130,12 @@ def find(body: Sequence[Stmt], cpp: str) -> list[dict[Stmt, Span]]:
     with suppress(MismatchError):
         found.insert(0, dict(_paired(body, copies[0])))
     return found
+
+
+def find_in_draw(body: Sequence[Stmt], cpp: str) -> dict[Stmt, Span]:
+    if not (found := _DRAW.search(cpp)):
+        raise MismatchError("nothing writes a draw")
+    return dict(_paired(body, _Parser(cpp, *found.span(1)).block()))
 
 
 def log_densities(cpp: str) -> list[str]:

@@ -55,6 +55,13 @@ def with_exprs(statement: Stmt, change: Callable[[Expr], Expr]) -> Stmt:
     return replace(statement, exprs=tuple(map(change, statement.exprs)), value=value)
 
 
+def without_autodiff(block: Sequence[Stmt]) -> tuple[Stmt, ...]:
+    def plain(expr: Expr) -> Expr:
+        return replace(expr, args=tuple(map(plain, expr.args)), autodiff=False)
+
+    return rewritten(block, lambda it: replace(with_exprs(it, plain), autodiff=False))
+
+
 def renamed(block: Sequence[Stmt], names: Mapping[str, str]) -> tuple[Stmt, ...]:
     def in_expr(expr: Expr) -> Expr:
         if expr.names.isdisjoint(names):

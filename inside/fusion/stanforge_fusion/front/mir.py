@@ -194,4 +194,6 @@ def parse(text: str) -> Model:
         data,
         frozenset(name for name in data if name in read or assignments[name] <= 1),
         _block(sections["reverse_mode_log_prob"]),
+        _block(sections["generate_quantities"]),
+        preparing,
     )

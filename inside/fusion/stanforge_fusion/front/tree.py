@@ -1,6 +1,6 @@
 """A Stan program as a typed tree."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -96,8 +96,7 @@ class Stmt:
 
     @property
     def calls_lp(self) -> bool:
-        every = (it for each in self.own_exprs() for it in each.walk())
-        return any(each.kind == "user" and each.name.endswith("_lp") for each in every)
+        return any(it.kind == "user" and it.name.endswith("_lp") for it in own_expressions(self))
 
     def own_exprs(self) -> tuple[Expr, ...]:
         return (*self.exprs, self.value) if self.value else self.exprs
@@ -109,10 +108,14 @@ def statements(block: Iterable[Stmt]) -> Iterator[Stmt]:
         yield from statements((*each.body, *each.otherwise))
 
 
+def own_expressions(statement: Stmt) -> Iterator[Expr]:
+    for expr in statement.own_exprs():
+        yield from expr.walk()
+
+
 def expressions(block: Iterable[Stmt]) -> Iterator[Expr]:
     for each in statements(block):
-        for expr in each.own_exprs():
-            yield from expr.walk()
+        yield from own_expressions(each)
 
 
 def read_in(block: Iterable[Stmt]) -> set[str]:
@@ -130,6 +133,10 @@ def assigned_in(block: Iterable[Stmt]) -> list[str]:
         inner = own + assigned_in(each.body) + assigned_in(each.otherwise)
         assigned |= dict.fromkeys(name for name in inner if name not in declared)
     return list(assigned)
+
+
+def mentioned_in(block: Sequence[Stmt]) -> set[str]:
+    return {*read_in(block), *assigned_in(block)}
 
 
 def jumps(block: Iterable[Stmt]) -> set[str]:
@@ -160,6 +167,10 @@ class Model:
     """Those of them that are assigned at most once, so that a size can be read from them later."""
     body: tuple[Stmt, ...]
     """Parameters, transformed parameters and the model block: what every gradient runs."""
+    draw: tuple[Stmt, ...] = ()
+    """Parameters, transformed parameters and generated quantities, and the writing of each."""
+    preparation: tuple[Stmt, ...] = ()
+    """The reading of the data, and the transformed data."""
 
     def overload(self, name: str, types: Iterable[Type]) -> Function | None:
         """stanc has already promoted a call's arguments, so their types match exactly."""

@@ -60,6 +60,8 @@ Kind = Literal[
     "target",  # adds args[0]
     "defer",  # the sweep args[0] is added to the target at the end, by the run-time
     "assign",  # args[0] to the host's variable attr, at args[1:]
+    "fetch",  # the terms of the sweep args[0] become the elements of what attr declares
+    "draw",  # runs attr, a block that draws random numbers
 ]
 
 

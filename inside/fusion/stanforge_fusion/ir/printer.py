@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 
+from ..front.tree import Stmt, assigned_in
 from . import dense
 from .declines import Decline
 from .ops import Op, Read
@@ -29,6 +30,8 @@ class _Printer:
     def _attr(self, value: object) -> str:
         if isinstance(value, Op):
             return self.name(value)
+        if isinstance(value, Stmt):
+            return value.name or " ".join(assigned_in([value]))
         if isinstance(value, Read):
             return str(value.number)
         if isinstance(value, Branch | Decline):

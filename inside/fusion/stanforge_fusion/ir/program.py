@@ -1,4 +1,4 @@
-"""The array program: a step for each outermost statement of the log density."""
+"""The array program: a step for each outermost statement of the log density, or of a draw."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -90,6 +90,8 @@ class Program:
     measured: Mapping[Op, str] = field(default_factory=dict)
     """Lists of lengths, each with the name that the counts have for its greatest."""
     dense: Dense = field(default_factory=Dense)
+    is_of_draws: bool = False
+    """Its sweeps then give each row's term, in order, and no derivatives."""
 
     @property
     def sweeps(self) -> list[tuple[Step, int, Op]]:

@@ -7,7 +7,7 @@ from .program import Program, outermost
 
 _ON_THE_HOST = (
     "either", "sweep", "side", "decline", "evaluate", "send", "require", "target", "defer",
-    "assign", "parameter", "stage",
+    "assign", "parameter", "stage", "fetch", "draw",
 )  # fmt: skip
 _ANYWHERE = ("map", "result", "if")
 # The args that must be integers, or addresses.

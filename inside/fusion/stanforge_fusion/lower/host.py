@@ -28,8 +28,16 @@ def literal(expr: Expr) -> Op:
     return (ops.integer if expr.type.base == "int" else ops.real)(float(expr.name))
 
 
+def is_random(expr: Expr) -> bool:
+    return expr.kind in ("builtin", "user") and expr.name.endswith("_rng")
+
+
 def is_callable(model: Model, expr: Expr) -> bool:
     """Whether the host may compute this node at another time than Stan would, or twice."""
+    return can_be_written(model, expr) and not is_random(expr)
+
+
+def can_be_written(model: Model, expr: Expr) -> bool:
     if not expr.type.is_numeric or not (expr.kind in _KINDS or expr.calls(*_INTERNAL)):
         return False
     reached = model.reached([replace(expr, args=())]) if expr.kind in ("builtin", "user") else ()

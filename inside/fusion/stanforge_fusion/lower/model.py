@@ -27,7 +27,7 @@ from .variables import Lowering, Variable
 
 
 @dataclass
-class _ModelScope(OuterScope):
+class ModelScope(OuterScope):
     steps: list[Step] = field(default_factory=list)
     declarations: dict[str, Stmt] = field(default_factory=dict)
     versions: Counter[str] = field(default_factory=Counter)
@@ -257,7 +257,7 @@ class _ModelScope(OuterScope):
 
 def lower(model: Model) -> Program:
     """The model has been through `names.resolved`."""
-    scope = _ModelScope(Lowering(model, Builder({})), surroundings=model.body)
+    scope = ModelScope(Lowering(model, Builder({})), surroundings=model.body)
     reached = model.reached(tree.expressions(model.body))
     scope.run_block(model.body, (), not any(each.calls("target", "get_lp") for each in reached))
     return Program(model, tuple(scope.steps), scope.builder.floating)

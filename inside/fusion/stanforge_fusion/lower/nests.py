@@ -59,7 +59,7 @@ def depths(loop: Stmt) -> Iterator[Nest]:
     yield Nest((loop,), loop.body)
 
 
-def _increment(name: str, value: Expr) -> Expr | None:
+def increment(name: str, value: Expr) -> Expr | None:
     """The rest of `name + rest`, however it is written."""
     is_own = [(each.kind, each.name) == ("variable", name) for each in value.args]
     if value.calls("fma") and is_own[2]:
@@ -68,7 +68,7 @@ def _increment(name: str, value: Expr) -> Expr | None:
         return value.args[is_own[0]]
     if value.calls("Minus__") and is_own[0]:
         return replace(value, name="PMinus__", args=value.args[1:])
-    if value.calls("Plus__", "Minus__") and (rest := _increment(name, value.args[0])):
+    if value.calls("Plus__", "Minus__") and (rest := increment(name, value.args[0])):
         return replace(value, args=(rest, value.args[1]))
     return None
 
@@ -77,7 +77,7 @@ def _as_sum(name: str, body: Sequence[Stmt]) -> tuple[Stmt, ...] | None:
     def change(statement: Stmt) -> Stmt:
         is_assigned = (statement.kind, statement.name) == ("assign", name) and not statement.exprs
         is_real = is_assigned and statement.given.type == tree.REAL
-        rest = _increment(name, statement.given) if is_real else None
+        rest = increment(name, statement.given) if is_real else None
         return Stmt("target", name, rest) if rest else statement
 
     changed = editing.rewritten(body, change)

@@ -27,6 +27,8 @@ _GATHER, _OWN_SLOPE = 3, 1
 _CONSTRAINT = 10
 # A value that is off the tape is sent for this part of the cost.
 _UNTAPED = 0.5
+# And for this part if it only goes one way, as in a draw.
+_ONE_WAY = 0.25
 
 Where = tuple[int, int]
 """A region that is on the device, and one that is not, or -1."""
@@ -34,7 +36,8 @@ Where = tuple[int, int]
 
 class _Counter:
     def __init__(self, program: Program) -> None:
-        self.stan = StanWork(program.model)
+        self._is_of_draws = program.is_of_draws
+        self.stan = StanWork(program.model, program.is_of_draws)
         self._lengths: dict[Op, Polynomial] = {}
         self._means: dict[Op, Polynomial] = {}
         self.amounts: dict[tuple[str, int, int, int], list[Polynomial]] = defaultdict(list)
@@ -69,6 +72,13 @@ class _Counter:
                 self._sweep, self._sent = len(self.rows), set[tuple[Op, Where]]()
                 self.rows[self._sweep] = tuple(map(self._mean, op.args))
                 self._in_kernel(op.body, Polynomial.of(1), where)
+                if self._is_of_draws:
+                    terms = product(self.rows[self._sweep]) * _ONE_WAY
+                    self.amounts[("sent", self._sweep, *where)].append(terms)
+            elif op.kind == "draw":
+                self.amounts[("kept", number, *where)].append(self.stan.of([op.attr]) * times)
+            elif op.kind == "fetch":
+                self.stan.note(op.attr.name, tuple(map(self._mean, op.args[0].args)))
             elif op.kind in ("parameter", "stage"):
                 arrays = [each for each in op.args if each.rank]
                 size = product(map(self._mean, op.args[len(arrays) :]))
@@ -98,6 +108,7 @@ class _Counter:
                     self._sent.add((sent, where))
                     size = self._lengths.get(sent) or self.stan.host(sent)[0].elements
                     share = _UNTAPED if sent in self._lengths else 1
+                    share = _ONE_WAY if self._is_of_draws else share
                     self.amounts[("sent", self._sweep, *where)].append(size * share)
             if (region := switch_of(op)) is not None:
                 self._in_kernel(op.body, times, (region, -1), is_in_loop)

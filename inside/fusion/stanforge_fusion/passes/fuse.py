@@ -28,7 +28,8 @@ class _Fuse(Rewriter):
         super().__init__(program)
         self._paths = program.paths
         self._own_rows = cache(self._find_own_rows)
-        self._may_regroup = any(op.kind == "map" and _gives_many(op) for op in self._paths)
+        self._has_members = any(op.kind == "map" and _gives_many(op) for op in self._paths)
+        self._may_regroup = self._has_members and not program.is_of_draws
         self._is_probing = False
         self._assumed: dict[Op, Op] = {}
         """In a regrouped sweep: the values of switches, and the row of the map."""
@@ -68,7 +69,7 @@ class _Fuse(Rewriter):
     def _compute_members(self, loop: Op) -> None:
         """A loop over the columns of a chain's member computes that member's row first."""
         inside = {*loop.params, *ops.walk(loop.body)}
-        for op, around in ops.nested([loop]) if self._may_regroup else ():
+        for op, around in ops.nested([loop]) if self._has_members else ():
             if (
                 op.kind == "read"
                 and op.args[0].kind == "result"

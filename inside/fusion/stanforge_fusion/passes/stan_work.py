@@ -40,7 +40,8 @@ _SOLVER_CALLS = 300
 
 
 class StanWork:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, is_of_draws: bool = False) -> None:
+        self._is_of_draws = is_of_draws
         self._model, self.guesses = model, guessed_sizes(model)
         self._variables: dict[str, Size] = {}
         self._work = Polynomial()
@@ -55,6 +56,10 @@ class StanWork:
 
     def _shape(self, declared: Stmt) -> sizes.Shape:
         return of_rank(tuple(self._expr(each).mean for each in declared.exprs), declared.type.rank)
+
+    def note(self, name: str, shape: sizes.Shape) -> None:
+        """A container that no statement of Stan's declares."""
+        self._variables.setdefault(name, Size(shape))
 
     def _largest(self, amounts: Iterable[Polynomial]) -> Polynomial:
         return sizes.largest(amounts, self.guesses)
@@ -221,7 +226,8 @@ class StanWork:
             ) * classes
         if found.shape or not re.search(r"_l?(p[dm]f|c?cdf)$|^(sum|mean|dot_.*)$", name):
             return elements * (costs.of(name) + node)
-        return elements * (costs.of(name) + _COPY * sum(it.var for it in boxes)) + _CALL * found.var
+        call = _CALL * (found.var or self._is_of_draws)
+        return elements * (costs.of(name) + _COPY * sum(it.var for it in boxes)) + call
 
     def _call(self, function: Function, args: Sequence[Size], call: Expr) -> Size:
         key, unknown = (

@@ -57,6 +57,11 @@ void begin(const char* const* argv) {
 void adopt(const stan::model::model_base& model) {
   current.model = &model;
   current.fused = take_offered();
+  do_pointwise_job(model);
+}
+
+bool is_integer(const std::string& variable) {
+  return current.fused && current.fused->is_integer(variable);
 }
 
 void milestone() {
@@ -93,7 +98,7 @@ std::string comment() {
   return "stanforge: " + json;
 }
 
-bool can_restart() { return current.argv && is_own_thread() && !current.has_results; }
+bool can_restart() { return current.argv && is_own_thread() && !current.has_results && !NoRestart::count; }
 
 // Not by setenv, since other threads may be reading the variables.
 void restart(const std::string& variable, const std::string& value) {

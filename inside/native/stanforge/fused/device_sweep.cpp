@@ -1,16 +1,9 @@
-#include <stanforge/device/card_memory.hpp>
 #include <stanforge/fused/device_sweep.hpp>
 #include <set>
 #include <sstream>
 
 namespace stanforge {
 namespace {
-
-constexpr long GPU_SURVEYORS = 1 << 16, CPU_SURVEYORS = 64;
-// The numbers that all the surveyors' arrays should take together.
-constexpr long SURVEY_TAPE = 8 << 20;
-// The position of fused_survey's first data variable.
-constexpr int SURVEY_DATA = 8;
 
 // Those of the places that are among `count` from `first` on, counted from there. The rest are -1.
 std::vector<int> only(std::vector<int> places, int first, int count) {
@@ -22,7 +15,7 @@ std::vector<int> only(std::vector<int> places, int first, int count) {
 
 DeviceSweep::DeviceSweep(const std::vector<Member>& members, const Inputs& inputs, Shelf& shelf,
                          Sharing& sharing)
-    : Sweep(inputs), sharing_(sharing) {
+    : SurveyedSweep(inputs), sharing_(sharing) {
   const DeviceLock lock;
   auto prepared = std::tie(compiled_, spans_, sent_);
   auto& kept = shelf.place<decltype(std::tuple(compiled_, spans_, sent_))>(name_of(members));
@@ -111,33 +104,21 @@ Draft DeviceSweep::draft(const Member& member, std::vector<int>& places) {
   const auto& [plan, rows] = member;
   Device& device = Device::current();
   CompiledSweep& whole = *compiled_;
-  CompiledSweep::Kernels made;
   const std::vector<Span> spans = spans_of(plan);
   const std::vector<double> known = known_of(plan);
-  std::string switches;
-  for (std::size_t at = 0; at < plan.inputs.size(); at++) {
-    const SweepPlan::Input& each = plan.inputs[at];
-    const SweepInput& given = inputs_[each.number];
-    if (each.is_fixed && each.rank)
-      made.data.push_back(given.copy && given.copy->get() ? *given.copy : device.unused);
-    if (each.is_switch)
-      switches += "#define SWITCH_" + std::to_string(at) +
-                  (given.values && *given.values ? " 1\n" : " 0\n");
-    whole.identity += std::to_string(given.digest) + " ";
-  }
-  made.rows = rows;
+  const std::string switches = switches_of(plan);
+  CompiledSweep::Kernels made = arguments_of(plan, rows);
+  for (const SweepPlan::Input& each : plan.inputs)
+    whole.identity += std::to_string(inputs_[each.number].digest) + " ";
   made.first_part = places.size();
-  made.known = device.filled(known.data(), known.size() * sizeof(double));
 
-  const std::vector<int> nothing_yet(plan.counts + plan.reads.size(), -1);
-  const Counts counts = survey(member, made, nothing_yet, device.unused);
+  const Counts counts = survey(plan, made);
   const Layout layout(plan, spans, counts, rows);
   const long pieces = divide_up(rows, layout.column_chunk), groups = divide_up(rows, layout.chunk);
   const long first_slope = made.first_part + groups * layout.record.size();
-  if (layout.tape > INT_MAX) throw Unfusable{plan.region, "the loops within a row are too long"};
   if (first_slope + layout.slopes * rows > INT_MAX)
     throw Unfusable{plan.region, "the rows read too many parameters"};
-  claim_private_memory(layout.private_numbers * sizeof(double));
+  claim_room(plan, layout);
 
   places.resize(first_slope + long(layout.slopes) * rows, -1);
   for (long group = 0; group < groups; group++) {
@@ -147,7 +128,7 @@ Draft DeviceSweep::draft(const Member& member, std::vector<int>& places) {
   }
   if (const std::size_t bytes = (places.size() - first_slope) * sizeof(int)) {
     const cl::Buffer found = device.filled(&places[first_slope], bytes);
-    survey(member, made, layout.table, found);
+    survey(plan, made, layout.table, found);
     stan::math::opencl_context.queue().enqueueReadBuffer(found, CL_TRUE, 0, bytes,
                                                          &places[first_slope]);
   }
@@ -168,32 +149,6 @@ Draft DeviceSweep::draft(const Member& member, std::vector<int>& places) {
   whole.identity += std::to_string(rows) + switches + layout.macros + plan.functions + plan.rows;
   whole.identity.append(reinterpret_cast<const char*>(known.data()), known.size() * sizeof(double));
   return {&plan, switches + layout.macros, !layout.tape && made.steps.size() == 1, made};
-}
-
-Counts DeviceSweep::survey(const Member& member, const CompiledSweep::Kernels& kernels,
-                           const std::vector<int>& table, const cl::Buffer& places) {
-  const SweepPlan& plan = member.plan;
-  Device& device = Device::current();
-  const cl::CommandQueue& queue = stan::math::opencl_context.queue();
-  cl::Kernel kernel(device.program(plan.functions + plan.survey, device.row_group), "fused_survey");
-  kernels.set_data(kernel, SURVEY_DATA);
-  return counts_from(plan, [&](int longest) {
-    const long room = long(plan.surveyed_arrays) * longest;
-    const long wanted = std::min({long(member.rows), device.units ? GPU_SURVEYORS : CPU_SURVEYORS,
-                                  1 + SURVEY_TAPE / (1 + room)});
-    const long groups = divide_up(wanted, device.row_group);
-    const int surveyors = groups * device.row_group;
-    Eigen::MatrixXi reports(1 + 2 * plan.counts + plan.reads.size(), surveyors);
-    const std::size_t bytes = reports.size() * sizeof(int);
-    const cl::Buffer given = device.filled(table.data(), table.size() * sizeof(int)),
-                     found = device.allocate(bytes),
-                     tape = device.allocate(room * surveyors * sizeof(double));
-    set_arguments(kernel, member.rows, surveyors, longest, kernels.known, given, found, places,
-                  tape);
-    Launch(kernel, groups, device.row_group).enqueue(queue);
-    queue.enqueueReadBuffer(found, CL_TRUE, 0, bytes, reports.data());
-    return reports;
-  });
 }
 
 void DeviceSweep::launch(bool propto) {

@@ -1,14 +1,14 @@
 #pragma once
 #include <stanforge/device/shelf.hpp>
 #include <stanforge/fused/carrying.hpp>
-#include <stanforge/fused/sweep.hpp>
+#include <stanforge/fused/surveyed_sweep.hpp>
 #include <stanforge/sharing/sharing.hpp>
 
 namespace stanforge {
 
 // Kernels that share one trip: each input goes to the device once, and its derivatives are added
-// up there. Each kernel is compiled for what its survey finds, once for all the threads.
-class DeviceSweep : public Sweep {
+// up there. Each kernel is compiled once for all the threads.
+class DeviceSweep : public SurveyedSweep {
  public:
   struct Member {
     const SweepPlan& plan;
@@ -29,8 +29,6 @@ class DeviceSweep : public Sweep {
   // These append the total to which each part belongs.
   void add(const std::vector<Member>& members, std::vector<int>& places);
   Draft draft(const Member& member, std::vector<int>& places);
-  Counts survey(const Member& member, const CompiledSweep::Kernels& kernels,
-                const std::vector<int>& table, const cl::Buffer& places);
 
   std::shared_ptr<CompiledSweep> compiled_;
   Sharing& sharing_;

@@ -2,6 +2,7 @@
 #include <stanforge/fused/fusion.hpp>
 #include <stanforge/fused/declined.hpp>
 #include <stanforge/device/driver.hpp>
+#include <stanforge/fused/draw_check.hpp>
 #include <stanforge/fused/per_thread.hpp>
 #include <stanforge/fused/report.hpp>
 #include <stanforge/fused/self_check.hpp>
@@ -15,6 +16,8 @@ namespace {
 
 // After this many evaluations that Stan could do and a kernel could not, the user is told.
 constexpr long MANY_REPLAYS = 200;
+// Draws are left to Stan once it has had to make this many more than the kernels have.
+constexpr long MANY_REPLAYED_DRAWS = 8;
 
 constexpr char FORKED[] =
     "this process is a fork of one that had opened the device. Start it by spawning, or use "
@@ -134,6 +137,27 @@ class Fusion::State {
     return stans;
   }
 
+  // As run() does, for a draw. Each try begins with the generator as it was.
+  void write(const Writing& writing, std::ostream* out) {
+    heed_others();
+    const stan::rng_t start = writing.rng;
+    if (!placement.has_any_on()) {
+      writing.write(writing.point, out);
+      if (is_refused() || !placement.review()) return;
+      writing.rewind(start);
+      out = nullptr;
+    }
+    const bool is_written = try_to_write(writing, start, out);
+    tell_failures();
+    if (is_written) {
+      placement.review();
+      return;
+    }
+    if (++replays_ > fused_ + MANY_REPLAYED_DRAWS) give_up_all("its numbers are not all finite");
+    writing.rewind(start);
+    writing.write(writing.point, out);
+  }
+
   void give_up(int region, const std::string& reason) {
     placement.give_up(region, reason);
     notices_.push_back(reason);
@@ -214,23 +238,82 @@ class Fusion::State {
         });
   }
 
-  // What it prints is held back, because a replay would print it again.
+  // Runs `fused`, and says whether it came to its end. What it prints is held back, because a
+  // replay would print it again.
+  template <typename Fused>
+  bool attempt(std::ostream* out, Fused fused) {
+    bool is_done;
+    do {
+      is_done = has_changed = false;
+      printed_.str("");
+      if (out) printed_.precision(out->precision());
+      try {
+        is_attempt = true;
+        const AtExit at_exit{[this] { is_attempt = false; }};
+        fused(out ? &printed_ : nullptr);
+        is_done = true;
+      } catch (const Unfusable& refusal) {
+        give_up(refusal.region, refusal.reason);
+      } catch (const Replay&) {
+      } catch (const std::exception&) {  // Stan's own code may throw earlier, or in other words
+      }
+    } while (has_changed);
+    return is_done;
+  }
+
+  void accept(std::ostream* out) {
+    if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
+    fused_ += has_launched();
+    on_device += has_launched([&](int it) { return sweeps.is_on_device(it); });
+  }
+
+  bool is_unchecked(SelfCheck::Kind kind) const {
+    return has_launched([&](int sweep) { return !is_checked_[sweep][kind]; });
+  }
+
+  // Whether the kernels that were launched may be used.
+  bool judge(SelfCheck::Kind kind, const std::string& difference) {
+    for (std::size_t sweep = 0; sweep < is_checked_.size(); sweep++)
+      is_checked_[sweep][kind] |= sweeps.is_launched(sweep);
+    if (difference.empty()) return true;
+    give_up_all(Trust::FAULT);
+    common.trust.lose(difference);
+    return false;
+  }
+
   template <typename T>
   std::optional<double> checked(const Evaluation<T>& evaluation, const double* point,
                                 std::ostream* out) {
     sweeps.review_sharing(common.states.count() > 1);
-    std::optional<double> found;
-    do {
-      has_changed = false;
-      printed_.str("");
-      if (out) printed_.precision(out->precision());
-      found = attempt(evaluation, point, out ? &printed_ : nullptr);
-    } while (has_changed);
-    if (!found || !passes_check(evaluation, point, *found)) return {};
-    if (out && printed_.tellp() > 0) *out << printed_.str() << std::flush;
-    fused_ += has_launched();
-    on_device += has_launched([&](int it) { return sweeps.is_on_device(it); });
+    double found;
+    if (!attempt(out, [&](std::ostream* held) { found = fused(evaluation, point, held); }) ||
+        !passes_check(evaluation, point, found))
+      return {};
+    accept(out);
     return found;
+  }
+
+  // A chain that finds no room on the card for this must not lose its warm-up to wait for some.
+  bool try_to_write(const Writing& writing, const stan::rng_t& start, std::ostream* out) {
+    const run::NoRestart no_restart;
+    bool is_again = false;
+    const bool is_done = attempt(out, [&](std::ostream* held) {
+      if (std::exchange(is_again, true)) writing.rewind(start);
+      sweeps.begin(false);
+      writing.write(writing.point, held);
+      sweeps.finish();
+    });
+    if (!is_done) return false;
+    if (has_launched()) {
+      const bool may_be_used =
+          draw_check_.is_due(is_unchecked(SelfCheck::DENSITY))
+              ? judge(SelfCheck::DENSITY, DrawCheck::difference(writing, start))
+              : common.trust.allows_unchecked();
+      if (!may_be_used) return false;
+      run::draws_on_device++;
+    }
+    accept(out);
+    return true;
   }
 
   // It has a tape of its own, with variables only for the parameters that Stan's code reads.
@@ -242,11 +325,7 @@ class Fusion::State {
     sweeps.begin(evaluation.propto);
     sweeps.gradient.begin(count);
     parameters.begin(point, &sweeps.gradient);
-    is_attempt = true;
-    const AtExit at_exit{[this] {
-      is_attempt = false;
-      sweeps.end();
-    }};
+    const AtExit at_exit{[this] { sweeps.end(); }};
     if constexpr (std::is_same_v<T, double>) {
       const double stans_part = evaluation(out);
       return stans_part + sweeps.finish();
@@ -265,19 +344,6 @@ class Fusion::State {
     }
   }
 
-  template <typename T>
-  std::optional<double> attempt(const Evaluation<T>& evaluation, const double* point,
-                                std::ostream* out) {
-    try {
-      return fused(evaluation, point, out);
-    } catch (const Unfusable& refusal) {
-      give_up(refusal.region, refusal.reason);
-    } catch (const Replay&) {
-    } catch (const std::exception&) {  // Stan's own code may throw earlier, or in other words
-    }
-    return {};
-  }
-
   // Whether the answer may be used. Each kernel is compared with Stan's code at the first point
   // where that is finite, and then whenever the check is due.
   template <typename T>
@@ -287,7 +353,7 @@ class Fusion::State {
     const SelfCheck::Kind kind = !has_gradient       ? SelfCheck::DENSITY
                                  : evaluation.propto ? SelfCheck::PROPORTIONAL_GRADIENT
                                                      : SelfCheck::GRADIENT;
-    const bool is_first = has_launched([&](int sweep) { return !is_checked_[sweep][kind]; });
+    const bool is_first = is_unchecked(kind);
     if (!check.is_due(kind, density, point, evaluation.count) && !is_first)
       return common.trust.allows_unchecked();
     Eigen::ArrayXd found(1 + has_gradient * evaluation.count);
@@ -299,20 +365,18 @@ class Fusion::State {
         [&](const Eigen::ArrayXd& at) {
           return numbers_at(at, evaluation.parameters, [&] { return evaluation(nullptr); });
         });
-    if (!verdict.is_decided) return false;
-    for (std::size_t sweep = 0; sweep < is_checked_.size(); sweep++)
-      is_checked_[sweep][kind] |= sweeps.is_launched(sweep);
-    if (verdict.difference.empty()) return true;
-    give_up_all(Trust::FAULT);
-    common.trust.lose(verdict.difference);
-    return false;
+    return verdict.is_decided && judge(kind, verdict.difference);
+  }
+
+  void tell_failures() {
+    for (const std::string& each : notices_) common.trust.tell_left_to_stan(each);
+    notices_.clear();
   }
 
   // Only once Stan has had no complaint of its own. The user is told once that the work stays on
   // the CPU, and a notice of a failure has said so.
   void tell() {
-    for (const std::string& each : notices_) common.trust.tell_left_to_stan(each);
-    notices_.clear();
+    tell_failures();
     if (!common.trust.is_first_word()) return;
     if (const std::string notice = report().notice(); !notice.empty()) common.trust.tell(notice);
   }
@@ -321,6 +385,7 @@ class Fusion::State {
   Eigen::VectorXd& gradient_ = sweeps.gradient.numbers;
   Eigen::Matrix<var, -1, 1> unmade_;
   const double* asked_at_ = nullptr;  // the point, while those are unmade
+  DrawCheck draw_check_;
   bool has_given_up_ = false;
   long fused_ = 0, replays_ = 0;
   std::ostringstream printed_;
@@ -358,6 +423,10 @@ class Fusion::Threads final : public Common, public run::Fused {
     trust.require_no_verdict();
   }
 
+  bool is_integer(const std::string& variable) const override {
+    return std::count(plan.integers.begin(), plan.integers.end(), variable);
+  }
+
   // As the busiest thread has placed the work, with the evaluations of all.
   std::string report() override {
     const auto rank = [](State* it) {
@@ -379,7 +448,7 @@ Fusion::Fusion(const char* plan, std::initializer_list<const char*> sources,
     : threads_(new Threads(plan, sources, host_kernels), [](Threads* threads) {
         if (!driver::is_inherited()) delete threads;
       }) {
-  run::offer(*threads_);
+  if (!threads_->plan.is_of_draws) run::offer(*threads_);
 }
 
 Fusion::State& Fusion::state() const { return threads_->own(); }
@@ -391,6 +460,8 @@ double Fusion::run(const Evaluation<double>& evaluation, std::ostream* out) {
 var Fusion::run(const Evaluation<var>& evaluation, std::ostream* out) {
   return state().run(evaluation, out);
 }
+
+void Fusion::write(const Writing& writing, std::ostream* out) { state().write(writing, out); }
 
 bool Fusion::lacks_sizes() const { return state().placement.lacks_sizes(); }
 
@@ -511,6 +582,8 @@ dense::Turn Fusion::take_turn(int region) {
   return {state().workspace, threads_->shelf,
           [=](const std::string& reason) { state().give_up(region, reason); }};
 }
+
+const double* Fusion::terms(int sweep) { return state().sweeps.terms(sweep); }
 
 double Fusion::sum_alone(int sweep) { return state().sweeps.sum(sweep); }
 

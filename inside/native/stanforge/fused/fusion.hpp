@@ -5,6 +5,7 @@
 #include <stanforge/device/run.hpp>
 #include <stanforge/fused/host_kernels.hpp>
 #include <stanforge/fused/lists.hpp>
+#include <stanforge/fused/writing.hpp>
 #include <memory>
 #include <optional>
 #include <numeric>
@@ -81,8 +82,9 @@ inline double greatest_of(const List& x) {
   return x.empty() ? 0 : *std::max_element(x.begin(), x.end());
 }
 
-// One model object's fused statements. An evaluation is first tried with them. If anything is
-// amiss, it is run again as Stan wrote it, so the errors and the limits are Stan's.
+// One model object's fused statements: those of its log density, or those of its draws. An
+// evaluation is first tried with them. If anything is amiss, it is run again as Stan wrote it, so
+// the errors and the limits are Stan's.
 //
 // Threads may evaluate at once. Each call goes to the calling thread's own State.
 class Fusion {
@@ -104,6 +106,8 @@ class Fusion {
       return body(out);
     }
   }
+
+  void write(const Writing& writing, std::ostream* out);
 
   // What a Placement needs, and what it decides.
   bool lacks_sizes() const;
@@ -164,6 +168,11 @@ class Fusion {
   }
 
   template <typename T>
+  [[gnu::noinline]] void fetch(int sweep, T& x, std::initializer_list<int> sizes) {
+    gather(x, sizes.begin(), terms(sweep), 1);
+  }
+
+  template <typename T>
   struct Evaluation {
     bool propto;
     T* parameters;  // the body reads these
@@ -197,6 +206,7 @@ class Fusion {
   long read(int input, std::optional<var>& log_jacobian);
   std::vector<int>& sizes_to_store();
   void store(int input, std::unique_ptr<Argument> argument, bool is_fixed);
+  const double* terms(int sweep);
   double sum_alone(int sweep);
   var sum_with_gradient(int sweep);
   double run(const Evaluation<double>& evaluation, std::ostream* out);

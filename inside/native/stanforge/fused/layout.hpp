@@ -16,7 +16,7 @@ struct Span {
 };
 
 // How a sweep's rows are shared among work-items, and where they leave each derivative and keep
-// each array. The row compiler's rows.cl explains the macros.
+// each array. The row compiler's macros.cl explains the macros.
 //
 // The parts are a record for each work-group, and then the rows of slopes.
 class Layout {

@@ -33,10 +33,9 @@ constexpr double LAUNCH = 0.25;
 constexpr double TOO_LONG = 1e15, BARRED = 1e30;
 constexpr int NO_CLUSTER = -1;
 
-double time_of_trip() {
-  static const bool is_wsl = access("/dev/dxg", F_OK) == 0;
-  return is_wsl && Device::current().units ? TRIP_UNDER_WSL : Placement::TRIP;
-}
+// A draw's kernels run only about a thousand times, which must pay for their compile. And for each
+// of its trips, a card that chains share must change hands.
+constexpr double TRIP_OF_A_DRAW = 400e3;
 
 // The time of rows that each take `work` on one core.
 double time_on_device(double rows, double work) {
@@ -68,6 +67,13 @@ Placement::Placement(const Plan& plan)
     if (clusters_[pair[1]] == NO_CLUSTER) continue;
     std::replace(clusters_.begin(), clusters_.end(), +clusters_[pair[0]], +clusters_[pair[1]]);
   }
+}
+
+double Placement::least_trip() const { return plan_.is_of_draws ? TRIP_OF_A_DRAW : TRIP; }
+
+double Placement::time_of_trip() const {
+  static const bool is_wsl = access("/dev/dxg", F_OK) == 0;
+  return std::max(least_trip(), is_wsl && Device::current().units ? TRIP_UNDER_WSL : 0);
 }
 
 void Placement::set_sizes(const std::vector<double>& sizes) {
@@ -228,7 +234,7 @@ double Placement::overhead(const Terms& terms, int sweep, Place place) const {
   return time_of_trip() * (may_share_trip(sweep) ? LAUNCH : 1);
 }
 
-double Placement::time_of_dense(const Terms& terms, Amount::Kind kind, double count) {
+double Placement::time_of_dense(const Terms& terms, Amount::Kind kind, double count) const {
   if (!terms.has_device || (terms.limit >= 0 && !terms.is_over)) return BARRED;
   if (kind == Amount::TRIPS) return count * time_of_trip();
   return count * (Device::current().units ? DENSE_ON_A_GPU : DENSE_ON_A_CPU);
@@ -371,7 +377,7 @@ void Placement::decide(int cluster) {
   const long limit = given.empty() ? -1 : std::max(0L, std::atol(given.data()));
   const bool is_over = limit >= 0 && is_over_limit(cluster, limit);
   const double stans = stans_cost(cluster);
-  const bool may_pay = is_over || stans > TRIP;
+  const bool may_pay = is_over || stans > least_trip();
   Choice best = {Regions(plan_.regions), limit < 0 ? stans : BARRED, places_};
   for (const bool has_device : {false, true}) {
     if (has_device && !may_pay) break;

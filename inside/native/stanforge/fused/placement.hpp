@@ -80,7 +80,9 @@ class Placement {
   std::vector<int> readers_of(int stage) const;
   bool joins_trip(int sweep) const;
   double overhead(const Terms& terms, int sweep, Place place) const;
-  static double time_of_dense(const Terms& terms, Plan::Amount::Kind kind, double count);
+  double least_trip() const;
+  double time_of_trip() const;
+  double time_of_dense(const Terms& terms, Plan::Amount::Kind kind, double count) const;
   Choice priced(const Terms& terms, const Regions& on) const;
   void switch_off(int region, Regions& on) const;
   double dense_rows(int cluster, const Regions& on) const;

@@ -13,7 +13,7 @@ auto list_of(const Json& array, Read read) {
   return found;
 }
 
-std::vector<int> integers(const Json& array) {
+std::vector<int> whole_numbers(const Json& array) {
   return list_of(array, [](const Json& each) { return each.GetInt(); });
 }
 
@@ -23,7 +23,7 @@ SweepPlan::Input input_of(const Json& it) {
 }
 
 SweepPlan::Read read_of(const Json& it) {
-  return {it["input"].GetInt(),          integers(it["loops"]),  it["width"].GetInt(),
+  return {it["input"].GetInt(),          whole_numbers(it["loops"]),  it["width"].GetInt(),
           it["has_columns"].GetBool(),   it["is_own"].GetBool(), it["may_be_sliced"].GetBool(),
           it["may_be_skipped"].GetBool()};
 }
@@ -51,9 +51,11 @@ Plan::Plan(const char* json, const std::vector<const char*>& sources) {
   whole.Parse(json);
   statements = list_of(whole["statements"], statement_of);
   amounts = list_of(whole["counts"], amount_of);
-  needs = list_of(whole["needs"], integers);
-  parameters = integers(whole["parameters"]);
+  needs = list_of(whole["needs"], whole_numbers);
+  parameters = whole_numbers(whole["parameters"]);
   fixed_paths = list_of(whole["fixed_paths"], [](const Json& it) -> char { return it.GetBool(); });
+  is_of_draws = whole["is_of_draws"].GetBool();
+  integers = list_of(whole["integers"], [](const Json& it) { return std::string(it.GetString()); });
   reason = whole.HasMember("reason") ? whole["reason"].GetString() : "";
   for (const Json& it : whole["sweeps"].GetArray()) {
     const std::size_t first = 1 + 2 * sweeps.size();
@@ -61,8 +63,8 @@ Plan::Plan(const char* json, const std::vector<const char*>& sources) {
         {it["statement"].GetInt(), it["region"].GetInt(), it["unless"].GetInt(),
          it["only_checks"].GetBool(), it["is_regrouped"].GetBool(), it["is_deferred"].GetBool(),
          it["array"].GetInt(), it["weights"].GetInt(), it["has_data"].GetBool(),
-         it["has_host_kernel"].GetBool(), list_of(it["inputs"], input_of), it["counts"].GetInt(),
-         list_of(it["reads"], read_of), list_of(it["arrays"], integers),
+         it["has_host_kernel"].GetBool(), it["is_fetched"].GetBool(), list_of(it["inputs"], input_of), it["counts"].GetInt(),
+         list_of(it["reads"], read_of), list_of(it["arrays"], whole_numbers),
          it["surveyed_arrays"].GetInt(), sources[0], sources[first], sources[first + 1]});
   }
   for (const Statement& each : statements) regions = std::max(regions, each.region + 1);

@@ -28,6 +28,7 @@ struct SweepPlan {
   bool is_deferred;    // its sum goes straight to the target
   int array, weights;  // the input that it fills, and the input of its weights; or -1
   bool has_data, has_host_kernel;
+  bool is_fetched;  // the host takes its terms, and not their sum
   std::vector<Input> inputs;
   int counts;
   std::vector<Read> reads;
@@ -66,6 +67,8 @@ struct Plan {
   std::vector<char> fixed_paths;  // whether the data alone decide if each is taken
   int regions = 0;
   std::string reason;  // why it has no statements
+  bool is_of_draws;    // or else of the log density
+  std::vector<std::string> integers;  // those of a draw's variables that are
 };
 
 }  // namespace stanforge

@@ -1,5 +1,6 @@
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
+#include <stanforge/device/run.hpp>
 #include <stanforge/fused/report.hpp>
 
 namespace stanforge {
@@ -82,6 +83,7 @@ std::string Report::json(long evaluations) const {
   share("device_share", total_.on_device);
   share("host_share", total_.compiled_for_host);
   count("evaluations", evaluations);
+  count("draws", run::draws_on_device);
   words("notice", notice());
   out.Key("statements");
   out.StartArray();

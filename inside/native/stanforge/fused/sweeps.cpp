@@ -1,6 +1,7 @@
 #include <stanforge/fused/device_sweep.hpp>
 #include <stanforge/fused/host_sweep.hpp>
 #include <stanforge/fused/sweeps.hpp>
+#include <stanforge/fused/term_sweep.hpp>
 
 namespace stanforge {
 
@@ -57,6 +58,11 @@ void Sweeps::start(int sweep) {
     if (!own && placement_.where(sweep) == Placement::HOST) {
       own = std::make_unique<HostSweep>(plan_.sweeps[sweep], inputs_, placement_.rows(sweep),
                                         host_kernels_(sweep));
+    } else if (!own && plan_.is_of_draws) {
+      const DeviceLock lock;
+      own = Device::current().with_fitting_groups([&] {
+        return std::make_unique<TermSweep>(plan_.sweeps[sweep], inputs_, placement_.rows(sweep));
+      });
     } else if (!own) {
       std::vector<DeviceSweep::Member> members;
       for (int each : is_in_trip(sweep) ? trip_ : std::vector{sweep})
@@ -110,6 +116,11 @@ double Sweeps::sum(int sweep) {
   const double found = is_launched_[sweep] ? wait(sweep) : 0;
   if (!std::isfinite(found)) throw Replay();
   return found;
+}
+
+const double* Sweeps::terms(int sweep) {
+  sum(sweep);
+  return is_launched_[sweep] ? static_cast<TermSweep&>(*sweeps_[sweep]).terms() : nullptr;
 }
 
 var Sweeps::sum_with_gradient(int sweep) {

@@ -28,6 +28,7 @@ class Sweeps {
   // Of a sweep that is not deferred. One with no rows, or on a side that was not taken, gives 0.
   double sum(int sweep);
   var sum_with_gradient(int sweep);
+  const double* terms(int sweep);  // of a draw's
   // Gives the total of the deferred sums, whose derivatives the inputs have then gained.
   double finish();
   // The device may still be reading what the next evaluation will overwrite.

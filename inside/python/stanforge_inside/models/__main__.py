@@ -72,6 +72,22 @@ def used_device(reports_file: str, device: str = "") -> str:
     )
 
 
+def prepare_pointwise(folder: str, *observed: str) -> str:
+    from . import pointwise  # NumPy would slow every other step
+
+    record_text = Path(folder, "record.json").read_text()
+    return "\n".join(pointwise.prepare(record_text, Path(folder), observed))
+
+
+def run_pointwise(folder: str, what: str, data: str, *numbers: str) -> str:
+    from . import pointwise
+
+    draws, chains, seed = map(int, numbers)
+    return "\n".join(
+        map(str, pointwise.run(Path(folder), pointwise.Job(what, draws, chains, data, seed)))
+    )
+
+
 STEPS: dict[str, Callable[..., Path | str | None]] = {
     "compile": partial(compile_object, False),
     "recompile": partial(compile_object, True),
@@ -81,6 +97,8 @@ STEPS: dict[str, Callable[..., Path | str | None]] = {
     "restore": restore,
     "reports": lambda *files: "".join(f"{reports.in_file(file)}\n" for file in files),
     "used-device": used_device,
+    "prepare-pointwise": prepare_pointwise,
+    "run-pointwise": run_pointwise,
     "gist": notices.gist,
     "plain-name": names.plain,
     "plain-folder": names.plain_folder,

@@ -30,6 +30,7 @@ _STATUS_UNREAD = (Method.GENERATE_QUANTITIES, Method.LAPLACE)
 _verdicts: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()  # by RunSet
 _heard: weakref.WeakKeyDictionary[Any, set[str]] = weakref.WeakKeyDictionary()  # gists, likewise
 _heard_by_laplace: ContextVar[set[str]] = ContextVar("heard")  # which makes two runs
+_count: ContextVar[int] = ContextVar("count", default=1)  # of the processes of this thread's fit
 _telling = threading.Lock()
 _processes: dict[tuple[str, ...], "subprocess.Popen[str]"] = {}  # by command, while they run
 
@@ -48,6 +49,7 @@ def tell(lines: Iterable[str], heard: set[str], has_bars: bool = False) -> None:
 
 
 def _start(command: list[str], **options: Any) -> "subprocess.Popen[str]":
+    options["env"] = {**options.get("env", os.environ), "STANFORGE_PROCESSES": str(_count.get())}
     process = _processes[tuple(command)] = subprocess.Popen(command, **options)
     return process
 
@@ -90,6 +92,7 @@ def _ending_all_chains(run_chain: Callable[..., None]) -> Callable[..., None]:
     def run(model: Any, runset: Any, idx: int, *arguments: object, **options: object) -> None:
         if runset in _verdicts:
             return
+        _count.set(runset.num_procs)
         try:
             run_chain(model, runset, idx, *arguments, **options)
         finally:

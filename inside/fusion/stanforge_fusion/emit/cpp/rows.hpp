@@ -1,4 +1,4 @@
-// The rows for the CPU. ../opencl/rows.cl explains them. Here each array is on the tape, from its
+// The rows for the CPU. ../opencl/macros.cl explains them. Here each array is on the tape, from its
 // place in `starts` on, and each derivative is added to its input's `totals` as it is found.
 #define VALUES(n, at)                              \
   const double* __restrict in##n = call.values[n]; \
