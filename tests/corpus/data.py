@@ -49,5 +49,6 @@ def inputs(evaluate, data) -> Iterator[tuple[dict, str]]:
             break
     given = data | {"first_point": first}
     yield given | {"point": first + random.uniform(-0.01, 0.01, count)}, "near the first point"
+    yield given | {"point": first + 0.01, "with_draw": 1}, "with a draw"
     for radius in _RADII:
         yield given | {"point": random.uniform(-radius, radius, count)}, f"within {radius} of 0"

@@ -118,7 +118,7 @@ class Pair:
 
         found, expected = self._device.evaluate(self._path, data), self.on_the_cpu(data)
         complaints = _FAILED_SELF_CHECK.findall(self._stderr.read())
-        fused = any(name.startswith("fused_rows") for name in self._launches())
+        fused = any(name.startswith(("fused_rows", "fused_terms")) for name in self._launches())
         spared = fused and not found.problem and bool(_NAN_DERIVATIVE.search(expected.problem))
         difference = "" if spared else _difference(found, expected, nudged)
         return Comparison(

@@ -87,3 +87,8 @@ def test_a_kernel_that_is_wrong_at_once_gives_way(run):
 )
 def test_a_fault_after_unchecked_answers_is_an_error(run, name):
     assert run(name).stderr.count("\nstanforge: the results of this run cannot be trusted") == 1
+
+
+def test_psis_loo_gives_what_arviz_does(workspace):
+    """nutpie has brought ArviZ."""
+    assert "row compiler" not in workspace.run("python", "pointwise.py").stderr

@@ -20,8 +20,8 @@ _COMMAND = "python -m tests.generated.language"
 _PACKED = {"--O0": 60, "--O1": 20}
 
 
-def _packs(seeds: range) -> Iterator[list[Program]]:
-    programs = list(map(generate, seeds))
+def _packs(seeds: range, of_draws: bool) -> Iterator[list[Program]]:
+    programs = [generate(each, of_draws) for each in seeds]
     for flag, most in _PACKED.items():
         own = [each for each in programs if each.stanc_flag == flag]
         count = -(-len(own) // most)
@@ -35,6 +35,7 @@ def _failure(verdict: Verdict, options: argparse.Namespace) -> str:
         f"  {program.text}\n"
         f"  To run it alone: {_COMMAND} --seed {program.seed} --programs 1"
         f"{' --thorough' * options.thorough}{' --speed' * options.speed}"
+        f"{' --draws' * options.draws}"
     )
 
 
@@ -64,15 +65,16 @@ def main() -> None:
         action="store_true",
         help="also time each against Stan's code, on a quiet machine",
     )
+    parser.add_argument("--draws", action="store_true", help="of generated quantities")
     parser.add_argument("--show", action="store_true", help="only print the seed's program")
     options = parser.parse_args()
     if options.show:
-        print(source([generate(options.seed)]))
+        print(source([generate(options.seed, options.draws)]))
         return
     os.environ.update(STANFORGE_SELF_CHECK="0")
     counts, unfused, differences = Counter(), set(CONSTRUCTS), 0
     with ProcessPoolExecutor(options.jobs, initializer=limit_memory) as pool:
-        packs = _packs(range(options.seed, 2**31, options.every)[: options.programs])
+        packs = _packs(range(options.seed, 2**31, options.every)[: options.programs], options.draws)
         for verdicts in pool.map(
             partial(_verdicts, thorough=options.thorough, speed=options.speed), packs
         ):

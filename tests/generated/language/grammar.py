@@ -22,7 +22,7 @@ from random import Random
 _HERE = Path(__file__).parent
 _RULES = {
     name: choices
-    for file in ("expressions.toml", "statements.toml", "dependent.toml")
+    for file in ("expressions.toml", "statements.toml", "dependent.toml", "draws.toml")
     for name, choices in tomllib.loads((_HERE / file).read_text()).items()
 }
 _KINDS = tomllib.loads((_HERE / "kinds.toml").read_text())

@@ -27,6 +27,7 @@ def draw(program: Program, rows: int = 13) -> Iterator[dict]:
         "knots": random.normal(size=_K),
         "Wide": random.normal(size=(rows, _WIDE)),
     }
+    data |= {"with_draw": 1} if program.generated else {}
     data["pieces"] = np.bincount(data["g"] - 1, minlength=_G)
     data["starts"] = np.cumsum([1, *data["pieces"]])
     before = np.zeros(3 + 2 * _K + _G + rows + _G * _K + _WIDE + program.parameter.count(rows))

@@ -14,6 +14,11 @@ struct one_way : model_base_crtp<one_way<Model>> {
     return static_cast<const Model*>(this)->template log_prob<true, true>(point, none, out);
   }
 
+  template <typename... Arguments>
+  void write_array(Arguments&&... given) const {
+    static_cast<const Model*>(this)->write_array(given...);
+  }
+
   template <bool, bool, typename = void, typename... Others>
   double log_prob(const Others&...) const {
     return 0;

@@ -22,6 +22,7 @@ class Program:
     transformed: str
     model: str
     parameter: Parameter
+    generated: str = ""
 
     @property
     def stanc_flag(self) -> str:
@@ -30,9 +31,8 @@ class Program:
     @property
     def text(self) -> str:
         """Without the frame."""
-        return " ".join(
-            filter(None, (self.functions, self.parameter.declaration, self.transformed, self.model))
-        )
+        parts = self.functions, self.parameter.declaration, self.transformed, self.model
+        return " ".join(filter(None, (*parts, self.generated)))
 
 
 def _attempt(seed: int, random: Random) -> Program:
@@ -54,15 +54,25 @@ def _attempt(seed: int, random: Random) -> Program:
     return Program(seed, *(re.sub(r"(?<=[ (\[]) +", "", each) for each in parts), own)
 
 
-def generate(seed: int) -> Program:
+def _attempt_at_a_draw(seed: int, random: Random) -> Program:
+    make, declared = Grammar(random, f"f{seed}"), ""
+    for kind in ("saved", "drawn"):
+        size = f"which == {seed} ? N : 0"
+        declared += f"vector[{size}] {kind}{seed} = zeros_vector({size}); "
+        make.add_global(Variable(f"{kind}{seed}", (kind,)))
+    generated = declared + make.expand(f"if (which == {seed}) {{ $draw }}")
+    return Program(seed, " ".join(make.functions), "", "", Parameter(), generated)
+
+
+def generate(seed: int, of_draws: bool = False) -> Program:
     random = Random(seed)
     while True:
         with suppress(TooLongError):
-            return _attempt(seed, random)
+            return (_attempt_at_a_draw if of_draws else _attempt)(seed, random)
 
 
 def source(programs: Sequence[Program]) -> str:
-    blocks = ("functions", "transformed", "model")
+    blocks = ("functions", "transformed", "model", "generated")
     return _FRAME.substitute(
         {block: laid_out([getattr(each, block) for each in programs]) for block in blocks},
         parameters=laid_out([each.parameter.declaration for each in programs]),

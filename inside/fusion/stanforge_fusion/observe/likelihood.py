@@ -39,7 +39,7 @@ def _values(expr: Expr) -> set[str]:
 def _outcomes_of(expr: Expr, model: Model, varying: set[str]) -> Iterator[str]:
     for each in expr.walk():
         if is_density(each) and not each.name.endswith("cdf") and _values(each) & varying:
-            own = _values(each.args[0])
+            own = _values(selections.plain(each.args[0]))
             yield from () if own & varying else sorted(own & model.data.keys())
 
 

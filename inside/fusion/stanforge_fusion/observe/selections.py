@@ -63,7 +63,7 @@ def unwrapped(expr: Expr) -> Expr:
 
 @dataclass(frozen=True)
 class Selection:
-    """Of a variable. Its first dimension is the index numbered `at`."""
+    """Of a variable, or of another. Its first dimension is the index numbered `at`."""
 
     whole: Expr
     indices: tuple[Expr, ...]
@@ -72,7 +72,8 @@ class Selection:
     @staticmethod
     def of(expr: Expr) -> "Selection | None":
         whole, indices = editing.indices_of(unwrapped(expr))
-        if whole.kind != "variable" or not expr.type.rank:
+        is_of_one = whole.kind == "variable" or (indices and Selection.of(whole))
+        if not (is_of_one and expr.type.rank):
             return None
         indices = (*indices, EVERY)
         at = next(at for at, each in enumerate(indices) if each.type != INT)
@@ -119,7 +120,8 @@ def element(expr: Expr, counter: Expr, first: Expr = ONE) -> Expr | None:
         index = element(own, index) or Expr("indexed", args=(own, index))
     indices = (*found.indices[: found.at], index, *found.indices[found.at + 1 :])
     kind = expr.type if found.whole.type.rank > 1 else found.whole.type
-    return Expr("indexed", args=(found.whole, *indices), type=element_type(kind))
+    own = Expr("indexed", args=(found.whole, *indices), type=element_type(kind))
+    return own if found.whole.kind == "variable" else plain(own)
 
 
 def product(*factors: Expr) -> Expr:

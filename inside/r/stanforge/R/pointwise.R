@@ -40,7 +40,7 @@ as_loo <- function(found, draws) {
 # Pareto-smoothed leave-one-out, as loo::loo() returns it. The program needs no generated quantities.
 psis_loo <- function(model, fit, data = NULL, observed = NULL, r_eff = TRUE) {
   found <- pointwise_numbers("loo", model, fit, data, observed, r_eff)
-  draws <- prod(attr(found, "shape"))
+  draws <- as.integer(prod(attr(found, "shape")))
   found <- matrix(found, 7)
   loo <- asNamespace("loo")
   loo$throw_pareto_warnings(found[4, ], loo$ps_khat_threshold(draws))

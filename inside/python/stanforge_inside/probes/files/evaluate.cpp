@@ -71,13 +71,22 @@ std::vector<double> differentiate(model_base& model, const std::vector<double>& 
   return numbers;
 }
 
+std::vector<double> draw_at(model_base& model, std::vector<double> point) {
+  auto random = stan::services::util::create_rng(1, 0);
+  std::vector<int> none;
+  std::vector<double> draw;
+  model.write_array(random, point, none, draw);
+  return draw;
+}
+
 // A fused model's first answers have been compared with Stan's own, which would hide a fault.
-void pass_the_self_check(model_base& model, std::vector<double> point) {
+void pass_the_self_check(model_base& model, std::vector<double> point, bool with_draw) {
   std::vector<int> none;
   try {
     differentiate(model, point, true);
     differentiate(model, point, false);
     model.log_prob(point, none, nullptr);
+    if (with_draw) draw_at(model, point);
   } catch (const std::exception&) {
   }
 }
@@ -90,7 +99,9 @@ std::vector<double> evaluate(const std::string& path) {
   stan::io::array_var_context input = read_input(path);
   std::unique_ptr<model_base> model(&new_model(input, 0, nullptr));
   std::vector<double> point = input.vals_r("point");
-  if (input.contains_r("first_point")) pass_the_self_check(*model, input.vals_r("first_point"));
+  const bool with_draw = input.contains_i("with_draw");
+  if (input.contains_r("first_point"))
+    pass_the_self_check(*model, input.vals_r("first_point"), with_draw);
 
   std::vector<double> numbers = differentiate(*model, point, true);
   const size_t count = 2 * numbers.size() + 1;
@@ -101,11 +112,8 @@ std::vector<double> evaluate(const std::string& path) {
   } catch (const std::domain_error&) {
     numbers.resize(count, stan::math::NOT_A_NUMBER);
   }
-  if (input.contains_i("with_draw")) {
-    auto random = stan::services::util::create_rng(1, 0);
-    std::vector<int> none;
-    std::vector<double> draw;
-    model->write_array(random, point, none, draw);
+  if (with_draw) {
+    const std::vector<double> draw = draw_at(*model, point);
     numbers.insert(numbers.end(), draw.begin(), draw.end());
   }
   return numbers;
