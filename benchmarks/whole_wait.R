@@ -3,6 +3,7 @@
 #
 #     Rscript benchmarks/whole_wait.R ROWS ITERATIONS [SEED]     # of warm-up, and as many again
 #
+# STANFORGE_FIT may name a file that gets the fit, for after_fit.R.
 # It names only upstream's functions, so it runs in any release's environment.
 
 given <- suppressWarnings(as.integer(commandArgs(trailingOnly = TRUE)))
@@ -88,6 +89,7 @@ chains <- round(c(longest, start_and_end = spent$chains[["seconds"]] - sum(longe
 print(table)
 print(chains)
 
+if (nzchar(Sys.getenv("STANFORGE_FIT"))) saveRDS(fit, Sys.getenv("STANFORGE_FIT"), compress = FALSE)
 draws <- posterior::as_draws_array(fit, "^(b|sd|cor|r)_", regex = TRUE)
 least_ess <- suppressWarnings(min(apply(unclass(draws), 3, posterior::ess_bulk)))
 sampled <- rstan::get_sampler_params(fit$fit, inc_warmup = FALSE)

@@ -13,9 +13,38 @@ marked <- function(prep) {
   prep$resps <- lapply(prep$resps, marked)
   prep
 }
+
+# One call has brms take each formula apart five times, which is most of the work on a small fit.
+parsed <- NULL
+remember_formulas <- function(wanted) parsed <<- if (wanted) utils::hashtab()
+upstream_terms <- brms$terms_lf
+replace_function(brms, "terms_lf", function(formula) {
+  known <- parsed %||% utils::hashtab()
+  known[[formula]] %||% (known[[formula]] <- upstream_terms(formula))
+})
+
+# brms copies the draws of a group's effects five times, mostly to the order that they had.
+columns_of <- function(x, wanted) {
+  if (identical(as.integer(wanted), seq_len(ncol(x)))) x else x[, wanted, drop = FALSE]
+}
+for (each in list(c("prepare_predictions_re_global", "rdraws", "used_rpars"),
+                  c("column_to_row_major_order", "x", "sort_levels"), c("subset_levels", "x", "take_levels"))) {
+  given <- lapply(each[-1], as.name)
+  replace_function(brms, each[1], rewritten(
+    brms[[each[1]]], bquote(.(given[[1]])[, .(given[[2]]), drop = FALSE]), as.call(c(columns_of, given))
+  ))
+}
+
 upstream_prepare <- brms$prepare_predictions.brmsfit
+whole <- rewritten(upstream_prepare, quote(on.exit(options(.brmsfit_version = NULL))), bquote({
+  .(remember_formulas)(.(is_ours)(x))
+  on.exit({
+    options(.brmsfit_version = NULL)
+    .(remember_formulas)(FALSE)
+  })
+}))
 prepare <- `body<-`(upstream_prepare, value = bquote({
-  prep <- .(body(upstream_prepare))
+  prep <- .(body(whole))
   if (.(is_ours)(x)) .(marked)(prep) else prep
 }))
 replace_function(brms, "prepare_predictions.brmsfit", prepare)

@@ -10,7 +10,9 @@ from tests.system.working import Workspace
 
 
 @pytest.mark.slow
-def test_each_way_of_writing_a_likelihood_gives_the_loo_packages_numbers(stanforge, built, tmp_path):
+def test_each_way_of_writing_a_likelihood_gives_the_loo_packages_numbers(
+    stanforge, built, tmp_path
+):
     workspace = Workspace(stanforge, built("pocl-cpu", "prefix", "--with", "r"), tmp_path)
     shutil.copy(HERE / "models/observed.stan", workspace.folder)
     said = workspace.run("env", UNOPTIMISED, "Rscript", "pointwise.R").stderr

@@ -12,8 +12,10 @@ namespace stanforge {
 // As printf's %g with 1 to 8 digits, where that has no exponent. It may write 24 bytes. It gives
 // null for other numbers, and for those so near a tie that one product cannot tell how they round.
 inline char* write_short(char* out, double value, int digits) {
-  static constexpr double TENS[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
-  static constexpr double FROM[] = {1e-4, 1e-3, 1e-2, 0.1, 1, 10, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
+  static constexpr double TENS[] = {1,   1e1, 1e2, 1e3,  1e4,  1e5, 1e6,
+                                    1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
+  static constexpr double FROM[] = {1e-4, 1e-3, 1e-2, 0.1, 1,   10, 1e2,
+                                    1e3,  1e4,  1e5,  1e6, 1e7, 1e8};
   const double size = std::abs(value);
   if (!(size >= FROM[0] && size < TENS[digits])) return nullptr;
   const int bits = (__builtin_bit_cast(std::uint64_t, size) >> 52) - 1023;

@@ -37,8 +37,8 @@ inline void tell_size(const stan::model::model_base& model, bool only_generated,
     const int bytes = run::is_integer(names[at])
                           ? BYTES_OF_AN_INTEGER
                           : (digits < 0 ? DEFAULT_DIGITS : digits) + BESIDE_DIGITS;
-    const double own =
-        std::accumulate(sizes[at].begin(), sizes[at].end(), draws * bytes / GB, std::multiplies<>());
+    const double own = std::accumulate(sizes[at].begin(), sizes[at].end(), draws * bytes / GB,
+                                       std::multiplies<>());
     by_size.emplace(own, names[at]);
     total += own;
   }

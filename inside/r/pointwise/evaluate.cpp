@@ -67,11 +67,13 @@ class Worker {
     }
     cursor_.log_likelihood(row, values_);
     if (what == "loo") {
-      const auto found = criteria::loo_of(values_.data(), room_.data(), all_.draws, request_.chains);
+      const auto found =
+          criteria::loo_of(values_.data(), room_.data(), all_.draws, request_.chains);
       out << found.elpd, found.error, found.p_loo, found.pareto_k, found.n_eff, found.r_eff;
     } else {  // elpd_waic and p_waic
       const double variance = (values_ - values_.mean()).square().sum() / (all_.draws - 1);
-      out << criteria::spread_of(values_.data(), room_.data(), all_.draws).log_mean - variance, variance;
+      out << criteria::spread_of(values_.data(), room_.data(), all_.draws).log_mean - variance,
+          variance;
     }
   }
 

@@ -98,7 +98,9 @@ std::string comment() {
   return "stanforge: " + json;
 }
 
-bool can_restart() { return current.argv && is_own_thread() && !current.has_results && !NoRestart::count; }
+bool can_restart() {
+  return current.argv && is_own_thread() && !current.has_results && !NoRestart::count;
+}
 
 // Not by setenv, since other threads may be reading the variables.
 void restart(const std::string& variable, const std::string& value) {

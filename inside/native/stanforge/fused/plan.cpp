@@ -23,8 +23,8 @@ SweepPlan::Input input_of(const Json& it) {
 }
 
 SweepPlan::Read read_of(const Json& it) {
-  return {it["input"].GetInt(),          whole_numbers(it["loops"]),  it["width"].GetInt(),
-          it["has_columns"].GetBool(),   it["is_own"].GetBool(), it["may_be_sliced"].GetBool(),
+  return {it["input"].GetInt(),          whole_numbers(it["loops"]), it["width"].GetInt(),
+          it["has_columns"].GetBool(),   it["is_own"].GetBool(),     it["may_be_sliced"].GetBool(),
           it["may_be_skipped"].GetBool()};
 }
 
@@ -59,13 +59,14 @@ Plan::Plan(const char* json, const std::vector<const char*>& sources) {
   reason = whole.HasMember("reason") ? whole["reason"].GetString() : "";
   for (const Json& it : whole["sweeps"].GetArray()) {
     const std::size_t first = 1 + 2 * sweeps.size();
-    sweeps.push_back(
-        {it["statement"].GetInt(), it["region"].GetInt(), it["unless"].GetInt(),
-         it["only_checks"].GetBool(), it["is_regrouped"].GetBool(), it["is_deferred"].GetBool(),
-         it["array"].GetInt(), it["weights"].GetInt(), it["has_data"].GetBool(),
-         it["has_host_kernel"].GetBool(), it["is_fetched"].GetBool(), list_of(it["inputs"], input_of), it["counts"].GetInt(),
-         list_of(it["reads"], read_of), list_of(it["arrays"], whole_numbers),
-         it["surveyed_arrays"].GetInt(), sources[0], sources[first], sources[first + 1]});
+    sweeps.push_back({it["statement"].GetInt(), it["region"].GetInt(), it["unless"].GetInt(),
+                      it["only_checks"].GetBool(), it["is_regrouped"].GetBool(),
+                      it["is_deferred"].GetBool(), it["array"].GetInt(), it["weights"].GetInt(),
+                      it["has_data"].GetBool(), it["has_host_kernel"].GetBool(),
+                      it["is_fetched"].GetBool(), list_of(it["inputs"], input_of),
+                      it["counts"].GetInt(), list_of(it["reads"], read_of),
+                      list_of(it["arrays"], whole_numbers), it["surveyed_arrays"].GetInt(),
+                      sources[0], sources[first], sources[first + 1]});
   }
   for (const Statement& each : statements) regions = std::max(regions, each.region + 1);
   for (const std::vector<int>& each : needs) regions = std::max(regions, each[1] + 1);

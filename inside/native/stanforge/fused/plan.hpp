@@ -66,8 +66,8 @@ struct Plan {
   std::vector<int> parameters;    // the regions that only read some
   std::vector<char> fixed_paths;  // whether the data alone decide if each is taken
   int regions = 0;
-  std::string reason;  // why it has no statements
-  bool is_of_draws;    // or else of the log density
+  std::string reason;                 // why it has no statements
+  bool is_of_draws;                   // or else of the log density
   std::vector<std::string> integers;  // those of a draw's variables that are
 };
 

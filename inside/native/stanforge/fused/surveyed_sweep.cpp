@@ -17,7 +17,8 @@ CompiledSweep::Kernels SurveyedSweep::arguments_of(const SweepPlan& plan, int ro
   CompiledSweep::Kernels made;
   for (const SweepPlan::Input& each : plan.inputs) {
     const std::optional<cl::Buffer>& copy = inputs_[each.number].copy;
-    if (each.is_fixed && each.rank) made.data.push_back(copy && copy->get() ? *copy : device.unused);
+    if (each.is_fixed && each.rank)
+      made.data.push_back(copy && copy->get() ? *copy : device.unused);
   }
   const std::vector<double> known = known_of(plan);
   made.known = device.filled(known.data(), known.size() * sizeof(double));
@@ -46,7 +47,7 @@ Counts SurveyedSweep::survey(const SweepPlan& plan, const CompiledSweep::Kernels
 }
 
 Counts SurveyedSweep::survey(const SweepPlan& plan, const CompiledSweep::Kernels& kernels,
-                           const std::vector<int>& table, const cl::Buffer& places) {
+                             const std::vector<int>& table, const cl::Buffer& places) {
   Device& device = Device::current();
   const cl::CommandQueue& queue = stan::math::opencl_context.queue();
   cl::Kernel kernel(device.program(plan.functions + plan.survey, device.row_group), "fused_survey");

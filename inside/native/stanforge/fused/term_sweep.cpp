@@ -45,8 +45,8 @@ bool TermSweep::run(Part part, const cl::Buffer& values, const cl::Buffer& terms
   const long groups = divide_up(part.end_row - part.first_row, chunk_) * together;
   Launch& launch = launches_.try_emplace(groups, kernel_, groups, kernels_.items).first->second;
   for (int done = 0; done < part.draws; done += together) {
-    set_arguments(kernel_, part.first_row, part.end_row, chunk_, done, part.draws, int(stride()), kernels_.known, values, terms,
-                  failed_, tape_);
+    set_arguments(kernel_, part.first_row, part.end_row, chunk_, done, part.draws, int(stride()),
+                  kernels_.known, values, terms, failed_, tape_);
     launch.enqueue(queue_);
   }
   int has_failed;

@@ -12,7 +12,8 @@ int height_for(int rows, int draws) {
 
 }  // namespace
 
-Blocks::Blocks(const stan::model::model_base& model, const Eigen::MatrixXd& draws, std::string spill)
+Blocks::Blocks(const stan::model::model_base& model, const Eigen::MatrixXd& draws,
+               std::string spill)
     : model_(model),
       draws_(draws),
       count_(draws.rows()),

@@ -18,7 +18,9 @@ class Blocks {
   int rows() const { return first_.size(); }
   // The rows of a block, which are whole tiles.
   int height() const { return height_; }
-  long place(int row, int draw) const { return (long(row / TILE) * count_ + draw) * TILE + row % TILE; }
+  long place(int row, int draw) const {
+    return (long(row / TILE) * count_ + draw) * TILE + row % TILE;
+  }
   // It lasts until the next is asked for.
   const cl::Buffer& from(int first_row);
 

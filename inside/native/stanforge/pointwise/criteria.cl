@@ -205,7 +205,8 @@ static inline Loo loo_of(Draws log_lik, Draws room, int size, int chains) {
   Draws body = &DRAW(room, length);
   exp_each(body, &DRAW(log_lik, length), -1, least - peak, others);
   double top = 0;
-  for (int i = 0; i < length; i++) top = fmax(top, DRAW(room, length - 1 - i) - least + DRAW(log_lik, i));
+  for (int i = 0; i < length; i++)
+    top = fmax(top, DRAW(room, length - 1 - i) - least + DRAW(log_lik, i));
 
   // The tail's draws become weights times likelihoods. In the body those are all the same.
   for (int i = 0; i < length; i++) {

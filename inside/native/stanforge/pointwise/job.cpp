@@ -1,6 +1,6 @@
 // A job is a folder. Its file `job` has `loo` or `log_lik`, and the numbers of draws, of chains and
-// of parameters. `draws` has each parameter's draws in turn, and `result` gets each row's numbers in
-// turn, both as doubles. stanforge_inside/models/pointwise.py asks for it.
+// of parameters. `draws` has each parameter's draws in turn, and `result` gets each row's numbers
+// in turn, both as doubles. stanforge_inside/models/pointwise.py asks for it.
 #include <stanforge/device/run.hpp>
 #include <stanforge/pointwise/blocks.hpp>
 #include <stanforge/pointwise/criteria.hpp>
@@ -59,7 +59,8 @@ void do_job(const stan::model::model_base& model, const std::string& folder) {
   if (given != model.num_params_r()) {
     throw std::invalid_argument("With these data, the likelihood has " +
                                 std::to_string(model.num_params_r()) + " parameters, and the fit " +
-                                std::to_string(given) + ". Give the data that the fit was made with.");
+                                std::to_string(given) +
+                                ". Give the data that the fit was made with.");
   }
   Eigen::MatrixXd values(draws, given);
   std::ifstream source(folder + "/draws", std::ios::binary);

@@ -2,7 +2,8 @@
 // takes `chunk` rows of one draw, whose values are `stride` numbers. It is filled in as rows.cl is.
 //
 // `terms` has room for all the `draws`, in tiles of rows. `failed` is set unless all are finite.
-kernel void fused_terms(uint first_row, uint rows, uint chunk, uint first_draw, uint draws, uint stride, global const double* restrict known,
+kernel void fused_terms(uint first_row, uint rows, uint chunk, uint first_draw, uint draws,
+                        uint stride, global const double* restrict known,
                         global const double* restrict values, global double* restrict terms,
                         global int* failed, global double* restrict tape$data) {
   local double scratch[SCRATCH];
