@@ -14,9 +14,9 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
-import stanforge
 from cmdstanpy import CmdStanModel
 
 _SOURCE = Path(__file__).with_name("saved_rows.stan")
@@ -47,6 +47,8 @@ def time_draws(folder: Path, rows: int) -> None:
 
 
 def analyse(folder: Path, rows: int, iterations: int) -> None:
+    stanforge = import_module("stanforge")  # which an earlier release lacks
+
     (folder / "bare.stan").write_text(_SOURCE.read_text().partition("generated quantities")[0])
     with step("compile"):
         model = CmdStanModel(stan_file=folder / "bare.stan", cpp_options=_OPENCL)

@@ -1,6 +1,7 @@
 """The saved MIR is what the environment's stanc gives, less what the compiler does not read."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.fusion import saved
 from tests.system.native import stanc
 
 _READ = ("functions_block", "input_vars", "prepare_data", "reverse_mode_log_prob")
+_READ += ("generate_quantities",)
 
 
 def compact(text):
@@ -24,8 +26,6 @@ def compact(text):
 def test_the_saved_mir_is_current(built, source, tmp_path):
     flags = saved.stanc_flag(source), "--debug-optimized-mir", f"--o={tmp_path}/model.hpp"
     whole = stanc(built(), *flags, source)
-    short, full = mir.parse(compact(whole)), mir.parse(whole)
-    assert repr((short.functions, short.data, short.body)) == repr(
-        (full.functions, full.data, full.body)
-    )
+    short, full = (replace(mir.parse(it), settled=None) for it in (compact(whole), whole))
+    assert repr(short) == repr(full)
     saved.check(source.with_suffix(".mir"), compact(whole))

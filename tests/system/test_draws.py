@@ -87,7 +87,8 @@ def test_few_rows_are_left_to_stan_and_many_are_not(programs):
 
 def test_a_wrong_kernel_is_found_and_stans_numbers_are_written(programs, tmp_path):
     right, wrong = b"% TILE] = term;", b"% TILE] =-term;"
-    assert right in (code := programs[0].read_bytes())
+    code = programs[0].read_bytes()
+    assert right in code
     (broken := tmp_path / "draws").write_bytes(code.replace(right, wrong))
     broken.chmod(0o755)
     done, _ = (run(each, *SAMPLE, data={}) for each in (broken, programs[1]))
