@@ -13,7 +13,9 @@ _SHOWN = {"model": "crossed", "iterations": 1000}
 _LABELS = {
     "cpu": "Stan, a core for each chain",
     "numpyro-vectorized": "NumPyro, float64",
-    "nvidia": "stanforge",
+    "nutpie-diag": "nutpie, with JAX",
+    "nvidia": "stanforge, Stan's warm-up",
+    "nvidia-fast": "stanforge, fast warm-up",
 }
 _LONGEST_BAR = 380
 

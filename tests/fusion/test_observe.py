@@ -40,6 +40,7 @@ def derived(built, tmp_path):
         ("target += log_mix(0.5, normal_lpdf(y | a, s), normal_lpdf(y | 0, s));", "not about one"),
         ("y ~ normal(a, s); target += -N * normal_lccdf(U | a, s);", "may or may not be a part"),
         ("for (n in 1:N) { y[n] ~ normal(a, s); target += z[n]; }", r"`z\[n\]` may or may not"),
+        ("for (n in 1:N) if (x[n] > 0) y[n] ~ normal(a, s); else target += z[n];", "may or may"),
         ("y ~ normal(a, s); real t = noisy_lp(y);", "noisy_lp adds to the target"),
         ("U ~ normal(a, s);", "U is a single number"),
     ],
@@ -72,6 +73,11 @@ def test_naming_it_leaves_out_what_does_not_read_it(derived):
 )
 def test_an_observation_is_what_one_density_scores(derived, model, sizes):
     assert f"array[{sizes}] real log_lik" in derived(model).code
+
+
+def test_integers_that_stan_makes_real_stay_so(derived):
+    code = derived("for (n in 1:N) { real big = class; y[n] ~ normal(a * (big * big), s); }").code
+    assert "((1.0 * class) * (1.0 * class))" in code
 
 
 def test_the_programs_own_log_lik_comes_first_and_needs_no_random_numbers(derived):

@@ -18,7 +18,11 @@ namespace stanforge {
 // Stan Math shares its kernels, their arguments and each buffer's events between threads with no
 // lock, so two threads must never evaluate a model that may call them. Only a user's C++ does.
 inline int safe_threads(cmdstan::argument_parser& parser, int wanted) {
-  if (wanted == 1 || parser.arg("method")->arg("generate_quantities")) return wanted;
+  if (wanted == 1) return wanted;
+  if (parser.arg("method")->arg("generate_quantities")) {
+    run::prepare_for_threads();  // for the draws' own kernels
+    return wanted;
+  }
   const bool evaluates_in_parallel =
       parser.arg("method")->arg("pathfinder") || cmdstan::get_num_chains(parser, 1) > 1;
   if (!evaluates_in_parallel || run::prepare_for_threads()) return wanted;

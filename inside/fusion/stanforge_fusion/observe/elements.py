@@ -99,14 +99,14 @@ class Elements:
         """What one pass takes of an argument, which then has that rank."""
         if expr.type.rank <= rank:
             return expr
-        expr, kind = selections.unwrapped(expr), selections.element_type(expr.type)
-        if self._matrix and expr == self._matrix[0]:
-            return self._matrix[1]
         if found := selections.element(expr, self._counter, self._first):
             return found
-        if _is_elementwise(expr) and self._leads(expr):
-            name = expr.name.replace("Elt", "")
-            return Expr("builtin", name, tuple(map(self.of, expr.args)), kind)
+        if self._matrix and selections.unwrapped(expr) == self._matrix[0]:
+            return self._matrix[1]
+        kind = selections.element_type(expr.type)
+        if _is_elementwise(call := selections.unwrapped(expr)) and self._leads(call):
+            name = call.name.replace("Elt", "")
+            return Expr("builtin", name, tuple(map(self.of, call.args)), kind)
         if expr.type.rank == 1:
             name = f"{self._name}_{len(self._before)}__"
             own = Stmt("declare", name, expr, (self._count,), type=expr.type)

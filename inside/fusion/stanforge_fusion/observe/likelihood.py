@@ -63,6 +63,7 @@ class _Where:
     observation: Place = ()
     """The one that this pass of a loop is about."""
     is_conditional: bool = False
+    """Whether the outcome decides if this is reached."""
 
 
 def _is_truncation(statement: Stmt) -> bool:
@@ -114,7 +115,8 @@ class Likelihood:
             if each.kind in ("for", "while"):
                 counters = (*where.counters, each.name)
                 inner = _Where(counters, self._about(each.body, counters) or where.observation)
-            inner = replace(inner, is_conditional=inner.is_conditional or each.kind == "if")
+            if each.kind == "if" and self._reading.read(each.given):
+                inner = replace(inner, is_conditional=True)
             sides = (tuple(self._block(it, inner)) for it in (each.body, each.otherwise))
             yield replace(each, body=next(sides), otherwise=next(sides))
 
@@ -123,8 +125,7 @@ class Likelihood:
         gone = self._reading.counters.difference(counters)
         found = set[Place]()
         for place in places:
-            known = [not each.names & gone for each in (*place, editing.variable(""))]
-            kept = known.index(False) if False in known else len(place)
+            kept = next((at for at, it in enumerate(place) if it.names & gone), len(place))
             is_plain = kept == len(place) or all(it.kind == "variable" for it in place[:kept])
             found.add(place[:kept] * is_plain)
         return found.pop() if len(found) == 1 else ()

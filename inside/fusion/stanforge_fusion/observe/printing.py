@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..front.names import as_written
-from ..front.tree import Expr, Stmt, normalised
+from ..front.tree import INT, REAL, Expr, Stmt, normalised
 
 _INFIX = {"Plus__": "+", "Minus__": "-", "Times__": "*", "Divide__": "/", "IntDivide__": "%/%"}
 _INFIX |= {"Modulo__": "%", "LDivide__": "\\", "EltTimes__": ".*", "EltDivide__": "./"}
@@ -31,20 +31,14 @@ def name_of(name: str) -> str:
     return normalised(name.removeprefix("_stan_")) + "v" * name.endswith("__")
 
 
-def _argument(expr: Expr) -> str:
-    """Of a user's function, which may have another form for an integer."""
-    is_promoted = expr.kind == "promotion" and not expr.type.rank
-    return f"(1.0 * {expression(expr)})" if is_promoted else expression(expr)
-
-
 def expression(expr: Expr) -> str:
     if expr.kind in ("variable", "literal"):
         return name_of(expr.name)
-    args = list(map(_argument if expr.kind == "user" else expression, expr.args))
-    operator = expr.name or expr.kind
-    if operator == "Divide__" and not expr.type.rank:  # an inlined argument may be an integer
-        is_whole = expr.type.base == "int"
-        return f"({args[0]} %/% {args[1]})" if is_whole else f"(1.0 * {args[0]} / {args[1]})"
+    args, operator = list(map(expression, expr.args)), expr.name or expr.kind
+    if operator == "promotion" and (expr.type, expr.args[0].type) == (REAL, INT):
+        return f"{args[0]}.0" if expr.args[0].kind == "literal" else f"(1.0 * {args[0]})"
+    if operator == "Divide__" and expr.type == INT:
+        operator = "IntDivide__"
     if operator in _INFIX:
         return f"({args[0]} {_INFIX[operator]} {args[1]})"
     if operator in _FORMS:
@@ -66,7 +60,7 @@ def expression(expr: Expr) -> str:
 
 
 def quoted(expr: Expr) -> str:
-    text = as_written(expression(expr).replace("__v", "__")).replace("1.0 * ", "")
+    text = as_written(expression(expr).replace("__v", "__"))
     return f"`{text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + ' ...'}`"
 
 

@@ -5,7 +5,7 @@ from functools import reduce
 
 from ..front import editing
 from ..front.editing import EVERY, integers, literal
-from ..front.tree import INT, Expr, Model, Type
+from ..front.tree import INT, REAL, Expr, Model, Type
 
 ONE = literal(1)
 _SAME_ELEMENTS = ("to_vector", "to_row_vector", "to_array_1d", "Transpose__")
@@ -47,10 +47,9 @@ def plain(expr: Expr) -> Expr:
     if expr.calls("segment", "head", "tail", "col", "row"):
         expr = _as_indexed(expr)
     if expr.kind == "indexed" and expr.args[1:] and expr.args[1].type == INT:
-        found = element(expr.args[0], expr.args[1])
-        rest = expr.args[2:]
+        found, rest = element(expr.args[0], expr.args[1]), expr.args[2:]
         if found and rest:
-            return Expr("indexed", args=(*found.args, *rest), type=expr.type)
+            return plain(Expr("indexed", args=(found, *rest), type=expr.type))
         return found or expr
     return expr
 
@@ -119,8 +118,9 @@ def element(expr: Expr, counter: Expr, first: Expr = ONE) -> Expr | None:
     if own.kind != "range":
         index = element(own, index) or Expr("indexed", args=(own, index))
     indices = (*found.indices[: found.at], index, *found.indices[found.at + 1 :])
-    kind = expr.type if found.whole.type.rank > 1 else found.whole.type
-    own = Expr("indexed", args=(found.whole, *indices), type=element_type(kind))
+    own = Expr("indexed", args=(found.whole, *indices), type=element_type(expr.type))
+    if own.type == REAL and found.whole.type.base == "int":  # as integers they might overflow
+        own = Expr("promotion", args=(replace(own, type=INT),), type=REAL)
     return own if found.whole.kind == "variable" else plain(own)
 
 

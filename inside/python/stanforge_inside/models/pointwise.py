@@ -62,7 +62,7 @@ def prepare(record_text: str, folder: Path, observed: Sequence[str]) -> list[str
     for term in (it for it in derived[0]["left_out"] if all(it in d["left_out"] for d in derived)):
         print(f"stanforge: the term {term} is left out of the log likelihood.", file=sys.stderr)
     for number, each in enumerate(derived):
-        own = replace(record, name="pointwise", code=each["code"], switches=switches)
+        own = replace(record, code=each["code"], switches=switches)
         program = replaying.replay(json.dumps(asdict(own)), folder / str(number))
         programs.append(each | {"program": str(program)})
     (folder / "programs.json").write_text(json.dumps(programs))
