@@ -9,6 +9,7 @@ import json
 import logging
 import math
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -19,8 +20,9 @@ from tests.system.tiny import UNOPTIMISED
 
 
 def verdict(source: Path) -> str:
-    data = json.loads(source.with_suffix(".json").read_text())
-    model = CmdStanModel(stan_file=source, cpp_options=dict([UNOPTIMISED.split("=")]))
+    data = json.loads(source.with_suffix(".json").read_text()) | {"prior_only": 0}
+    options = dict([UNOPTIMISED.split("=")])
+    model = CmdStanModel(stan_file=source, cpp_options=options)
     once = {"chains": 1, "iter_sampling": 1, "fixed_param": True, "show_progress": False}
     try:
         fit = model.sample(data, seed=1, inits=0.4, sig_figs=17, **once)
@@ -30,6 +32,9 @@ def verdict(source: Path) -> str:
     except ValueError as error:
         return "refused" if "one observation" in str(error) else f"failed: {error}"
     point = {name: draws[0] for name, draws in fit.stan_variables().items()}
+    with tempfile.TemporaryDirectory() as folder:  # log_prob drops what `_lupdf` allows it to
+        (normalised := Path(folder, source.name)).write_text(model.code().replace("_lup", "_lp"))
+        model = CmdStanModel(stan_file=normalised, cpp_options=options)
     whole, prior = (
         model.log_prob(point, data | {"prior_only": flag}, sig_figs=17).iloc[0, 0]
         for flag in (0, 1)

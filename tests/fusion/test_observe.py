@@ -36,6 +36,7 @@ def derived(built, tmp_path):
     [
         ("a ~ std_normal();", "no density is of data"),
         ("y ~ normal(a, s); x ~ normal(z, s);", "the outcomes y and x"),
+        ("vector[N] all = x; all[1] = a; all ~ std_normal(); y ~ normal(all, s);", "y and x"),
         ("y ~ multi_normal(z, identity_matrix(N));", "not about one element or row of y"),
         ("target += log_mix(0.5, normal_lpdf(y | a, s), normal_lpdf(y | 0, s));", "not about one"),
         ("y ~ normal(a, s); target += -N * normal_lccdf(U | a, s);", "may or may not be a part"),

@@ -65,11 +65,13 @@ def test_a_seed_gives_the_cpu_builds_draws(programs, data):
     assert on_device(programs[0]) == DRAWS
 
 
-def test_so_does_generate_quantities(programs, tmp_path):
+@pytest.mark.parametrize(("flag", "fused"), [(1, DRAWS), (2, 0)])
+def test_so_does_generate_quantities(programs, tmp_path, flag, fused):
+    """With the flag 2, rounding decides a number. That is no fault, and Stan's is written."""
     run(programs[1], *SAMPLE, data={})
     fitted = Path(f"{programs[1]}-out.csv").rename(tmp_path / "fitted.csv")
-    compared(programs, "generate_quantities", f"fitted_params={fitted}", data={})
-    assert on_device(programs[0]) == DRAWS
+    compared(programs, "generate_quantities", f"fitted_params={fitted}", data={"flag": flag})
+    assert on_device(programs[0]) == fused
 
 
 def test_a_draw_that_stan_refuses_has_its_message_and_spares_the_later_ones(programs):

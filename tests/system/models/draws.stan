@@ -56,4 +56,5 @@ generated quantities {
     flagged = log1p(limit * b[1] * y);
   }
   real last = std_normal_rng();
+  real magnified = flag == 2 ? sum(sin(1e17 * eta)) : 0;
 }

@@ -126,15 +126,11 @@ class _Flattening:
 
     def flat(self, block: Sequence[Stmt]) -> tuple[Stmt, ...]:
         """A total may be given the value of a function, and a function may have a total."""
-        found, before = tuple(block), -1
-        while before != (before := len(list(tree.statements(found)))) or _has_total(found):
+        found, before = tuple(block), None
+        while before != (now := tree.read_in(found)):
             found = _without_totals(tuple(self._opened(found, 0)), is_in_loop=False)
-            found = _without_copies(found, {*self._model.data})
+            found, before = _without_copies(found, {*self._model.data}), now
         return found
-
-
-def _has_total(block: Sequence[Stmt]) -> bool:
-    return tree.read_in(_without_totals(block, is_in_loop=False)) != tree.read_in(block)
 
 
 def _without_copies(block: Sequence[Stmt], fixed: set[str]) -> tuple[Stmt, ...]:

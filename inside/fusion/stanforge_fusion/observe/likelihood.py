@@ -43,6 +43,15 @@ def _outcomes_of(expr: Expr, model: Model, varying: set[str]) -> Iterator[str]:
             yield from () if own & varying else sorted(own & model.data.keys())
 
 
+def _completed(body: Sequence[Stmt], model: Model) -> Iterator[str]:
+    """Data that are copied into a density's outcome, as they are beside missing values."""
+    scored = {it for e in tree.expressions(body) if is_density(e) for it in _values(e.args[0])}
+    for each in (it for it in tree.statements(body) if it.value and it.name in scored):
+        whole, _ = editing.indices_of(selections.unwrapped(each.given))
+        if whole.kind == "variable" and whole.type.rank and whole.name in model.data:
+            yield whole.name
+
+
 def outcomes(model: Model) -> list[str]:
     """The data that stand on the left of a density."""
     found = dict[str, None]()
@@ -50,6 +59,7 @@ def outcomes(model: Model) -> list[str]:
         varying = _varying(body)
         for each in (it for it in tree.statements(body) if it.value):
             found |= dict.fromkeys(_outcomes_of(each.given, model, varying))
+        found |= dict.fromkeys(_completed(body, model))
     return list(found)
 
 

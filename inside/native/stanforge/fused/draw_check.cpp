@@ -7,6 +7,12 @@ namespace {
 // Relative, as for a gradient. Numbers under 1 are compared as if they were 1.
 constexpr double DRAW_TOLERANCE = 1e-7;
 constexpr int DRAW_CHECK_GROWTH = 4;
+constexpr double DRAW_NUDGES[] = {1e-13, -1e-12, 1e-11};
+
+bool are_alike(double own, double stans) {
+  const double allowed = std::isfinite(stans) ? DRAW_TOLERANCE * std::max(1.0, std::abs(stans)) : 0;
+  return own == stans || std::abs(own - stans) <= allowed || (std::isnan(own) && std::isnan(stans));
+}
 
 // What an error leaves unwritten is NaN.
 Eigen::ArrayXd stans_draw(const Writing& writing, const stan::rng_t& start, double scale) {
@@ -28,20 +34,22 @@ bool DrawCheck::is_due(bool has_new_kernel) {
          (has_new_kernel || setting_ == "all" || (is_next && setting_ != "milestones"));
 }
 
-// A sum that cancels may also differ by what Stan's does when the point moves in its seventh digit.
-std::string DrawCheck::difference(const Writing& writing, const stan::rng_t& start) {
+std::optional<std::string> DrawCheck::difference(const Writing& writing, const stan::rng_t& start) {
   const Eigen::ArrayXd ours = writing.draw;
   const stan::rng_t end = writing.rng;
   const Eigen::ArrayXd stans = stans_draw(writing, start, 1);
-  Eigen::ArrayXd allowed = DRAW_TOLERANCE * stans.abs().max(1.0);
-  const auto agreeing = [&] {
-    return ours == stans || (ours - stans).abs() <= allowed || (ours.isNaN() && stans.isNaN());
-  };
-  if (!agreeing().all()) allowed += (stans_draw(writing, start, 1 + DRAW_TOLERANCE) - stans).abs();
   writing.draw = ours;
   writing.rng = end;
-  Eigen::Index at = 0;
-  if (!ours.size() || agreeing().cast<int>().minCoeff(&at)) return "";
+  const auto first_unlike = [&](const Eigen::ArrayXd& other) {
+    Eigen::Index at = 0;
+    while (at < stans.size() && are_alike(other[at], stans[at])) at++;
+    return at;
+  };
+  const Eigen::Index at = first_unlike(ours);
+  if (at == stans.size()) return "";
+  for (const double nudge : DRAW_NUDGES) {
+    if (first_unlike(stans_draw(writing, start, 1 + nudge)) < stans.size()) return {};
+  }
   std::ostringstream text;
   text.precision(10);
   text << "number " << at + 1 << " of a draw differs from Stan's: " << ours[at] << " against "

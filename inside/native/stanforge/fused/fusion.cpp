@@ -293,6 +293,14 @@ class Fusion::State {
     return found;
   }
 
+  bool passes_check(const Writing& writing, const stan::rng_t& start) {
+    if (!draw_check_.is_due(is_unchecked(SelfCheck::DENSITY)))
+      return common.trust.allows_unchecked();
+    const std::optional<std::string> difference = DrawCheck::difference(writing, start);
+    if (!difference) give_up_all("rounding decides its numbers");
+    return difference && judge(SelfCheck::DENSITY, *difference);
+  }
+
   // A chain that finds no room on the card for this must not lose its warm-up to wait for some.
   bool try_to_write(const Writing& writing, const stan::rng_t& start, std::ostream* out) {
     const run::NoRestart no_restart;
@@ -304,14 +312,8 @@ class Fusion::State {
       sweeps.finish();
     });
     if (!is_done) return false;
-    if (has_launched()) {
-      const bool may_be_used =
-          draw_check_.is_due(is_unchecked(SelfCheck::DENSITY))
-              ? judge(SelfCheck::DENSITY, DrawCheck::difference(writing, start))
-              : common.trust.allows_unchecked();
-      if (!may_be_used) return false;
-      run::draws_on_device++;
-    }
+    if (has_launched() && !passes_check(writing, start)) return false;
+    run::draws_on_device += has_launched();
     accept(out);
     return true;
   }
