@@ -117,14 +117,16 @@ setHook(packageEvent("utils", "onLoad"), function(...) {
 options(brms.backend = "cmdstanr")
 
 # The hooks lean on a package's insides, so they go only on the versions that they know. With any
-# other, `lost` says what is missing, and the function named `refused` is an error.
-mend <- function(package, known, files, lost, refused = NULL) {
+# other, `lost` says what is missing, and the function named `refused` is an error. With no
+# `lost`, only time is.
+mend <- function(package, known, files, lost = NULL, refused = NULL) {
   setHook(packageEvent(package, "onLoad"), function(name, folder) {
     version <- getNamespaceVersion(package)
     if (grepl(known, version)) {
       for (file in files) sys.source(file.path(own_files, file), new.env(parent = environment(mend)))
       return()
     }
+    if (is.null(lost)) return()
     remedy <- if (normalizePath(dirname(folder)) == normalizePath(locked)) {
       "Run `stanforge verify`, which says how to get the locked one back."
     } else {
@@ -143,6 +145,7 @@ if (!identical(about[["stock"]], "True")) {
     "It knows 0.9.0, and with another it cannot make sure that a model runs the program that was",
     "asked for, so none can be made."
   ))
+  mend("bayesplot", "^1[.]15[.]0$", "bayesplot.R")
   mend("brms", "^2[.]23[.]", c("brms.R", "brms_methods.R"), paste(
     "It knows 2.23, and leaves another as it is: update() and kfold() may then run on the CPU,",
     "and Pathfinder and fixed_param may fail."

@@ -8,7 +8,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("script", ["families.R", "calls.R"])
+@pytest.mark.parametrize("script", ["families.R", "calls.R", "plots.R"])
 def test_a_fit_made_with_opencl_gives_what_brms_gives(built, script):
     record = built("pocl-cpu", "prefix", "--with", "r")
     done = subprocess.run(
