@@ -1,5 +1,5 @@
 # Mends bayesplot as it is loaded. It makes several strings for each element of the predictions,
-# which is a third of a large pp_check(). Every result is the one that bayesplot gives.
+# which is slow for a large pp_check(). Every result is the one that bayesplot gives.
 
 bayesplot <- asNamespace("bayesplot")
 
