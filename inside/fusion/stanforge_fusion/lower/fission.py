@@ -41,9 +41,7 @@ class _Fission:
         self._model, self._prefix = model, f"fused{number}"
         self.temporaries: list[Stmt] = []
         units, self._random = list(self._units(statement)), set[str]()
-        while more := {it for own in units if self._is_hosts(own) for it in _set_by(own)}:
-            if more <= self._random:
-                break
+        while more := {it for u in units if self._is_hosts(u) for it in _set_by(u)} - self._random:
             self._random |= more
         self.pure = [each for each in units if not self._is_hosts(each)]
         self.computed = {name for each in self.pure for name in _set_by(each)}

@@ -91,8 +91,7 @@ class Likelihood:
         whole, self._numbers = Reading(model, model.body, outcome), count(1)
 
         def is_opened(call: Expr) -> bool:
-            is_spread = (whole.read(it) - {()} != whole.read(it) for it in call.args)
-            return call.kind != "user" or any(is_spread)
+            return call.kind != "user" or any(() in whole.read(it) for it in call.args)
 
         body = flattened(model, is_opened)
         self._reading, self._varying = Reading(model, body, outcome), _varying(body)
